@@ -1,0 +1,7 @@
+"""Pupil tracking for the Raspberry Pi."""
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.sample import Eye, Sample
+
+__version__ = "0.1.0"
+__all__ = ["Eye", "PupiledgeError", "Sample"]

@@ -1,0 +1,5 @@
+import sys
+
+from pupiledge.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The workstation half of pupiledge: data sets, training, export and evaluation."""

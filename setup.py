@@ -1,0 +1,28 @@
+"""What pyproject.toml cannot say: an optional C extension, and packages gathered from three folders."""
+
+from glob import glob
+
+from setuptools import Extension, find_packages, setup
+
+setup(
+    packages=[*find_packages("edge"), *find_packages("export"), "pupiledge_models"],
+    package_dir={
+        "pupiledge": "edge/pupiledge",
+        "pupiledge_export": "export/pupiledge_export",
+        "pupiledge_models": "models",
+    },
+    include_package_data=False,
+    package_data={
+        "": ["py.typed", "*.pyi", "*.html", "*.css", "*.js", "*.npz", "*.npy", "*.md"],
+        "pupiledge_models": ["default/*", "recipes/*"],
+    },
+    ext_modules=[
+        Extension(
+            "pupiledge._native",
+            sources=sorted(glob("edge/native/*.c")),
+            depends=sorted(glob("edge/native/*.h")),
+            extra_compile_args=["-O3", "-std=c11", "-fvisibility=hidden"],
+            optional=True,  # with no compiler the NumPy back end does the work
+        )
+    ],
+)
