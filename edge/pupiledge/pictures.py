@@ -1,0 +1,37 @@
+"""Still pictures on disk."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.opencv import MAX_SIDE, require_opencv
+
+MAX_FILE_BYTES = 256 << 20
+SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"})
+
+
+def read_grey(path: Path) -> np.ndarray:
+    """Return the picture as a 2-D uint8 array, upright by its EXIF tag. An error names the file and the cause."""
+    cv2 = require_opencv("reading pictures")
+    too_large = PupiledgeError(f"{path}: the picture is larger than the limit of {MAX_SIDE}x{MAX_SIDE} pixels")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise PupiledgeError(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        with path.open("rb") as file:
+            encoded = np.fromfile(file, np.uint8)
+    except OSError as error:
+        raise PupiledgeError(f"{path}: {error.strerror or error}") from error
+    if not encoded.size:
+        raise PupiledgeError(f"{path}: the file is empty")
+    try:
+        grey = cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE)
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise too_large from error
+        grey = None
+    if grey is None:
+        raise PupiledgeError(f"{path}: not a picture that OpenCV can decode, or a damaged one")
+    if max(grey.shape) > MAX_SIDE:
+        raise too_large
+    return grey
