@@ -1,0 +1,47 @@
+"""What all outputs share."""
+
+import logging
+import time
+from typing import Protocol
+
+log = logging.getLogger(__name__)
+
+RETRY_FIRST_S, RETRY_LONGEST_S = 0.25, 2.0
+FIRST_TRY_S = 0.5  # how long opening waits for a port or a name, so that the first records are not lost
+QUIET_S = 5.0
+
+
+class Sink(Protocol):
+    failed: bool  # a recording has lost data
+
+    def send(self, data: bytes) -> None:
+        """Pass on one whole record, or none of it."""
+
+    def close(self, deadline: float) -> None:
+        """A live output gives up what it has not delivered by `deadline`, a value of time.monotonic()."""
+
+
+class Trouble:
+    """Logs each cause once, and the recovery once it has lasted, however often an output flaps."""
+
+    def __init__(self, name: object) -> None:
+        self._name = name
+        self._causes: set[str] = set()
+        self._last_seen = 0.0
+        self._lost = 0
+
+    def count_loss(self) -> None:
+        """For a record left out for a cause that is reported elsewhere."""
+        self._lost += 1
+
+    def report(self, cause: str, lost: int = 1) -> None:
+        self._last_seen = time.monotonic()
+        self._lost += lost
+        if cause not in self._causes:
+            self._causes.add(cause)
+            log.warning("%s: %s", self._name, cause)
+
+    def delivered(self) -> None:
+        if self._causes and time.monotonic() - self._last_seen > QUIET_S:
+            log.info("%s: working again; %d records were left out", self._name, self._lost)
+            self._causes, self._lost = set(), 0

@@ -1,0 +1,129 @@
+"""All the outputs of a run, as one."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
+
+from pupiledge.errors import UsageError
+from pupiledge.formats import binary, csv_rows, json_lines, lines, osc
+from pupiledge.record import Record
+from pupiledge.sinks.base import Sink
+from pupiledge.sinks.destination import Destination, parse_destination
+from pupiledge.sinks.recording import OpenFile, open_recording
+from pupiledge.sinks.stream import LiveStream, Stream
+
+log = logging.getLogger(__name__)
+
+CLOSING_S = 0.75  # for all outputs together, so that a stop takes under two seconds
+_STANDARD_OUTPUT = 1
+_ENCODERS: dict[str, Callable[[Record], bytes]] = {
+    "json": json_lines.encode,
+    "csv": csv_rows.encode,
+    "lines": lines.encode,
+    "binary": binary.encode,
+    "osc": osc.encode,
+}
+_URGENCY = ("udp", "serial", "stdout", "file")
+
+
+def parse_destinations(texts: Sequence[str]) -> list[Destination]:
+    """Parse each, and refuse two that would write over each other."""
+    destinations: dict[object, Destination] = {}
+    for destination in map(parse_destination, texts):
+        place = destination if destination.kind == "udp" else (destination.kind, os.path.realpath(destination.target))
+        if place in destinations:
+            raise UsageError(f"{destination} is named twice as a destination")
+        destinations[place] = destination
+    return list(destinations.values())
+
+
+class Outputs:
+    """Sends each record to every destination. One that is slow, full or absent does not affect the others.
+
+    With `live`, `send` never waits. Without it, recordings and standard output are waited for and lose nothing.
+    `fps` is the rate that a serial port should carry. With `stills`, records have a `file`.
+    Under systemd, a recording whose name is taken gets a number, so that the service survives a restart.
+    """
+
+    def __init__(
+        self,
+        destinations: Sequence[str],
+        *,
+        fps: float | None,
+        live: bool,
+        overwrite: bool = False,
+        stills: bool = False,
+    ) -> None:
+        self._fps, self._live, self._overwrite, self._stills = fps, live, overwrite, stills
+        self._sinks: dict[Destination, Sink] = {}
+        self._failed_earlier = False
+        self.reconfigure(destinations)
+
+    @property
+    def failed(self) -> bool:
+        """Whether a recording has lost data. Final once closed."""
+        return self._failed_earlier or any(sink.failed for sink in self._sinks.values())
+
+    def _open(self, destination: Destination) -> Sink:
+        if destination.kind == "udp":
+            from pupiledge.sinks.udp import UdpSink
+
+            return UdpSink(destination, live=self._live)
+        if destination.kind == "serial":
+            from pupiledge.sinks.serial_link import SerialSink
+
+            return SerialSink(destination, fps=self._fps, live=self._live)
+        if destination.kind == "stdout":
+            file = OpenFile(str(destination), os.dup(_STANDARD_OUTPUT))
+        else:
+            unattended = "NOTIFY_SOCKET" in os.environ
+            file = open_recording(destination.target, overwrite=self._overwrite, unattended=unattended)
+        stream = Stream(file, csv_rows.header(self._stills) if destination.format == "csv" else b"")
+        return LiveStream(stream) if self._live else stream
+
+    def _close(self, sinks: Iterable[Sink]) -> None:
+        deadline = time.monotonic() + CLOSING_S
+        for sink in sinks:
+            sink.close(max(deadline, time.monotonic() + 0.1))  # a stuck output must not cost the next its turn
+            self._failed_earlier |= sink.failed
+
+    def reconfigure(self, destinations: Sequence[str]) -> None:
+        """Outputs that stay are not reopened. If this raises, all is as it was."""
+        wanted = sorted(parse_destinations(destinations), key=lambda destination: _URGENCY.index(destination.kind))
+        opened: dict[Destination, Sink] = {}
+        try:
+            for destination in reversed(wanted):  # files first: only they can fail, and opening a port resets an Uno
+                if destination not in self._sinks:
+                    opened[destination] = self._open(destination)
+        except BaseException:
+            self._close(opened.values())
+            raise
+        available = self._sinks | opened
+        self._sinks = {destination: available.pop(destination) for destination in wanted}
+        self._close(available.values())
+
+    def send(self, record: Record) -> None:
+        """Raises BrokenPipeError when the only output is a pipe whose reader has left."""
+        encoded: dict[str, bytes] = {}
+        for destination, sink in tuple(self._sinks.items()):
+            if destination.format not in encoded:
+                encoded[destination.format] = _ENCODERS[destination.format](record)
+            try:
+                sink.send(encoded[destination.format])
+            except BrokenPipeError:
+                if len(self._sinks) == 1:
+                    raise
+                log.warning("%s: the reader has left; the other outputs go on", destination)
+                self._close([self._sinks.pop(destination)])
+
+    def close(self) -> None:
+        sinks, self._sinks = self._sinks, {}
+        self._close(reversed(sinks.values()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

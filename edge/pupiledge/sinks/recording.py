@@ -1,0 +1,66 @@
+"""Opening a recording without harming an earlier one."""
+
+import errno
+import fcntl
+import itertools
+import logging
+import os
+import stat
+import time
+from typing import NamedTuple
+
+from pupiledge.errors import PupiledgeError, UsageError
+
+log = logging.getLogger(__name__)
+
+TIME_FIELD = "{time}"
+
+
+class OpenFile(NamedTuple):
+    name: str
+    descriptor: int
+    created: bool = False  # then it is removed again if no record comes
+    replace: bool = False  # its old content goes when the first record comes
+
+
+def _claim(path: str, overwrite: bool) -> OpenFile | None:
+    """None if `path` holds a recording that must stay, or is being recorded to."""
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK  # or a named pipe would wait for its reader
+    created = not os.path.lexists(path)
+    try:
+        descriptor = os.open(path, flags, 0o666)
+    except OSError as error:
+        cause = "nothing reads from this named pipe" if error.errno == errno.ENXIO else error.strerror
+        raise PupiledgeError(f"cannot record to {path}: {cause}") from error
+    os.set_blocking(descriptor, True)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        return OpenFile(path, descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if overwrite or os.fstat(descriptor).st_size == 0:
+            return OpenFile(path, descriptor, created, replace=True)
+    except BlockingIOError:
+        pass
+    os.close(descriptor)
+    return None
+
+
+def open_recording(pattern: str, *, overwrite: bool, unattended: bool) -> OpenFile:
+    """If the name is taken and either holds {time} or nobody is there to pick another, use NAME-2, NAME-3 and so on.
+
+    A time alone would not do: a Pi has no clock battery, so it can start twice at the same time.
+    """
+    path = pattern.replace(TIME_FIELD, time.strftime("%Y-%m-%d_%H%M%S"))
+    timed = TIME_FIELD in pattern
+    stem, suffix = os.path.splitext(path)
+    numbered = (f"{stem}-{number}{suffix}" for number in itertools.count(2))
+    file = _claim(path, overwrite and not timed)
+    if file is None and not (timed or unattended):
+        if overwrite:
+            raise UsageError(f"{path} is being recorded to already")
+        raise UsageError(f"{path} exists: choose another name, put {TIME_FIELD} in the name, or pass --overwrite")
+    while file is None:
+        file = _claim(next(numbered), overwrite=False)
+    if file.name != pattern:
+        log.info("recording to %s", file.name)
+    return file

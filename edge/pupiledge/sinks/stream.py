@@ -1,0 +1,126 @@
+"""Lines to a recording or to standard output."""
+
+import os
+import stat
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+
+from pupiledge.sinks.base import Trouble
+from pupiledge.sinks.recording import OpenFile
+
+DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
+READER_PATIENCE_S = 1.0
+
+
+class Stream:
+    """Writes each line at once and unbuffered, so that a kill leaves whole lines. Waits for a slow reader.
+
+    `send` raises BrokenPipeError when the reader has left.
+    """
+
+    def __init__(self, file: OpenFile, header: bytes) -> None:
+        self.failed = False
+        self.trouble = Trouble(file.name)
+        self.on_disk = stat.S_ISREG(os.fstat(file.descriptor).st_mode)
+        self._file = file
+        self._header = header
+        self._begun = False
+
+    def send(self, data: bytes) -> None:
+        descriptor = self._file.descriptor
+        written = 0
+        try:
+            if not self._begun:
+                data = self._header + data
+                if self._file.replace:
+                    os.ftruncate(descriptor, 0)
+            while written < len(data):
+                written += os.write(descriptor, data[written:])
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            self.failed = True
+            self.trouble.report(f"cannot write ({error.strerror}); records are being lost")
+            if written:
+                with suppress(OSError):  # take back the part of a line that fitted
+                    os.ftruncate(descriptor, os.lseek(descriptor, -written, os.SEEK_CUR))
+        else:
+            self._begun = True
+            self.trouble.delivered()
+
+    def close(self, deadline: float) -> None:
+        if self._file.created and not self._begun:
+            with suppress(OSError):
+                os.unlink(self._file.name)
+        try:
+            os.close(self._file.descriptor)
+        except OSError as error:  # network file systems report a failed write only now
+            self.failed = True
+            self.trouble.report(f"cannot finish writing ({error.strerror})")
+
+
+class LiveStream:
+    """A Stream behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
+
+    Only that thread logs while records flow, because standard error may be the very pipe that is stuck.
+    """
+
+    def __init__(self, stream: Stream) -> None:
+        self.failed = False
+        self._stream = stream
+        self._patience = DISK_PATIENCE_S if stream.on_disk else READER_PATIENCE_S
+        self._waiting: deque[tuple[float, bytes]] = deque()
+        self._changed = threading.Condition()
+        self._dropped = 0
+        self._closing = False
+        self._reader_left = False
+        self._writer = threading.Thread(target=self._write_all, name="pupiledge-writer", daemon=True)
+        self._writer.start()
+
+    def send(self, data: bytes) -> None:
+        if self._reader_left:
+            raise BrokenPipeError
+        now = time.monotonic()
+        with self._changed:
+            while self._waiting and self._waiting[0][0] < now - self._patience:
+                self._waiting.popleft()
+                self._dropped += 1
+            self._waiting.append((now, data))
+            self._changed.notify()
+
+    def _report_loss(self, count: int) -> None:
+        self.failed |= self._stream.on_disk
+        culprit = "disk" if self._stream.on_disk else "reader"
+        self._stream.trouble.report(f"the {culprit} does not keep up; records are left out", count)
+
+    def _write_all(self) -> None:
+        try:
+            while True:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._waiting or self._closing)
+                    if not self._waiting:
+                        return
+                    _, data = self._waiting.popleft()
+                    dropped, self._dropped = self._dropped, 0
+                if dropped:
+                    self._report_loss(dropped)
+                self._stream.send(data)
+                self.failed |= self._stream.failed
+        except BrokenPipeError:
+            self._reader_left = True
+        finally:
+            self._stream.close(deadline=0)
+            self.failed |= self._stream.failed
+
+    def close(self, deadline: float) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        self._writer.join(max(0, deadline - time.monotonic()))
+        if self._writer.is_alive():
+            with self._changed:
+                abandoned = len(self._waiting) + 1
+                self._waiting.clear()
+            self._report_loss(abandoned)
