@@ -11,11 +11,11 @@ from pupiledge_export.datasets.files import beside_pictures, points, read_text
 ORIGIN_SHIFT = 0.5
 
 
-def read(files: Sequence[Path]) -> list[LabelledFace]:
+def read(labels: Sequence[Path], files: Sequence[Path]) -> list[LabelledFace]:
     listings = [path for path in files if path.name == "off_centre.txt"]
     off_centre = {name for path in listings for name in read_text(path).split()}
     faces = []
-    for label, picture in beside_pictures([path for path in files if path.suffix.lower() == ".eye"], files):
+    for label, picture in beside_pictures(labels, files):
         cells = [cell for line in read_text(label).splitlines() if not line.startswith("#") for cell in line.split()]
         left_then_right = points(cells, 2, str(label))
         faces.append(

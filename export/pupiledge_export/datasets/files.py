@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.pictures import SUFFIXES
 
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+MAX_LABEL_BYTES = 64 << 20
 
 
 class LabelError(PupiledgeError, ValueError):
@@ -31,7 +32,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def pictures_among(files: Iterable[Path]) -> list[Path]:
-    return [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]
+    return [path for path in files if path.suffix.lower() in SUFFIXES]
 
 
 def beside_pictures(labels: Iterable[Path], files: Iterable[Path]) -> list[tuple[Path, Path]]:
@@ -46,10 +47,12 @@ def beside_pictures(labels: Iterable[Path], files: Iterable[Path]) -> list[tuple
 
 
 def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise LabelError(f"{path}: the file is larger than the limit of {MAX_LABEL_BYTES >> 20} MB")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise LabelError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+        raise LabelError(f"{path}: this is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8") from None
 
 
 def points(cells: Sequence[str], count: int, where: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """300-W (Sagonas et al.): a .pts file of 68 points beside each picture, and optionally a pupils.csv."""
 
-import csv
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,15 +14,12 @@ CORNERS = [36, 39, 42, 45]
 PUPILS_HEADER = "image,right_x,right_y,left_x,left_y"
 
 
-def read(files: Sequence[Path]) -> list[LabelledFace]:
-    pupils: dict[Path, np.ndarray] = {}
-    for path in files:
-        if path.name == "pupils.csv":
-            pupils |= _read_pupils(path)
+def read(labels: Sequence[Path], files: Sequence[Path]) -> list[LabelledFace]:
+    pupils = {name: pair for path in pupil_files(labels) for name, pair in _read_pupils(path).items()}
     faces = []
-    for label, picture in beside_pictures([path for path in files if path.suffix.lower() == ".pts"], files):
+    for label, picture in beside_pictures(labels, files):
         landmarks = _read_pts(label)
-        pair = pupils.get(picture.with_suffix(""))
+        pair = pupils.get(Path(os.path.abspath(picture)).with_suffix(""))
         faces.append(
             LabelledFace(
                 path=picture,
@@ -35,6 +32,12 @@ def read(files: Sequence[Path]) -> list[LabelledFace]:
             )
         )
     return faces
+
+
+def pupil_files(labels: Sequence[Path]) -> list[Path]:
+    """Each pupils.csv beside these .pts files or up to two folders above them, as for helen/trainset/."""
+    folders = {folder for label in labels for folder in Path(os.path.abspath(label)).parents[:3]}
+    return sorted(folder / "pupils.csv" for folder in folders if (folder / "pupils.csv").is_file())
 
 
 def _read_pts(path: Path) -> np.ndarray:
@@ -51,8 +54,8 @@ def _read_pupils(path: Path) -> dict[Path, np.ndarray]:
         raise LabelError(f"{path}, line 1: expected the header {PUPILS_HEADER}")
     return {
         (path.parent / row[0]).with_suffix(""): points(row[1:], 2, f"{path}, line {line}")
-        for line, row in enumerate(csv.reader(lines[1:]), start=2)
-        if row
+        for line, row in enumerate((text.split(",") for text in lines[1:]), start=2)
+        if row[0]
     }
 
 

@@ -1,6 +1,5 @@
 """MUCT (Milborrow, Morkel and Nicolls): 76 points with pupils, five cameras, several lights."""
 
-import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge_export.datasets.face import LabelledFace
-from pupiledge_export.datasets.files import LabelError, pictures_among, points, read_text
+from pupiledge_export.datasets.files import LabelError, files_under, pictures_among, points, read_text
 
 LABEL_FILE = "muct76-opencv.csv"
 PUPILS = [31, 36]
@@ -33,10 +32,12 @@ IBUG_FROM_MUCT = {
 
 def read(label_file: Path, files: Sequence[Path]) -> list[LabelledFace]:
     """Rows with no picture are passed over: the publisher lists mirror images, and ships each camera apart."""
-    pictures = {path.stem: path for path in pictures_among(files)}
+    beside = files_under(label_file.parent / ".." / "jpg")  # the publisher's jpg/ is beside muct-landmarks/
+    pictures = {path.stem: path for path in pictures_among([*beside, *files])}
     faces = []
-    for line, row in enumerate(csv.reader(read_text(label_file).splitlines()), start=1):
-        if not row or row[0] not in pictures or not (name := NAME.fullmatch(row[0])):
+    for line, text in enumerate(read_text(label_file).splitlines(), start=1):
+        row = text.split(",")
+        if row[0] not in pictures or not (name := NAME.fullmatch(row[0])):
             continue
         shape = points(row[2:], 76, f"{label_file}, line {line}")
         shape[(shape == 0).all(axis=1)] = np.nan  # the publisher's mark for a hidden point

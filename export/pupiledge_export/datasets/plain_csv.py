@@ -1,0 +1,108 @@
+"""The user's own labels: a CSV with a row for each picture, from `pupiledge locate --labels` or a spreadsheet."""
+
+import csv
+import io
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge_export.datasets.checking import OWN, POINTS, Labels
+from pupiledge_export.datasets.files import LabelError, number, read_text
+
+COORDINATES = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
+REQUIRED = ["file", *COORDINATES[:4]]
+ALIASES = {"filename": "file", "image": "file"}
+HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
+
+
+def has_header(path: Path) -> bool:
+    return any(set(REQUIRED) <= set(_columns(cells)) for _, cells in _head(read_text(path), path))
+
+
+def read(path: Path, labels: Labels) -> None:
+    text = read_text(path)
+    (delimiter, header_line), header = max(
+        _head(text, path), key=lambda row: len(set(REQUIRED) & set(_columns(row[1]))), default=((",", 1), [])
+    )
+    columns = _columns(header)
+    _check_header(columns, f"{path}, line {header_line}")
+    rows = [
+        (line, cells)
+        for line, cells in _rows(text, delimiter, path)
+        if line > header_line and any(cells) and _columns(cells) != columns
+    ]
+    numeric = [index for index, name in enumerate(columns) if name in COORDINATES]
+    commas = any("," in cell for _, cells in rows for index in numeric for cell in cells[index : index + 1])
+    for line, cells in rows:
+        where = f"{path}, line {line}"
+        row = dict(zip(columns, cells, strict=False))
+        try:
+            if any(cells[len(columns) :]):
+                raise LabelError(
+                    f"{where}: more cells than the header has; put quotes around a cell with {delimiter!r}"
+                )
+            points = np.array([_coordinate(row.get(name, ""), commas, f"{where}, {name}") for name in COORDINATES])
+            if not row.get("file") and not np.isnan(points).all():
+                raise LabelError(f"{where}: no file name")
+        except LabelError as error:
+            labels.reject(str(error))
+            continue
+        name = row.get("file", "").replace("\\", "/")
+        labels.add(where, _picture(path.parent, name), OWN, row.get("subject") or name, points.reshape(6, 2))
+
+
+def _picture(folder: Path, name: str) -> Path:
+    """macOS and other systems store the same accented name differently."""
+    places = [folder / name, *(folder / unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
+    return next((place for place in places if os.path.isfile(place)), places[0])
+
+
+def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    first_line = 1
+    try:
+        for cells in reader:
+            yield first_line, [cell.strip() for cell in cells]
+            first_line = reader.line_num + 1
+    except csv.Error as error:
+        raise LabelError(f"{path}, line {first_line}: {error}") from None
+
+
+def _head(text: str, path: Path) -> Iterator[tuple[tuple[str, int], list[str]]]:
+    """Every row that might be the header, under every separator."""
+    for delimiter in ",;\t|":
+        for line, cells in islice(_rows(text[:100_000], delimiter, path), HEADER_WITHIN):
+            yield (delimiter, line), cells
+
+
+def _columns(cells: list[str]) -> list[str]:
+    """`Right X`, `right-x` and `rightX` all name right_x."""
+    known = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES]} | ALIASES
+    return [known.get(re.sub(r"[\W_]", "", cell.lower()), cell) for cell in cells]
+
+
+def _check_header(columns: list[str], where: str) -> None:
+    wanted = REQUIRED + (COORDINATES[4:] if set(COORDINATES[4:]) & set(columns) else [])
+    if missing := [name for name in wanted if name not in columns]:
+        raise LabelError(f"{where}: the header lacks {', '.join(missing)}")
+    if repeated := [name for name in [*wanted, "subject"] if columns.count(name) > 1]:
+        raise LabelError(f"{where}: the header has more than one {repeated[0]} column")
+
+
+def _coordinate(cell: str, commas: bool, where: str) -> float:
+    """NaN for an empty cell. `commas` says that some number in the file has a comma."""
+    if not cell:
+        return np.nan
+    # No picture is 9,000 pixels wide, so 123,456 can only be a fraction, but 1,234 can be either.
+    if commas and re.fullmatch(r"[1-8][.,]\d{3}", cell):
+        raise LabelError(f"{where}: {cell} can be read in two ways; save numbers with no thousands separator")
+    plain = re.sub(r"(?<=^\d)(['\s](?=\d{3}\b)|[.,](?=\d{3}[.,]\d+$))", "", cell).replace(",", ".")
+    try:
+        return number(plain, where)
+    except LabelError:
+        raise LabelError(f"{where}: {cell[:40]!r} is not a number") from None
