@@ -13,7 +13,7 @@ COUNTER_WRAP = 1 << 16
 LONGEST = 63  # bytes, given the limits in _eye_fields; an Uno's receive buffer holds as many
 
 _EYE = rb"((?:,-?\d{1,5}){5}|,,,,,)"
-_LINE = re.compile(rb"\$((\d{1,5})" + _EYE + _EYE + rb")\*([0-9A-F]{2})\r\n")
+_LINE = re.compile(rb"\$((\d{5})" + _EYE + _EYE + rb")\*([0-9A-F]{2})\r\n")
 
 
 class LineEye(NamedTuple):
@@ -42,7 +42,9 @@ def _eye_fields(eye: Eye | None) -> str:
 
 
 def encode(record: Record) -> bytes:
-    body = f"{record.seq % COUNTER_WRAP},{_eye_fields(record.sample.left)},{_eye_fields(record.sample.right)}".encode()
+    # The counter has a fixed width: otherwise one bad byte could turn "$1123" into "$1$23", which has the same XOR.
+    sample = record.sample
+    body = f"{record.seq % COUNTER_WRAP:05},{_eye_fields(sample.left)},{_eye_fields(sample.right)}".encode()
     return b"$%b*%02X\r\n" % (body, reduce(xor, body))
 
 

@@ -1,0 +1,83 @@
+"""`pupiledge listen`: print the records that arrive, in any format, with their rate and losses."""
+
+import argparse
+import logging
+import math
+import re
+import select
+import signal
+import sys
+import time
+from contextlib import closing
+
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.receiving.inlets import Inlet, SerialInlet, UdpInlet
+from pupiledge.receiving.tally import Tally
+from pupiledge.sinks import Destination, parse_destination
+
+log = logging.getLogger(__name__)
+
+REPORT_EVERY_S = 1.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "place",
+        metavar="FROM",
+        help="a UDP port number, udp://HOST:PORT, osc://HOST:PORT or serial:DEVICE[?baud=N]; the format is recognised",
+    )
+    parser.add_argument("--frames", type=int, metavar="N", help="stop after N records")
+    parser.add_argument("--seconds", type=float, metavar="S", help="stop after S seconds; fail if no record came")
+    parser.add_argument("--quiet", action="store_true", help="show only the rate and the losses")
+
+
+def _parse_place(text: str) -> Destination:
+    place = parse_destination(re.sub(r"^(?:(?:udp|osc)://)?:?(?=\d+$)", "udp://0.0.0.0:", text))
+    if place.kind not in ("udp", "serial"):
+        raise UsageError(f"cannot listen to {text}: give a port number, udp://HOST:PORT or serial:DEVICE")
+    return place
+
+
+def _listen(inlet: Inlet, tally: Tally, frames: float, seconds: float, quiet: bool) -> None:
+    now = reported_at = time.monotonic()
+    end = now + seconds
+    reported_count = 0
+    formats: set[str] = set()
+    while now < end:
+        if select.select([inlet], [], [], min(end, reported_at + REPORT_EVERY_S) - now)[0]:
+            sender, records = inlet.read()
+            for record in records:
+                tally.count(sender, record)
+                if record is not None:
+                    formats.add(record.format)
+                    if not quiet:
+                        sys.stdout.buffer.write(record.json)
+                        sys.stdout.buffer.flush()
+                if tally.received >= frames:
+                    return
+        now = time.monotonic()
+        if now >= reported_at + REPORT_EVERY_S:
+            rate = (tally.received - reported_count) / (now - reported_at)
+            log.info("%.1f records/s%s; %s", rate, f" ({', '.join(sorted(formats))})" if formats else "", tally)
+            reported_at, reported_count, formats = now, tally.received, set()
+
+
+def run(args: argparse.Namespace) -> int:
+    for option, value in (("--frames", args.frames), ("--seconds", args.seconds)):
+        if value is not None and not value > 0:
+            raise UsageError(f"{option} must be above 0")
+    place = _parse_place(args.place)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    tally = Tally()
+    inlet: Inlet = UdpInlet(place) if place.kind == "udp" else SerialInlet(place)
+    with closing(inlet):
+        try:
+            log.info("listening on %s", place)
+            _listen(inlet, tally, args.frames or math.inf, args.seconds or math.inf, args.quiet)
+        finally:
+            log.info("in all: %s", tally)
+            if place.kind == "serial" and tally.damaged > tally.received:
+                log.warning("most of it was unreadable: is the sender's baud rate %d too?", place.baud)
+    if not tally.received:
+        raise PupiledgeError(f"no record came on {place} in {args.seconds:g} s")
+    return 0

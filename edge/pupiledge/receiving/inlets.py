@@ -1,0 +1,81 @@
+"""A UDP port or a serial port to read records from."""
+
+import ipaddress
+import os
+import socket
+import struct
+from typing import Protocol
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.receiving.decoding import Received, StreamDecoder, decode_datagram
+from pupiledge.sinks import Destination
+from pupiledge.sinks.udp import look_up
+
+_LARGEST_DATAGRAM = 65_535
+
+
+class Inlet(Protocol):
+    def fileno(self) -> int: ...
+
+    def read(self) -> tuple[object, list[Received | None]]:
+        """Who sent it, and what came: None for something damaged. Call it when `fileno` is readable."""
+
+    def close(self) -> None: ...
+
+
+class UdpInlet:
+    def __init__(self, place: Destination) -> None:
+        try:
+            family, sockaddr = look_up(place.target, place.port)
+            self._socket = socket.socket(family, socket.SOCK_DGRAM)
+            if family == socket.AF_INET6:
+                self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+            host = ipaddress.ip_address(sockaddr[0])
+            if host.is_multicast:
+                self._join(host.packed, socket.if_nametoindex(place.interface) if place.interface else 0)
+                sockaddr = ("", place.port) if family == socket.AF_INET6 else sockaddr
+            self._socket.bind(sockaddr)
+        except OSError as error:
+            raise PupiledgeError(f"cannot listen on {place}: {error.strerror or error}") from error
+
+    def _join(self, group: bytes, interface: int) -> None:
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # a group may have many listeners
+        if self._socket.family == socket.AF_INET:
+            request = group + struct.pack("=4xi", interface)  # struct ip_mreqn
+            self._socket.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, request)
+        else:
+            self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_JOIN_GROUP, group + struct.pack("=I", interface))
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def read(self) -> tuple[object, list[Received | None]]:
+        data, sender = self._socket.recvfrom(_LARGEST_DATAGRAM)
+        return sender, [decode_datagram(data)]
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class SerialInlet:
+    def __init__(self, place: Destination) -> None:
+        from pupiledge.serial_port import open_port
+
+        self._device = place.target
+        self._port = open_port(place.target, place.baud, exclusive=False)  # TX may be looped back to RX
+        self._decoder = StreamDecoder()
+
+    def fileno(self) -> int:
+        return self._port.fileno()
+
+    def read(self) -> tuple[object, list[Received | None]]:
+        try:
+            data = os.read(self.fileno(), 4096)
+        except OSError:
+            data = b""
+        if not data:
+            raise PupiledgeError(f"{self._device} was unplugged, or another program reads from it")
+        return self._device, self._decoder.feed(data)
+
+    def close(self) -> None:
+        self._port.close()
