@@ -1,0 +1,101 @@
+/* pupiledge._native.Detector */
+#include "binding.h"
+#include "detector.h"
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *arguments; /* bytes, which own the memory that `detector` points into */
+    int busy;
+    Detector detector;
+} DetectorObject;
+
+static int read_detector(PyObject *arguments, Detector *detector) {
+    const char *kernel;
+    PyObject *tests, *votes, *gates;
+    if (!PyArg_ParseTuple(arguments, "sSSS", &kernel, &tests, &votes, &gates) ||
+        !(detector->kernels = kernels_named(kernel)))
+        return 0;
+    const Py_ssize_t ferns = PyBytes_GET_SIZE(gates) / 2 * FERNS_PER_GATE;
+    if (ferns < 1 || ferns > MAX_FERNS || PyBytes_GET_SIZE(votes) != 16 * ferns ||
+        PyBytes_GET_SIZE(tests) != 4 * FERN_TESTS * ferns)
+        return refuse("the detector's arrays do not agree in size");
+    detector->tests = (const uint8_t *)PyBytes_AS_STRING(tests);
+    detector->ferns = (Ferns){(int)ferns / FERNS_PER_GATE, NULL, (const int8_t *)PyBytes_AS_STRING(votes),
+                              (const int16_t *)PyBytes_AS_STRING(gates)};
+    for (Py_ssize_t i = 0; i < PyBytes_GET_SIZE(tests); i++)
+        if (detector->tests[i] >= DETECTOR_WINDOW) return refuse("a test lies outside the window");
+    return 1;
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
+    DetectorObject *self = (DetectorObject *)type->tp_alloc(type, 0);
+    if (!self) return NULL;
+    self->arguments = Py_NewRef(arguments);
+    if (!read_detector(arguments, &self->detector)) Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static void destroy(DetectorObject *self) {
+    free(self->detector.canvas);
+    Py_XDECREF(self->arguments);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyObject *list_hits(const Detector *detector) {
+    PyObject *hits = PyList_New(detector->hit_count);
+    for (int i = 0; hits && i < detector->hit_count; i++) {
+        const Hit hit = detector->hits[i];
+        PyObject *numbers = integer_tuple((const int32_t[]){hit.score, hit.level, hit.x, hit.y}, 4);
+        PyList_SET_ITEM(hits, i, numbers);
+        if (!numbers) Py_CLEAR(hits);
+    }
+    return hits;
+}
+
+static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const uint32_t *level_mask) {
+    Py_buffer view;
+    Frame frame;
+    if (!borrow_frame(array, &view, &frame)) return NULL;
+    PyObject *hits = NULL;
+    if (claim(&self->busy)) {
+        int done;
+        Py_BEGIN_ALLOW_THREADS
+        done = level_mask ? scan_frame(&self->detector, frame, *level_mask, threshold)
+                          : scan_picture(&self->detector, frame, threshold);
+        Py_END_ALLOW_THREADS
+        hits = done ? list_hits(&self->detector) : PyErr_NoMemory();
+        self->busy = 0;
+    }
+    PyBuffer_Release(&view);
+    return hits;
+}
+
+static PyObject *scan(DetectorObject *self, PyObject *arguments) {
+    PyObject *array;
+    int threshold;
+    unsigned int mask;
+    if (!PyArg_ParseTuple(arguments, "OiI", &array, &threshold, &mask)) return NULL;
+    return run(self, array, threshold, &(uint32_t){mask});
+}
+
+static PyObject *scan_level(DetectorObject *self, PyObject *arguments) {
+    PyObject *array;
+    int threshold;
+    return PyArg_ParseTuple(arguments, "Oi", &array, &threshold) ? run(self, array, threshold, NULL) : NULL;
+}
+
+static PyMethodDef methods[] = {
+    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, level_mask): (score, level, x, y) per hit"},
+    {"scan_level", (PyCFunction)scan_level, METH_VARARGS, "scan_level(picture, threshold): the same with no pyramid"},
+    {0},
+};
+
+PyTypeObject DetectorType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "pupiledge._native.Detector",
+    .tp_basicsize = sizeof(DetectorObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = create,
+    .tp_dealloc = (destructor)destroy,
+    .tp_methods = methods,
+};

@@ -1,0 +1,66 @@
+#include "cascade.h"
+
+#include <string.h>
+
+static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8); }
+
+static inline int64_t floor_divide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }
+
+void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs) {
+    kernels->multiply(layer->weights, layer->rows, layer->columns, inputs, outputs);
+    for (int i = 0; i < layer->rows; i++) {
+        const int64_t scaled = ((int64_t)outputs[i] + layer->biases[i]) * layer->gains_q24[i]; /* under 2^63 */
+        outputs[i] = (int32_t)clamp((scaled + (1 << 23)) >> 24, -OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12);
+    }
+}
+
+static void move(int32_t *point, int32_t across_q12, int32_t down_q12, Axis axis) {
+    const int64_t across = axis.hand * across_q12, down = down_q12;
+    point[0] = bounded(point[0] + ((across * axis.x - down * axis.y + 2048) >> 12));
+    point[1] = bounded(point[1] + ((across * axis.y + down * axis.x + 2048) >> 12));
+}
+
+/* The least-squares similarity from the mean shape to the points. */
+static Axis aligned_axis(const Cascade *cascade, const int32_t *points, int32_t hand) {
+    int64_t centre_x = 0, centre_y = 0, x = 0, y = 0, norm = 1;
+    for (int i = 0; i < cascade->point_count; i++) {
+        centre_x += points[2 * i];
+        centre_y += points[2 * i + 1];
+    }
+    centre_x = floor_divide(centre_x, cascade->point_count);
+    centre_y = floor_divide(centre_y, cascade->point_count);
+    for (int i = 0; i < cascade->point_count; i++) {
+        const int64_t across = hand * cascade->mean_shape_q12[2 * i], down = cascade->mean_shape_q12[2 * i + 1];
+        const int64_t dx = points[2 * i] - centre_x, dy = points[2 * i + 1] - centre_y;
+        x += across * dx + down * dy;
+        y += across * dy - down * dx;
+        norm += across * across + down * down;
+    }
+    return (Axis){bounded(floor_divide(x * 4096, norm)), bounded(floor_divide(y * 4096, norm)), hand};
+}
+
+void fit_cascade(const Cascade *cascade, Sampler *sampler, const int32_t *start, int32_t *fit) {
+    int32_t *scores = fit + FIT_HEADER, *points = scores + cascade->score_count, outputs[MAX_UNITS];
+    _Alignas(32) uint8_t inputs[MAX_FEATURES];
+    Axis axis = {bounded(start[2]), bounded(start[3]), start[4] < 0 ? -1 : 1};
+    memset(fit, 0, sizeof *fit * (size_t)(FIT_HEADER + cascade->score_count));
+    for (int i = 0; i < cascade->point_count; i++) {
+        points[2 * i] = bounded(start[0]);
+        points[2 * i + 1] = bounded(start[1]);
+        move(points + 2 * i, cascade->mean_shape_q12[2 * i], cascade->mean_shape_q12[2 * i + 1], axis);
+    }
+    for (const Stage *stage = cascade->stages; stage < cascade->stages + cascade->stage_count; stage++) {
+        describe(sampler, stage->patches, stage->patch_count, points, axis, inputs);
+        for (int depth = 0; depth < stage->layer_count; depth++) {
+            const Layer *layer = stage->layers + depth;
+            apply_layer(sampler->kernels, layer, inputs, outputs);
+            for (int i = 0; i < layer->rows; i++)
+                inputs[i] = (uint8_t)(outputs[i] < 0 ? 0 : outputs[i] > FEATURE_MAX ? FEATURE_MAX : outputs[i]);
+        }
+        for (int i = 0; i < stage->moves; i += 2) move(points + i, outputs[i], outputs[i + 1], axis);
+        memcpy(scores, outputs + stage->moves, sizeof *scores * (size_t)stage->scores);
+        if (stage->scores && scores[0] < stage->gate_q12) return;
+        if (stage->moves && cascade->realigns) axis = aligned_axis(cascade, points, axis.hand);
+    }
+    fit[0] = 1;
+}

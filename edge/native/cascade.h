@@ -1,0 +1,39 @@
+/* Supervised descent in fixed point; the twin of pupiledge/kernels/cascade.py. */
+#pragma once
+
+#include "describe.h"
+
+enum {
+    MAX_STAGES = 16,
+    MAX_LAYERS = 4,
+    MAX_UNITS = 1024,
+    MAX_SCORES = 8,
+    OUTPUT_LIMIT_Q12 = 1 << 17,
+    START_SIZE = 5,  /* x, y, axis x, axis y, hand */
+    FIT_HEADER = 1,  /* a fit is: passed, the scores, the points */
+    MAX_FIT_SIZE = FIT_HEADER + MAX_SCORES + 2 * MAX_POINTS,
+};
+
+typedef struct {
+    int rows, columns;
+    const int8_t *weights;
+    const int32_t *biases, *gains_q24;
+} Layer;
+
+typedef struct {
+    int patch_count, layer_count, moves, scores; /* the last layer gives the moves, then the scores; either may lack */
+    int32_t gate_q12;
+    const Patch *patches;
+    Layer layers[MAX_LAYERS];
+} Stage;
+
+typedef struct {
+    int point_count, score_count, stage_count, realigns;
+    const int16_t *mean_shape_q12;
+    Stage stages[MAX_STAGES];
+} Cascade;
+
+/* Requires: rows <= MAX_UNITS, columns <= MAX_FEATURES, inputs <= FEATURE_MAX. */
+void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs);
+
+void fit_cascade(const Cascade *cascade, Sampler *sampler, const int32_t *start, int32_t *fit);

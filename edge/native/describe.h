@@ -1,0 +1,56 @@
+/* From a frame and a shape to a feature vector; the twin of pupiledge/kernels/features.py. */
+#pragma once
+
+#include "kernels.h"
+
+enum {
+    MAX_FRAME_SIDE = 8192,
+    MAX_POINTS = 128,
+    MAX_PATCHES = 128,
+    MAX_PATCH_SIDE_Q8 = 4 << 8,
+    MAX_FEATURES = MAX_PATCHES * (HOG_SIZE + TONES_SIZE),
+    COORDINATE_LIMIT_Q8 = 1 << 22, /* bounds points and axes, and with them every product below */
+    WINDOW_PAIRS = 32768,
+    WINDOW_COUNT = 4,
+};
+
+typedef struct {
+    const uint8_t *pixels;
+    ptrdiff_t stride;
+    int width, height;
+} Frame;
+
+/* One eye distance along the line of the eyes, in Q8 pixels; `hand` is -1 to see the picture mirrored, else 1. */
+typedef struct {
+    int32_t x, y, hand;
+} Axis;
+
+typedef struct {
+    int32_t point, side_q8, has_tones;
+} Patch;
+
+typedef struct {
+    int left, top, width, height;
+} Box;
+
+/* A piece of one reduced level with the frame's edge repeated, so that sampling needs no bounds checks. */
+typedef struct {
+    int level;
+    Box box;
+    uint8_t pairs[2 * WINDOW_PAIRS];
+} Window;
+
+typedef struct {
+    const Kernels *kernels;
+    Frame frame;
+    Window windows[WINDOW_COUNT];
+} Sampler;
+
+void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame);
+
+/* The number of features that the patches give, or -1 if one of them is out of range. */
+int feature_count(const Patch *patches, int patch_count, int point_count);
+
+/* Requires: feature_count accepts the patches; points and axis are within COORDINATE_LIMIT_Q8. */
+void describe(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis,
+              uint8_t *features);

@@ -1,0 +1,95 @@
+#include "detector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BASE_LEVEL = 2, MAX_OCTAVES = 10, SMALLEST_SIDE = DETECTOR_WINDOW - 2 * DETECTOR_BORDER };
+
+static const int STEPS_Q8[3] = {256, 323, 406}; /* the cube roots of two */
+
+static int reserve(Detector *detector, int width, int rows) {
+    const int stride = width + SCAN_LANES; /* vectors run past the end of a row */
+    if (stride == detector->stride && rows <= detector->rows) return 1;
+    free(detector->canvas);
+    detector->canvas = calloc((size_t)rows, (size_t)stride);
+    detector->stride = detector->canvas ? stride : 0;
+    detector->rows = rows;
+    for (int i = 0; i < detector->ferns.gate_count * FERNS_PER_GATE * FERN_TESTS * 2; i++)
+        detector->offsets[i] = detector->tests[2 * i + 1] * stride + detector->tests[2 * i];
+    detector->ferns.offsets = detector->offsets;
+    return detector->canvas != NULL;
+}
+
+static void repeat_edges(uint8_t *inside, ptrdiff_t stride, int width, int height) {
+    for (uint8_t *line = inside; line < inside + height * stride; line += stride) {
+        memset(line - DETECTOR_BORDER, line[0], DETECTOR_BORDER);
+        memset(line + width, line[width - 1], DETECTOR_BORDER);
+    }
+    uint8_t *top = inside - DETECTOR_BORDER, *bottom = top + (height - 1) * stride;
+    for (int i = 1; i <= DETECTOR_BORDER; i++) {
+        memcpy(top - i * stride, top, (size_t)width + 2 * DETECTOR_BORDER);
+        memcpy(bottom + i * stride, bottom, (size_t)width + 2 * DETECTOR_BORDER);
+    }
+}
+
+static void scan_level(Detector *detector, const uint8_t *picture, int width, int height, int level, int threshold) {
+    const int columns = width - DETECTOR_WINDOW + 1;
+    for (int y = 0; y <= height - DETECTOR_WINDOW && detector->hit_count < MAX_HITS; y++) {
+        for (int x = 0; x < columns; x += SCAN_LANES) {
+            int16_t scores[SCAN_LANES];
+            uint32_t alive = columns - x < SCAN_LANES ? (1u << (columns - x)) - 1 : ~0u;
+            alive = detector->kernels->scan(picture + y * detector->stride + x, &detector->ferns, alive, scores);
+            for (; alive && detector->hit_count < MAX_HITS; alive &= alive - 1) {
+                const int lane = __builtin_ctz(alive);
+                if (scores[lane] > threshold)
+                    detector->hits[detector->hit_count++] = (Hit){scores[lane], level, x + lane, y};
+            }
+        }
+    }
+}
+
+int scan_picture(Detector *detector, Frame picture, int threshold) {
+    detector->hit_count = 0;
+    if (!reserve(detector, picture.width, picture.height)) return 0;
+    for (int y = 0; y < picture.height; y++)
+        memcpy(detector->canvas + y * detector->stride, picture.pixels + y * picture.stride, (size_t)picture.width);
+    scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold);
+    return 1;
+}
+
+int scan_frame(Detector *detector, Frame frame, uint32_t level_mask, int threshold) {
+    const int border = 2 * DETECTOR_BORDER, base_height = frame.height >> BASE_LEVEL;
+    detector->hit_count = 0;
+    if (!reserve(detector, (frame.width >> BASE_LEVEL) + border, 3 * base_height + (MAX_OCTAVES + 1) * border + 1))
+        return 0;
+    const ptrdiff_t stride = detector->stride, inset = DETECTOR_BORDER * (stride + 1);
+    uint8_t *shrunk = detector->canvas + inset, *next = shrunk + (base_height + border) * stride;
+
+    Frame octaves[MAX_OCTAVES], source = frame;
+    int count = 0;
+    for (int level = BASE_LEVEL; count < MAX_OCTAVES && level_mask >> 3 * count; level = 1) {
+        const Frame octave = {next, stride, source.width >> level, source.height >> level};
+        if (octave.width < SMALLEST_SIDE || octave.height < SMALLEST_SIDE) break;
+        for (int y = 0; y < octave.height; y++)
+            detector->kernels->reduce_row(source.pixels + (y << level) * source.stride, source.stride, level,
+                                          octave.width, next + y * stride);
+        repeat_edges(next, stride, octave.width, octave.height);
+        next += (octave.height + border) * stride;
+        source = octaves[count++] = octave;
+    }
+
+    /* The largest faces come first, so a full list of hits leaves out only the smallest. */
+    for (int level = 3 * count - 1; level >= 0; level--) {
+        const Frame octave = octaves[level / 3];
+        const int step_q8 = STEPS_Q8[level % 3];
+        const int width = octave.width * 256 / step_q8, height = octave.height * 256 / step_q8;
+        if (!(level_mask >> level & 1) || width < SMALLEST_SIDE || height < SMALLEST_SIDE) continue;
+        if (level % 3) {
+            detector->kernels->shrink(octave.pixels, stride, step_q8, width, height, shrunk);
+            repeat_edges(shrunk, stride, width, height);
+        }
+        const uint8_t *inside = level % 3 ? shrunk : octave.pixels;
+        scan_level(detector, inside - inset, width + border, height + border, level, threshold);
+    }
+    return 1;
+}

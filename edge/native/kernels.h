@@ -1,0 +1,72 @@
+/* The inner loops. Every variant gives the same bits as the NumPy definition in pupiledge/kernels. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PATCH_SIDE = 16,
+    PATCH_SAMPLES = PATCH_SIDE * PATCH_SIDE,
+    HOG_SIZE = 128,
+    HOG_FLOOR = 256, /* added to a patch's gradient energy, so that noise is not stretched to full scale */
+    TONES_SIZE = 64,
+    TONES_FLOOR = 512,
+    TONES_GAIN_Q16 = (24 * TONES_SIZE) << 16, /* the mean deviation maps to 24 steps */
+    FEATURE_MAX = 127,                        /* two products with an int8 weight then fit an int16 */
+    FERN_TESTS = 4,
+    FERNS_PER_GATE = 4, /* votes are within +-31, so four of them fit an int8 */
+    SCAN_LANES = 32,
+};
+
+/* A 16x16 grid of positions inside a window, in Q16 pixels. */
+typedef struct {
+    int32_t x, y, across_x, across_y, down_x, down_y;
+} Grid;
+
+typedef struct {
+    int gate_count;
+    const int32_t *offsets; /* [fern][test][2], from the window's top-left pixel */
+    const int8_t *votes;    /* [fern][16] */
+    const int16_t *gates;   /* [gate_count] */
+} Ferns;
+
+typedef struct {
+    const char *name;
+
+    /* out[i] = rounded mean of the 2^level square that starts at source[i << level]; level >= 1. */
+    void (*reduce_row)(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out);
+
+    /* out[2i], out[2i+1] = upper[i], lower[i]; count is a multiple of 16. */
+    void (*pair_rows)(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out);
+
+    /* Bilinear samples in Q2 from paired rows, where one 32-bit load fetches all four taps.
+       The whole grid lies inside the window, which has at most 32768 pairs. */
+    void (*sample)(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples);
+
+    /* May read, and ignores, one element before and one after `samples`. */
+    void (*hog)(const int16_t *samples, uint8_t *out);
+
+    void (*tones)(const int16_t *samples, uint8_t *out);
+
+    /* sums = weights[rows][columns] . inputs, with inputs <= FEATURE_MAX. */
+    void (*multiply)(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums);
+
+    /* Bilinear shrink by 256 <= step_q8 <= 448. May read and write 16 bytes past the end of a row. */
+    void (*shrink)(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out);
+
+    /* Scores the 32 windows that start at picture[0..31] and are set in `alive`; returns those that pass every gate. */
+    uint32_t (*scan)(const uint8_t *picture, const Ferns *ferns, uint32_t alive, int16_t *scores);
+} Kernels;
+
+extern const Kernels kernels_plain;
+
+/* NULL where this build or this processor lacks the instructions. */
+const Kernels *kernels_avx2(void);
+const Kernels *kernels_neon(void);
+
+static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+/* Where output pixel `index` of a shrunk picture lies in its source. */
+static inline int shrink_position_q8(int index, int step_q8) { return index * step_q8 + (step_q8 - 256) / 2; }

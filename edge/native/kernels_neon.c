@@ -1,0 +1,286 @@
+/* The NEON twins of kernels_plain.c, in instructions that ARMv7 and baseline ARMv8.0 share. */
+#include "kernels.h"
+
+#if defined(__aarch64__) || (defined(__arm__) && defined(__ARM_PCS_VFP) && !defined(__clang__))
+#include <string.h>
+
+#ifdef __arm__
+#include <sys/auxv.h>
+/* The 32-bit Raspberry Pi OS compiles for ARMv6; only the code up to pop_options may go beyond that. */
+#pragma GCC push_options
+#pragma GCC target("arch=armv7-a+simd")
+#endif
+#include <arm_neon.h>
+
+/* The sums of neighbouring lanes of `first`, then those of `second`. */
+static inline uint16x8_t add_neighbours(uint16x8_t first, uint16x8_t second) {
+#ifdef __aarch64__
+    return vpaddq_u16(first, second);
+#else
+    return vcombine_u16(vpadd_u16(vget_low_u16(first), vget_high_u16(first)),
+                        vpadd_u16(vget_low_u16(second), vget_high_u16(second)));
+#endif
+}
+
+static inline int32_t sum_lanes(int32x4_t value) {
+    const int32x2_t half = vadd_s32(vget_low_s32(value), vget_high_s32(value));
+    return vget_lane_s32(vpadd_s32(half, half), 0);
+}
+
+static inline uint8x16_t look_up(uint8x16_t table, uint8x16_t index) {
+#ifdef __aarch64__
+    return vqtbl1q_u8(table, index);
+#else
+    const uint8x8x2_t halves = {{vget_low_u8(table), vget_high_u8(table)}};
+    return vcombine_u8(vtbl2_u8(halves, vget_low_u8(index)), vtbl2_u8(halves, vget_high_u8(index)));
+#endif
+}
+
+/* Eight sums of 2^level squares; at most 256 * 255, so level <= 4. */
+static inline __attribute__((always_inline)) uint16x8_t block_sums(const uint8_t *source, ptrdiff_t stride,
+                                                                   int level) {
+    uint16x8_t sums[8];
+    const int parts = 1 << (level - 1);
+    for (int part = 0; part < parts; part++) {
+        uint16x8_t sum = vdupq_n_u16(0);
+        for (int row = 0; row < 1 << level; row++) sum = vpadalq_u8(sum, vld1q_u8(source + row * stride + 16 * part));
+        sums[part] = sum;
+    }
+    for (int left = parts / 2; left; left /= 2)
+        for (int part = 0; part < left; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
+    return sums[0];
+}
+
+static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
+    if (count < 8 || level > 4) {
+        kernels_plain.reduce_row(source, stride, level, count, out);
+        return;
+    }
+    const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
+    for (int next = 0; next < count; next += 8) {
+        const int i = next + 8 > count ? count - 8 : next; /* the last vector overlaps rather than overruns */
+        const uint8_t *blocks = source + (i << level);
+        const uint16x8_t sum = level == 1   ? block_sums(blocks, stride, 1)
+                               : level == 2 ? block_sums(blocks, stride, 2)
+                                            : block_sums(blocks, stride, level);
+        vst1_u8(out + i, vmovn_u16(vrshlq_u16(sum, shift)));
+    }
+}
+
+static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
+    for (int i = 0; i < count; i += 16) {
+        const uint8x16x2_t rows = {{vld1q_u8(upper + i), vld1q_u8(lower + i)}};
+        vst2q_u8(out + 2 * i, rows);
+    }
+}
+
+static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples) {
+    /* NEON has no gather, so vectors make the addresses, a scalar loop fetches, and vectors blend. */
+    static const int32_t columns[4] = {0, 1, 2, 3};
+    uint16_t offsets[PATCH_SAMPLES], rights[PATCH_SAMPLES];
+    uint8_t belows[PATCH_SAMPLES];
+    uint32_t taps[PATCH_SAMPLES];
+    const int32x4_t down_x = vdupq_n_s32(grid->down_x), down_y = vdupq_n_s32(grid->down_y);
+    const int32x4_t four_x = vdupq_n_s32(4 * grid->across_x), four_y = vdupq_n_s32(4 * grid->across_y);
+    for (int half = 0; half < PATCH_SIDE; half += 8) {
+        int32x4_t x = vmlaq_n_s32(vdupq_n_s32(grid->x + half * grid->across_x), vld1q_s32(columns), grid->across_x);
+        int32x4_t y = vmlaq_n_s32(vdupq_n_s32(grid->y + half * grid->across_y), vld1q_s32(columns), grid->across_y);
+        for (int i = half; i < PATCH_SAMPLES; i += PATCH_SIDE, x = vaddq_s32(x, down_x), y = vaddq_s32(y, down_y)) {
+            /* val[0] holds the fractions and val[1] the whole pixels. */
+            const uint16x8x2_t xs = vuzpq_u16(vreinterpretq_u16_s32(x), vreinterpretq_u16_s32(vaddq_s32(x, four_x)));
+            const uint16x8x2_t ys = vuzpq_u16(vreinterpretq_u16_s32(y), vreinterpretq_u16_s32(vaddq_s32(y, four_y)));
+            vst1q_u16(offsets + i, vshlq_n_u16(vmlaq_n_u16(xs.val[1], ys.val[1], (uint16_t)width), 1));
+            vst1q_u16(rights + i, vshrq_n_u16(xs.val[0], 10));
+            vst1_u8(belows + i, vmovn_u16(vshrq_n_u16(ys.val[0], 10)));
+        }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < PATCH_SAMPLES; i++) memcpy(taps + i, pairs + offsets[i], 4);
+    for (int i = 0; i < PATCH_SAMPLES; i += 8) {
+        const uint8x8x4_t tap = vld4_u8((const uint8_t *)(taps + i));
+        const uint8x8_t below = vld1_u8(belows + i), above = vsub_u8(vdup_n_u8(64), below);
+        const uint16x8_t right = vld1q_u16(rights + i), left = vsubq_u16(vdupq_n_u16(64), right);
+        const uint16x8_t first = vmlal_u8(vmull_u8(tap.val[0], above), tap.val[1], below);
+        const uint16x8_t second = vmlal_u8(vmull_u8(tap.val[2], above), tap.val[3], below);
+        const uint32x4_t low =
+            vmlal_u16(vmull_u16(vget_low_u16(first), vget_low_u16(left)), vget_low_u16(second), vget_low_u16(right));
+        const uint32x4_t high = vmlal_u16(vmull_u16(vget_high_u16(first), vget_high_u16(left)), vget_high_u16(second),
+                                          vget_high_u16(right));
+        vst1q_s16(samples + i, vreinterpretq_s16_u16(vcombine_u16(vrshrn_n_u32(low, 10), vrshrn_n_u32(high, 10))));
+    }
+}
+
+static inline uint8x8_t square_root(uint16x8_t value) {
+    uint8x8_t root = vdup_n_u8(0);
+    for (int bit = 64; bit; bit >>= 1) {
+        const uint8x8_t trial = vorr_u8(root, vdup_n_u8((uint8_t)bit));
+        root = vbsl_u8(vmovn_u16(vcleq_u16(vmull_u8(trial, trial), value)), trial, root);
+    }
+    return root;
+}
+
+static void hog(const int16_t *samples, uint8_t *out) {
+    static const uint16_t edges[PATCH_SIDE] = {0xFFFF, [PATCH_SIDE - 1] = 0xFFFF};
+    const uint16_t *values = (const uint16_t *)samples;
+    uint16x8_t cells[16];
+    uint32x4_t total = vdupq_n_u32(0);
+    for (int band = 0; band < 4; band++) {
+        uint16x8_t sums[2][8];
+        for (int half = 0; half < 2; half++) {
+            const uint16x8_t edge = vld1q_u16(edges + 8 * half);
+            for (int direction = 0; direction < 8; direction++) sums[half][direction] = vdupq_n_u16(0);
+            for (int row = 4 * band; row < 4 * band + 4; row++) {
+                const uint16_t *here = values + row * PATCH_SIDE + 8 * half;
+                const uint16x8_t left = half ? vld1q_u16(here - 1) : vbslq_u16(edge, vld1q_u16(here), vld1q_u16(here - 1));
+                const uint16x8_t right = half ? vbslq_u16(edge, vld1q_u16(here), vld1q_u16(here + 1)) : vld1q_u16(here + 1);
+                const uint16x8_t above = vld1q_u16(row ? here - PATCH_SIDE : here);
+                const uint16x8_t below = vld1q_u16(row < 15 ? here + PATCH_SIDE : here);
+                const uint16x8_t east = vqsubq_u16(right, left), west = vqsubq_u16(left, right);
+                const uint16x8_t south = vqsubq_u16(below, above), north = vqsubq_u16(above, below);
+                const uint16x8_t ax = vabdq_u16(right, left), ay = vabdq_u16(below, above);
+                const uint16x8_t parts[8] = {
+                    vqsubq_u16(east, ay),   vqsubq_u16(west, ay),   vqsubq_u16(south, ax),  vqsubq_u16(north, ax),
+                    vminq_u16(east, south), vminq_u16(west, south), vminq_u16(east, north), vminq_u16(west, north),
+                };
+                for (int direction = 0; direction < 8; direction++)
+                    sums[half][direction] = vaddq_u16(sums[half][direction], parts[direction]);
+            }
+        }
+        for (int i = 0; i < 4; i++) {
+            cells[4 * band + i] = add_neighbours(add_neighbours(sums[0][2 * i], sums[1][2 * i]),
+                                                 add_neighbours(sums[0][2 * i + 1], sums[1][2 * i + 1]));
+            total = vpadalq_u16(total, cells[4 * band + i]);
+        }
+    }
+    const uint32_t gain = (1 << 30) / (sum_lanes(vreinterpretq_s32_u32(total)) + HOG_FLOOR);
+    for (int i = 0; i < 16; i++) {
+        const uint16x4_t low = vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_low_u16(cells[i])), gain), 13);
+        const uint16x4_t high = vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_high_u16(cells[i])), gain), 13);
+        vst1_u8(out + 8 * i, square_root(vcombine_u16(low, high)));
+    }
+}
+
+static void tones(const int16_t *samples, uint8_t *out) {
+    int16x8_t blocks[8], total = vdupq_n_s16(0), spread = total; /* eight values of at most 4080 fit an int16 */
+    for (int i = 0; i < 8; i++) {
+        const int16x8x2_t upper = vld2q_s16(samples + 2 * i * PATCH_SIDE);
+        const int16x8x2_t lower = vld2q_s16(samples + (2 * i + 1) * PATCH_SIDE);
+        blocks[i] = vaddq_s16(vaddq_s16(upper.val[0], upper.val[1]), vaddq_s16(lower.val[0], lower.val[1]));
+        total = vaddq_s16(total, blocks[i]);
+    }
+    const int16x8_t mean = vdupq_n_s16((int16_t)(sum_lanes(vpaddlq_s16(total)) >> 6));
+    for (int i = 0; i < 8; i++) {
+        blocks[i] = vsubq_s16(blocks[i], mean);
+        spread = vaddq_s16(spread, vabsq_s16(blocks[i]));
+    }
+    const int32_t gain = TONES_GAIN_Q16 / (sum_lanes(vpaddlq_s16(spread)) + TONES_FLOOR);
+    for (int i = 0; i < 8; i++) {
+        const int16x4_t low = vshrn_n_s32(vmulq_n_s32(vmovl_s16(vget_low_s16(blocks[i])), gain), 16);
+        const int16x4_t high = vshrn_n_s32(vmulq_n_s32(vmovl_s16(vget_high_s16(blocks[i])), gain), 16);
+        const uint8x8_t tone = vqmovun_s16(vaddq_s16(vcombine_s16(low, high), vdupq_n_s16(64)));
+        vst1_u8(out + 8 * i, vmin_u8(tone, vdup_n_u8(FEATURE_MAX)));
+    }
+}
+
+static void multiply(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    const int whole = columns & ~15;
+    for (int row = 0; row < rows; row += 4) {
+        const int8_t *lines[4];
+        int32x4_t totals[4];
+        for (int i = 0; i < 4; i++) {
+            lines[i] = weights + (ptrdiff_t)(row + i < rows ? row + i : row) * columns;
+            totals[i] = vdupq_n_s32(0);
+        }
+        for (ptrdiff_t column = 0; column < whole; column += 16) {
+            const int8x16_t input = vreinterpretq_s8_u8(vld1q_u8(inputs + column));
+            for (int i = 0; i < 4; i++) {
+                const int8x16_t weight = vld1q_s8(lines[i] + column);
+                const int16x8_t products = vmull_s8(vget_low_s8(weight), vget_low_s8(input));
+                totals[i] = vpadalq_s16(totals[i], vmlal_s8(products, vget_high_s8(weight), vget_high_s8(input)));
+            }
+        }
+        const int32_t four[4] = {sum_lanes(totals[0]), sum_lanes(totals[1]), sum_lanes(totals[2]), sum_lanes(totals[3])};
+        for (int i = 0; i < 4 && row + i < rows; i++) {
+            int32_t sum = four[i];
+            for (int column = whole; column < columns; column++) sum += lines[i][column] * inputs[column];
+            sums[row + i] = sum;
+        }
+    }
+}
+
+static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
+    for (int column = 0; column < width; column += 8) {
+        const int start = shrink_position_q8(column, step_q8) >> 8;
+        uint8_t choices[16], rights[8];
+        for (int i = 0; i < 8; i++) {
+            const int x = shrink_position_q8(column + i, step_q8);
+            choices[i] = (uint8_t)((x >> 8) - start);
+            choices[i + 8] = choices[i] + 1;
+            rights[i] = (x >> 2) & 63;
+        }
+        const uint8x16_t choice = vld1q_u8(choices);
+        const uint8x8_t right = vld1_u8(rights), left = vsub_u8(vdup_n_u8(64), right);
+        for (int row = 0; row < height; row++) {
+            const int y = shrink_position_q8(row, step_q8);
+            const uint16_t below = (y >> 2) & 63, above = 64 - below;
+            uint16x8_t lines[2];
+            for (int i = 0; i < 2; i++) {
+                const uint8x16_t taps = look_up(vld1q_u8(source + ((y >> 8) + i) * stride + start), choice);
+                lines[i] = vmlal_u8(vmull_u8(vget_low_u8(taps), left), vget_high_u8(taps), right);
+            }
+            const uint32x4_t low = vmlal_n_u16(vmull_n_u16(vget_low_u16(lines[0]), above), vget_low_u16(lines[1]), below);
+            const uint32x4_t high =
+                vmlal_n_u16(vmull_n_u16(vget_high_u16(lines[0]), above), vget_high_u16(lines[1]), below);
+            vst1_u8(out + row * stride + column, vmovn_u16(vcombine_u16(vrshrn_n_u32(low, 12), vrshrn_n_u32(high, 12))));
+        }
+    }
+}
+
+static uint32_t scan_sixteen(const uint8_t *picture, const Ferns *ferns, uint32_t wanted, int16_t *scores) {
+    static const uint16_t lanes[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+    const int32_t *offsets = ferns->offsets;
+    const uint8_t *votes = (const uint8_t *)ferns->votes;
+    int16x8_t low = vdupq_n_s16(0), high = low;
+    uint16x8_t alive = vandq_u16(vdupq_n_u16((uint16_t)wanted), vmulq_n_u16(vld1q_u16(lanes), 0x101));
+    for (int gate = 0; gate < ferns->gate_count; gate++) {
+        int8x16_t sum = vdupq_n_s8(0);
+        for (int fern = 0; fern < FERNS_PER_GATE; fern++, votes += 16) {
+            uint8x16_t leaf = vdupq_n_u8(0);
+            for (int test = 0; test < FERN_TESTS; test++, offsets += 2) {
+                const uint8x16_t holds = vcgeq_u8(vld1q_u8(picture + offsets[0]), vld1q_u8(picture + offsets[1]));
+                leaf = vsubq_u8(vaddq_u8(leaf, leaf), holds);
+            }
+            sum = vaddq_s8(sum, vreinterpretq_s8_u8(look_up(vld1q_u8(votes), leaf)));
+        }
+        low = vaddw_s8(low, vget_low_s8(sum));
+        high = vaddw_s8(high, vget_high_s8(sum));
+        const int16x8_t limit = vdupq_n_s16(ferns->gates[gate]);
+        /* Lane i of `alive` holds bit i for window i and bit i + 8 for window i + 8. */
+        alive = vandq_u16(alive, vsliq_n_u16(vcgtq_s16(low, limit), vcgtq_s16(high, limit), 8));
+        if (!vget_lane_u64(vreinterpret_u64_u8(vqmovn_u16(alive)), 0)) return 0;
+    }
+    vst1q_s16(scores, low);
+    vst1q_s16(scores + 8, high);
+    return (uint32_t)sum_lanes(vreinterpretq_s32_u32(vpaddlq_u16(alive)));
+}
+
+static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive, int16_t *scores) {
+    const uint32_t first = scan_sixteen(picture, ferns, alive & 0xFFFF, scores);
+    return alive >> 16 ? first | scan_sixteen(picture + 16, ferns, alive >> 16, scores + 16) << 16 : first;
+}
+
+#ifdef __arm__
+#pragma GCC pop_options
+#endif
+
+const Kernels *kernels_neon(void) {
+    static const Kernels kernels = {"neon", reduce_row, pair_rows, sample, hog, tones, multiply, shrink, scan};
+#ifdef __arm__
+    if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) return NULL;
+#endif
+    return &kernels;
+}
+
+#else
+const Kernels *kernels_neon(void) { return NULL; }
+#endif

@@ -1,0 +1,33 @@
+"""Choosing a back end."""
+
+import logging
+import os
+from typing import TYPE_CHECKING
+
+from pupiledge.backends.definition import NumpyKernels
+from pupiledge.errors import PupiledgeError, UsageError
+
+if TYPE_CHECKING:
+    from pupiledge.backends.native import NativeKernels
+
+BACKENDS = ("native", "numpy", "onnx")
+NOT_BUILT = "the native kernel is not built; install a C compiler and the Python headers, then reinstall pupiledge"
+
+log = logging.getLogger(__name__)
+
+
+def choose_kernels(backend: str | None = None) -> "NativeKernels | NumpyKernels":
+    """The fastest kernels if `backend` is None. The variable PUPILEDGE_KERNEL names a native variant."""
+    if backend == "numpy":
+        return NumpyKernels()
+    try:
+        from pupiledge.backends.native import KERNEL_NAMES, NativeKernels
+    except ImportError as error:
+        if backend == "native":
+            raise PupiledgeError(NOT_BUILT) from error
+        log.warning("Running on NumPy, which is far slower: %s.", NOT_BUILT)
+        return NumpyKernels()
+    name = os.environ.get("PUPILEDGE_KERNEL") or KERNEL_NAMES[0]
+    if name not in KERNEL_NAMES:
+        raise UsageError(f"PUPILEDGE_KERNEL is {name!r}, but this processor runs only {' and '.join(KERNEL_NAMES)}")
+    return NativeKernels(name)

@@ -1,0 +1,25 @@
+"""What every back end offers: the same integer results, by different means."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pupiledge.kernels.cascade import Fit, Start
+from pupiledge.kernels.detector import Hit
+
+MAX_STARTS = 16
+
+
+class Fitter(Protocol):
+    def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
+
+
+class Engine(NamedTuple):
+    """A model made ready to run."""
+
+    backend: str
+    kernel: str
+    scan: Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, level mask
+    fit_faces: Fitter
+    fit_eyes: Fitter

@@ -1,0 +1,1 @@
+"""The definition of the fixed-point arithmetic, in NumPy. The C in edge/native gives the same bits."""

@@ -1,0 +1,151 @@
+"""A trained model in memory: integer arrays, and the rules that they must obey.
+
+Lengths are in eye distances, the distance between the midpoints of the two eyes' corners. A suffix such as
+`_q12` gives the number of fraction bits. Every constructor raises ValueError if its arrays break a rule.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+HOG_SIZE = 128
+TONES_SIZE = 64
+FEATURE_MAX = 127
+DETECTOR_WINDOW = 20
+FERN_TESTS = 4
+FERNS_PER_GATE = 4
+VOTE_LIMIT = 31
+ONE_Q12 = 4096
+NO_GATE = -(1 << 31)
+
+# The first face points are always the eye corners in this order; `Model.face_points` gives the iBUG number of each.
+CORNER_POINTS = (36, 39, 42, 45)
+EYE_POINTS = ("outer", "inner", "pupil")
+EYE_SCORES = ("presence", "gap", "accuracy")  # a logit, the lid gap in eye widths, a logit
+
+
+def _require(condition: object, rule: str) -> None:
+    if not condition:
+        raise ValueError(rule)
+
+
+def _require_array(name: str, array: np.ndarray, dtype: type, *shape: int | range) -> None:
+    _require(array.dtype == dtype, f"{name} must be {np.dtype(dtype)}, not {array.dtype}")
+    allowed = [size if isinstance(size, range) else range(size, size + 1) for size in shape]
+    wanted = ", ".join(f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else str(sizes[0]) for sizes in allowed)
+    fits = array.ndim == len(shape) and all(size in sizes for size, sizes in zip(array.shape, allowed, strict=True))
+    _require(fits, f"{name} must have the shape ({wanted}), not {array.shape}")
+
+
+def feature_count(patches: np.ndarray) -> int:
+    return HOG_SIZE * len(patches) + TONES_SIZE * int(np.count_nonzero(patches[:, 2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """outputs = (weights @ inputs + biases) * gains, rounded."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+    gains_q24: np.ndarray
+
+    def __post_init__(self) -> None:
+        _require_array("weights", self.weights, np.int8, range(1, 1025), range(1, 24577))
+        _require_array("biases", self.biases, np.int32, len(self.weights))
+        _require_array("gains_q24", self.gains_q24, np.int32, len(self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One weak regressor. Its last layer is the descent map; any before it are hidden layers."""
+
+    patches: np.ndarray  # a row per patch: its point, its side in Q8, and 1 if tones follow its HOG
+    layers: tuple[Layer, ...]
+    moves: bool = True  # whether the outputs begin with a step for each point; the rest are scores
+    gate_q12: int = NO_GATE  # the fit is given up when the first score is under this
+
+    def __post_init__(self) -> None:
+        _require_array("patches", self.patches, np.int32, range(1, 129), 3)
+        _require(((self.patches[:, 1] >= 1) & (self.patches[:, 1] <= 1024)).all(), "a patch's side must be 1 to 1024")
+        _require(1 <= len(self.layers) <= 4, "a stage must have 1 to 4 layers")
+        _require(isinstance(self.gate_q12, int) and NO_GATE <= self.gate_q12 < -NO_GATE, "a gate must be an int32")
+        size = feature_count(self.patches)
+        for layer in self.layers:
+            _require_array("weights", layer.weights, np.int8, len(layer.weights), size)
+            size = len(layer.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    mean_shape_q12: np.ndarray
+    stages: tuple[Stage, ...]
+    score_count: int
+    realigns: bool  # whether roll and scale are estimated again after each stage
+
+    def __post_init__(self) -> None:
+        _require_array("mean_shape_q12", self.mean_shape_q12, np.int16, range(1, 129), 2)
+        _require(np.abs(self.mean_shape_q12.astype(int)).max() <= 4 * ONE_Q12, "the mean shape is too large")
+        _require(len(self.stages) <= 16, "a cascade must have at most 16 stages")
+        _require(isinstance(self.score_count, int) and 0 <= self.score_count <= 8, "a cascade has at most 8 scores")
+        for stage in self.stages:
+            points = stage.patches[:, 0]
+            _require(((points >= 0) & (points < len(self.mean_shape_q12))).all(), "a patch's point does not exist")
+            scores = len(stage.layers[-1].weights) - stage.moves * self.mean_shape_q12.size
+            _require(0 <= scores <= self.score_count, "a stage has the wrong number of outputs")
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """A soft cascade of ferns. A fern's four pixel comparisons choose one of its sixteen votes."""
+
+    tests: np.ndarray  # [fern, test] = x1, y1, x2, y2 in the window
+    votes: np.ndarray
+    gates: np.ndarray  # after every four ferns, the sum of the votes must exceed this
+
+    def __post_init__(self) -> None:
+        _require_array("gates", self.gates, np.int16, range(1, 257))
+        _require_array("tests", self.tests, np.uint8, FERNS_PER_GATE * len(self.gates), FERN_TESTS, 4)
+        _require_array("votes", self.votes, np.int8, len(self.tests), 1 << FERN_TESTS)
+        _require(self.tests.max() < DETECTOR_WINDOW, "a test lies outside the detector's window")
+        _require(np.abs(self.votes.astype(int)).max() <= VOTE_LIMIT, f"votes must be within +-{VOTE_LIMIT}")
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    still_hit: int  # the detector score that makes a candidate in a still picture
+    stream_hit: int  # the same in a stream, where the next frame gives another chance
+    face: float  # the face logit that starts a track
+    keep_face: float  # the lower one that keeps it
+    shut_gap: float  # the lid gap, in eye widths, under which an eye is shut
+    open_gap: float  # the lid gap at which openness reaches 1
+    valid_confidence: float
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            kind = int if name.endswith("_hit") else (int, float)
+            _require(isinstance(value, kind) and abs(value) < 1 << 15, f"the threshold {name} is not a fit number")
+        _require(self.open_gap > 0, "the threshold open_gap must be positive")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    detector: Detector
+    face: Cascade  # its one score is a logit that the points lie on a face
+    face_points: tuple[int, ...]
+    eye: Cascade  # three points for one eye, mirrored for the other; or six, right eye first, fitted jointly
+    thresholds: Thresholds
+    recipe: dict[str, Any]
+    training_data: tuple[str, ...]
+    vectors: dict[str, np.ndarray] = field(default_factory=dict)  # a picture and its results; see selftest.py
+
+    def __post_init__(self) -> None:
+        _require(self.face_points[:4] == CORNER_POINTS, "the face points must begin with the eye corners")
+        _require_array("the face's mean shape", self.face.mean_shape_q12, np.int16, len(self.face_points), 2)
+        _require((self.face.mean_shape_q12[:2, 0].max() < self.face.mean_shape_q12[2:4, 0].min()), "the eyes cross")
+        _require(self.face.score_count == 1, "the face cascade must have one score")
+        _require(
+            (len(self.eye.mean_shape_q12), self.eye.score_count) in ((3, 3), (6, 6)),
+            "the eye cascade must have three points and three scores for each of one or two eyes",
+        )
+        _require(isinstance(self.recipe, dict), "the recipe must be a table")
