@@ -2,6 +2,7 @@
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sample import Eye, Sample
+from pupiledge.tracker import Tracker
 
 __version__ = "0.1.0"
-__all__ = ["Eye", "PupiledgeError", "Sample"]
+__all__ = ["Eye", "PupiledgeError", "Sample", "Tracker"]

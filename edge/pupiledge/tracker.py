@@ -1,0 +1,130 @@
+"""The public tracker: which of detector, face cascade and eye cascade runs on each frame."""
+
+import os
+
+import numpy as np
+
+from pupiledge.backends import BACKENDS, choose_kernels
+from pupiledge.bundle import load
+from pupiledge.errors import UsageError
+from pupiledge.eyes import EyeFinder, EyePair, corners_of, read_eye
+from pupiledge.faces import EyeLine, FaceFinder, eye_line
+from pupiledge.frames import checked_frame
+from pupiledge.kernels.detector import ALL_LEVELS
+from pupiledge.model import Model
+from pupiledge.sample import NO_FACE, Sample
+from pupiledge.smoothing import Smoother
+
+EYE_METHODS = ("sdm",)
+
+# With nobody in view each frame searches one of these sets of pyramid levels, which cost about the same.
+SEARCH_SHARES = (0b1, 0x2AAAAAAA, 0x15555554)
+SPREAD_SEARCH_PERIOD = 0.09  # seconds; a slower stream is searched whole, so that a face never waits 0.2 s
+FACE_CHECK_FRAMES = 15  # how often the face cascade confirms a track that the eyes alone hold
+REFIT_SHIFT = 0.06  # eye distances that the eyes may move in a frame before they are fitted a second time
+LOST_SHIFT = 0.2  # and before the face cascade takes over
+
+
+class Tracker:
+    """Finds both pupil centres in grey pictures. One tracker serves one stream and one thread at a time.
+
+    model      a bundle's folder or NPZ file; by default the shipped one
+    backend    "native", "numpy" or "onnx"; by default native where it is built, else NumPy
+    eyes       "sdm" or "svr"
+    smoothing  whether `update` steadies its results; `locate` never does
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | Model | None = None,
+        backend: str | None = None,
+        eyes: str = "sdm",
+        smoothing: bool = True,
+    ) -> None:
+        if backend not in (None, *BACKENDS):
+            raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
+        if eyes not in EYE_METHODS:
+            raise UsageError(f"eyes must be one of {', '.join(EYE_METHODS)}, not {eyes!r}")
+        self.bundle = model if isinstance(model, Model) else load(model)
+        self.engine = choose_kernels(backend).engine(self.bundle)
+        self.backend, self.kernel = self.engine.backend, self.engine.kernel
+        self._thresholds = self.bundle.thresholds
+        self._faces = FaceFinder(self.bundle, self.engine)
+        self._eyes = EyeFinder(self.bundle, self.engine)
+        self._smoother = Smoother() if smoothing else None
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the track, as before the first frame."""
+        self._line: EyeLine | None = None
+        self._t = -float("inf")
+        self._frame_count = 0
+
+    def locate(self, grey: np.ndarray) -> Sample:
+        """The largest face of one still picture. Neither uses nor changes the track."""
+        frame = checked_frame(grey)
+        faces = self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS)
+        if not faces:
+            return NO_FACE
+        return self._sample(self._eyes.fit_carefully(frame, faces[0]), frame)
+
+    def update(self, grey: np.ndarray, t: float) -> Sample:
+        """The next frame of a stream, taken at `t` seconds."""
+        frame, t = checked_frame(grey), float(t)
+        self._frame_count += 1
+        eyes = self._follow(frame, self._line) if self._line else None
+        eyes = eyes or self._find(frame, t - self._t)
+        self._t = t
+        if eyes is None:
+            self._line = None
+            return NO_FACE
+        self._line = eye_line(corners_of(eyes))
+        return self._sample(eyes, frame, t)
+
+    def _follow(self, frame: np.ndarray, last: EyeLine) -> EyePair | None:
+        eyes = self._eyes.fit(frame, last)
+        line = eye_line(corners_of(eyes))
+        shift = _shift(last, line)
+        if REFIT_SHIFT < shift < 2 * LOST_SHIFT:
+            eyes = self._eyes.fit(frame, line)
+            line = eye_line(corners_of(eyes))
+            shift = _shift(last, line)
+        holds = shift < LOST_SHIFT and eyes[0].presence > 0 and eyes[1].presence > 0
+        if holds and self._frame_count % FACE_CHECK_FRAMES:
+            return eyes
+        face = self._faces.fit(frame, line if holds else last, self._thresholds.keep_face)
+        if face is None:
+            return None
+        return eyes if holds and _shift(face.line, line) < LOST_SHIFT else self._eyes.fit_on_face(frame, face)
+
+    def _find(self, frame: np.ndarray, dt: float) -> EyePair | None:
+        last, threshold = self._line, self._thresholds.stream_hit
+        if last is None and 0 <= dt < SPREAD_SEARCH_PERIOD:
+            share = SEARCH_SHARES[self._frame_count % len(SEARCH_SHARES)]
+            if not self._faces.search(frame, threshold, share):
+                return None
+        # Before a track starts every level is searched, since another may hold a larger face.
+        faces = self._faces.search(frame, threshold, ALL_LEVELS)
+        if not faces:
+            return None
+        if self._smoother:
+            self._smoother.reset()
+        same_person = [face for face in faces if last and face.line.near(last, 1.5)]
+        return self._eyes.fit_on_face(frame, (same_person or faces)[0])
+
+    def _sample(self, eyes: EyePair, frame: np.ndarray, t: float | None = None) -> Sample:
+        right = read_eye(eyes[0], 1, frame.shape, self._thresholds)
+        left = read_eye(eyes[1], -1, frame.shape, self._thresholds)
+        x0, y0, x1, y1, x2, y2, x3, y3 = corners_of(eyes)
+        if t is not None and self._smoother:
+            eye_distance = abs(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1)) / 512 or 1.0
+            right, left = self._smoother.smooth(right, left, eye_distance, t)
+        corners = (x0 / 256, y0 / 256), (x1 / 256, y1 / 256), (x2 / 256, y2 / 256), (x3 / 256, y3 / 256)
+        return Sample(True, left, right, corners)
+
+
+def _shift(before: EyeLine, after: EyeLine) -> float:
+    """A bound on how far either eye has moved, in eye distances."""
+    x, y, dx, dy = before
+    moved = abs(complex(after.x - x, after.y - y)) + abs(complex(after.dx - dx, after.dy - dy)) / 2
+    return moved / (abs(complex(dx, dy)) or 1.0)
