@@ -3,9 +3,10 @@
 import os
 from typing import Any
 
-from pupiledge.errors import PupiledgeError
+import numpy as np
 
-MAX_SIDE = 8192
+from pupiledge.errors import PupiledgeError
+from pupiledge.frames import MAX_SIDE
 
 
 def require_opencv(purpose: str) -> Any:
@@ -20,3 +21,10 @@ def require_opencv(purpose: str) -> Any:
         cure = 'run pip install ".[video]" in the source folder, or on a Pi: sudo apt install python3-opencv'
         raise PupiledgeError(f"{purpose} needs OpenCV, the video extra ({error}): {cure}") from error
     return cv2
+
+
+def to_grey(picture: np.ndarray) -> np.ndarray:
+    """A frame from `cv2.VideoCapture` as a 2-D array."""
+    import cv2
+
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)

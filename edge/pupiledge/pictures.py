@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.opencv import MAX_SIDE, require_opencv
+from pupiledge.files import replacing
+from pupiledge.frames import MAX_SIDE
+from pupiledge.opencv import require_opencv
 
 MAX_FILE_BYTES = 256 << 20
 SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"})
@@ -35,3 +37,14 @@ def read_grey(path: Path) -> np.ndarray:
     if max(grey.shape) > MAX_SIDE:
         raise too_large
     return grey
+
+
+def write_picture(path: Path, picture: np.ndarray) -> None:
+    """Write a grey or BGR picture atomically, in the format that the suffix names."""
+    cv2 = require_opencv("writing pictures")
+    _, encoded = cv2.imencode(path.suffix.lower(), np.ascontiguousarray(picture))
+    try:
+        with replacing(path) as scratch:
+            scratch.write_bytes(encoded)
+    except OSError as error:
+        raise PupiledgeError(f"cannot write {path}: {error.strerror or error}") from error

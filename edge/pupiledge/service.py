@@ -1,0 +1,80 @@
+"""Living under systemd: its notify protocol, its journal, and our own unit."""
+
+import contextlib
+import os
+import socket
+import time
+from pathlib import Path
+
+UNIT = "pupiledge.service"
+OWN_GROUPS = Path("/proc/self/cgroup")
+
+
+def supervised() -> bool:
+    """Whether a service manager started this process and expects to hear from it."""
+    return bool(os.environ.get("NOTIFY_SOCKET"))
+
+
+def stdout_is_journal() -> bool:
+    """Children inherit JOURNAL_STREAM even when redirected, so it is compared with the descriptor (systemd.exec)."""
+    try:
+        status = os.fstat(1)
+    except OSError:
+        return False
+    return os.environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}"
+
+
+def service_holds_camera() -> bool:
+    """Whether our unit is running, and this process is not part of it.
+
+    A running service has the camera, or takes it when it appears. Its descriptors are closed to other users.
+    """
+    import subprocess
+
+    try:
+        if f"/{UNIT}\n".encode() in OWN_GROUPS.read_bytes():
+            return False
+        asked = subprocess.run(["systemctl", "is-active", "--quiet", UNIT], capture_output=True, timeout=5)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return asked.returncode == 0
+
+
+class Notifier:
+    """The messages of sd_notify(3). Without NOTIFY_SOCKET it does nothing. It never raises."""
+
+    def __init__(self) -> None:
+        address = os.environ.get("NOTIFY_SOCKET", "")
+        self._address = "\0" + address[1:] if address.startswith("@") else address
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) if address else None
+        limit_us = os.environ.get("WATCHDOG_USEC", "")
+        self._watchdog_period = min(1.0, int(limit_us) / 4e6) if limit_us.isdecimal() else 1.0
+        self._watchdog_due = 0.0
+
+    def _send(self, message: str, *, vital: bool = False) -> None:
+        if self._socket is not None:
+            with contextlib.suppress(OSError):
+                self._socket.settimeout(0.25 if vital else 0)  # a routine message is soon sent again
+                self._socket.sendto(message.encode(errors="replace"), self._address)
+
+    def ready(self) -> None:
+        self._send("READY=1", vital=True)
+
+    def reloading(self) -> None:
+        self._send(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
+
+    def stopping(self) -> None:
+        self._send("STOPPING=1", vital=True)
+
+    def status(self, text: str) -> None:
+        self._send("STATUS=" + text.replace("\n", " "))
+
+    def feed_watchdog(self) -> None:
+        """Cheap enough to call for every frame."""
+        if (now := time.monotonic()) >= self._watchdog_due:
+            self._watchdog_due = now + self._watchdog_period
+            self._send("WATCHDOG=1")
+
+    def close(self) -> None:
+        if self._socket is not None:
+            self._socket.close()

@@ -1,0 +1,61 @@
+"""What every source of frames has in common."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pupiledge.errors import PupiledgeError
+
+Size = tuple[int, int]  # width, height
+
+CAMERA_SIZE = (640, 480)
+CAMERA_FPS = 30.0
+
+
+class CameraError(PupiledgeError):
+    """A camera is absent, busy or silent. It may work on a later try."""
+
+
+class NoCameraError(CameraError):
+    """No such camera is attached."""
+
+
+class Frame(NamedTuple):
+    grey: np.ndarray  # 2-D uint8; may be the camera's own buffer
+    t: float  # seconds
+    release: Callable[[], None] | None = None  # gives that buffer back; the source calls it, never the reader
+
+
+class Source(Protocol):
+    live: bool  # whether frames pass by unread, as a camera's do
+    fps: float
+    dropped: int  # frames that passed by unread
+
+    def wait_until_open(self, timeout: float) -> bool:
+        """Whether the source is ready to be read. Raises if it cannot be opened."""
+
+    def read(self, timeout: float) -> Frame | None:
+        """The next frame, or None after `timeout`. Raises EOFError at the end of a file.
+
+        Keep no reference to the frame's pixels past the next `read` or `close`.
+        """
+
+    def close(self) -> None: ...
+
+
+class Camera(Protocol):
+    """An open device. Its calls may block, so LiveSource makes them in a thread."""
+
+    name: str
+    fps: float
+
+    def grab(self) -> Frame:
+        """Wait for a frame. Raises CameraError after a time-out or an unplug."""
+
+    def close(self) -> None: ...
+
+
+def longest_gap(fps: float) -> float:
+    """The seconds without a frame after which a camera counts as lost."""
+    return max(1.0, 2.5 / fps)

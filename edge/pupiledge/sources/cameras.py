@@ -1,0 +1,64 @@
+"""Opening the camera that a SOURCE names, or the best one attached, again and again."""
+
+import functools
+import logging
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.service import service_holds_camera
+from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError
+from pupiledge.sources.picam import PiCamera
+from pupiledge.sources.spec import SourceSpec
+from pupiledge.sources.usb import UsbCamera, UsbFinder
+
+log = logging.getLogger(__name__)
+
+
+class CameraOpener:
+    """Each call opens the camera anew. Once `auto` has found one, it keeps to that one."""
+
+    def __init__(self, spec: SourceSpec) -> None:
+        self._spec = spec
+        self._size, self._fps = spec.size or CAMERA_SIZE, spec.fps or CAMERA_FPS
+        self._kind = spec.kind
+        self._usb = UsbFinder(spec.number)
+        self._warn_once = functools.cache(lambda message: log.warning("%s", message))
+        self._opened_before = False
+
+    def __call__(self) -> Camera:
+        try:
+            camera = self._choose() if self._kind == "auto" else self._open(self._kind)
+        except CameraError as error:
+            if isinstance(error, NoCameraError) or self._opened_before or not service_holds_camera():
+                raise
+            cure = "stop it first with sudo systemctl stop pupiledge"
+            raise CameraError(f"pupiledge.service holds the camera: {cure} ({error})") from error
+        self._opened_before = True
+        return camera
+
+    def _open(self, kind: str) -> Camera:
+        spec = self._spec
+        if kind == "picam":
+            return PiCamera(spec.number, self._size, self._fps, spec.focus, self._warn_once)
+        name, device = (f"usb:{spec.number}", self._usb.device()) if kind == "usb" else (spec.path, spec.path)
+        return UsbCamera(name, device, self._size, self._fps, self._warn_once)
+
+    def _choose(self) -> Camera:
+        problems: list[PupiledgeError] = []
+        for kind in ("picam", "usb"):
+            try:
+                camera = self._open(kind)
+            except PupiledgeError as error:
+                problems.append(error)
+                continue
+            for problem in problems:
+                if not isinstance(problem.__cause__, ImportError | None):  # more than that there is no Pi camera
+                    log.warning("%s", problem)
+            log.info("using %s", camera.name)
+            self._kind = kind
+            return camera
+        attached = any(type(problem) is CameraError for problem in problems)
+        raise (CameraError if attached else NoCameraError)(
+            f"no camera {'could be opened' if attached else 'was found'}; "
+            "to try the tracker without one, run pupiledge track demo. "
+            f"Pi camera: {problems[0]}. USB camera: {problems[1]}"
+        )

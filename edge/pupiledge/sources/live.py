@@ -1,0 +1,159 @@
+"""A camera as a source that gives the newest frame and outlives stalls and unplugging."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.sources.base import Camera, CameraError, Frame, longest_gap
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY_S = 0.25
+LAST_RETRY_S = 4.0
+STEADY_S = 10.0  # a camera that has worked this long starts its back-off afresh
+WEDGED_S = 30.0  # far past every time-out of the camera libraries
+CLOSING_S = 0.6
+_THREAD_NAME = "pupiledge camera"
+
+
+def a_camera_is_stuck() -> bool:
+    """Call when all sources are closed: whether one is still inside its camera library."""
+    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
+
+
+def _release(frame: Frame | None) -> None:
+    if frame is not None and frame.release is not None:
+        frame.release()
+
+
+class LiveSource:
+    """A thread drains the camera, so that no queue of old frames builds up, and reopens it when it fails.
+
+    If `patient`, a camera that is absent at the start is waited for like one that was unplugged.
+    """
+
+    live = True
+
+    def __init__(self, name: str, open_camera: Callable[[], Camera], fps: float, *, patient: bool = False) -> None:
+        self.name, self.fps, self.dropped = name, fps, 0
+        self._open_camera = open_camera
+        self._closing = threading.Event()
+        self._changed = threading.Condition()  # guards all that follows
+        self._patient = patient
+        self._tried = False
+        self._fatal: Exception | None = None
+        self._newest: Frame | None = None
+        self._arrived: float | None = None  # when the last frame came; None while the camera is lost
+        self._lent: Frame | None = None
+        self._reported: set[str] = set()  # in this outage
+        self._unanswered_s = 0.0  # how long the reader has waited on the thread's present call
+        self._thread = threading.Thread(target=self._keep_capturing, name=_THREAD_NAME, daemon=True)
+        self._thread.start()
+
+    def wait_until_open(self, timeout: float) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._tried, timeout)
+            self._raise_if_hopeless(0 if self._tried else timeout)
+            return self._tried
+
+    def read(self, timeout: float) -> Frame | None:
+        with self._changed:
+            self._take_back()
+            self._patient = True
+            self._forget_if_stale()
+            if not self._changed.wait_for(lambda: self._newest is not None, timeout):
+                self._raise_if_hopeless(timeout)
+            self._lent, self._newest = self._newest, None
+            return self._lent
+
+    def close(self) -> None:
+        """Returns soon even if the camera hangs; its thread then ends when it can."""
+        self._closing.set()
+        with self._changed:
+            self._take_back()
+        self._thread.join(CLOSING_S)
+
+    def _raise_if_hopeless(self, waited: float) -> None:
+        if self._fatal is not None:
+            raise self._fatal
+        self._unanswered_s += waited  # not by the clock, which also runs while the process is suspended
+        if self._unanswered_s > WEDGED_S:
+            # Only the end of the process frees a device that a stuck call holds.
+            raise PupiledgeError(f"{self.name}: the camera's driver has not answered for {WEDGED_S:g} s")
+
+    def _take_back(self) -> None:
+        if self._lent is not None:
+            release, self._lent = self._lent.release, None
+            if release is not None:
+                release()
+            self._changed.notify_all()
+
+    def _replace_newest(self, frame: Frame | None) -> None:
+        self.dropped += self._newest is not None
+        _release(self._newest)
+        self._newest = frame
+
+    def _forget_if_stale(self) -> None:
+        if self._arrived is not None and time.monotonic() - self._arrived > longest_gap(self.fps):
+            self._report(f"{self.name}: the camera has stopped sending frames")
+
+    def _report(self, problem: str) -> None:
+        self._arrived = None
+        self._replace_newest(None)
+        if problem not in self._reported:
+            self._reported.add(problem)
+            log.warning("%s; still trying", problem)
+
+    def _keep_capturing(self) -> None:
+        pause = FIRST_RETRY_S
+        while not self._closing.is_set():
+            started, self._unanswered_s = time.monotonic(), 0.0
+            try:
+                self._capture(self._open_camera())
+            except Exception as error:  # the reader raises what cannot be retried
+                with self._changed:
+                    self._tried = True
+                    self._changed.notify_all()
+                    if not (self._patient and isinstance(error, CameraError)):
+                        self._fatal = error
+                        return
+                    if not self._closing.is_set():
+                        self._report(str(error))
+            if time.monotonic() - started > STEADY_S:
+                pause = FIRST_RETRY_S
+            self._closing.wait(pause)
+            pause = min(2 * pause, LAST_RETRY_S)
+
+    def _capture(self, camera: Camera) -> None:
+        with self._changed:
+            self.name, self.fps = camera.name, camera.fps
+            self._tried = self._patient = True
+            self._changed.notify_all()
+        try:
+            first = True
+            while not self._closing.is_set():
+                self._deliver(camera, first)
+                first = False
+        finally:
+            with self._changed:
+                self._replace_newest(None)
+                self._changed.wait_for(lambda: self._lent is None)  # closing unmaps the pixels being tracked
+            camera.close()
+
+    def _deliver(self, camera: Camera, first: bool) -> None:
+        asked, self._unanswered_s = time.monotonic(), 0.0
+        frame = camera.grab()
+        now = time.monotonic()
+        with self._changed:
+            if not first and now - asked > longest_gap(self.fps):  # it may have been exposed before the stall
+                self.dropped += 1
+                _release(frame)
+                return
+            self._replace_newest(frame)
+            self._arrived = now
+            if self._reported:
+                self._reported.clear()
+                log.info("%s: the camera is sending frames", self.name)
+            self._changed.notify_all()
