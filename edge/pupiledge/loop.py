@@ -1,0 +1,131 @@
+"""The frame loop: a frame in, a record out."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pupiledge.orientation import Orientation
+from pupiledge.record import Record
+from pupiledge.sample import NO_FACE, Sample
+from pupiledge.service import Notifier
+from pupiledge.sources.base import Frame, Source, longest_gap
+
+POLL_S = 0.1  # the longest that a step waits for a frame
+
+
+class StreamTracker(Protocol):
+    def update(self, grey: np.ndarray, t: float) -> Sample: ...
+    def reset(self) -> None: ...
+
+
+class Receiver(Protocol):
+    def send(self, record: Record) -> None: ...
+
+
+class Status(NamedTuple):
+    state: str  # "starting", "tracking", "no face" or "no camera"
+    fps: float  # frames tracked in the last second
+    dropped: int
+
+    def __str__(self) -> str:
+        return f"{self.state}, {self.fps:.1f} fps, {self.dropped} frames dropped"
+
+
+class View(NamedTuple):
+    """A tracked frame. Both pictures are borrowed: copy what must outlast the call."""
+
+    upright: np.ndarray  # as the tracker saw it
+    shown: np.ndarray  # as the record describes it, so mirrored if records are
+    record: Record
+    status: Status
+
+
+class Viewer(Protocol):
+    def show(self, view: View) -> None: ...
+
+
+class FrameLoop:
+    """The caller owns the parts: it closes them, and may replace any of them between steps."""
+
+    def __init__(
+        self,
+        source: Source,
+        tracker: StreamTracker,
+        outputs: Receiver,
+        *,
+        orientation: Orientation | None = None,
+        viewers: Sequence[Viewer] = (),
+        notifier: Notifier | None = None,
+    ) -> None:
+        self.source, self.tracker, self.outputs, self.viewers = source, tracker, outputs, viewers
+        self.orientation = orientation or Orientation()
+        self.notifier = notifier
+        self.status_note = ""
+        self.records = 0
+        self.status = Status("starting", 0.0, 0)
+        self._state = "starting"
+        self._last_t = -math.inf
+        self._last_sent = self._counted_since = time.monotonic()
+        self._counted = 0
+
+    def run(self, frames: int | None = None) -> None:
+        """Step until `frames` records have gone out in all, or the source ends."""
+        while (frames is None or self.records < frames) and self.step():
+            pass
+
+    def step(self) -> bool:
+        """Wait briefly for a frame and deal with it. Returns False at the end of the source."""
+        try:
+            frame = self.source.read(POLL_S)
+        except EOFError:
+            return False
+        if frame is not None:
+            self._track(frame)
+        else:
+            self._report_silence()
+        self._report_status()
+        return True
+
+    def forget(self, *, clock: bool = False) -> None:
+        """Drop the track, because the picture has changed. With `clock`, the next frame's time may be anything."""
+        self.tracker.reset()
+        if clock:
+            self._last_t = -math.inf
+
+    def _send(self, t: float, sample: Sample) -> Record:
+        record = Record(self.records, t, sample)
+        self.outputs.send(record)
+        self.records += 1
+        self._last_t, self._last_sent = t, time.monotonic()
+        return record
+
+    def _track(self, frame: Frame) -> None:
+        t = max(frame.t, self._last_t + 1e-6)  # a frame can be exposed just before a no-face record goes out
+        upright = self.orientation.upright(frame.grey)
+        shown, sample = self.orientation.reported(upright, self.tracker.update(upright, t))
+        record = self._send(t, sample)
+        self._state = "tracking" if sample.face else "no face"
+        self._counted += 1
+        for viewer in self.viewers:
+            viewer.show(View(upright, shown, record, self.status))
+
+    def _report_silence(self) -> None:
+        now = time.monotonic()
+        silence = now - self._last_sent
+        if silence >= (1.0 - POLL_S / 2 if self._state == "no camera" else longest_gap(self.source.fps)):
+            self._state = "no camera"
+            self.tracker.reset()
+            self._send(self._last_t + silence if self._last_t > -math.inf else now, NO_FACE)
+
+    def _report_status(self) -> None:
+        now = time.monotonic()
+        if now - self._counted_since >= 1.0:
+            self.status = Status(self._state, self._counted / (now - self._counted_since), self.source.dropped)
+            self._counted, self._counted_since = 0, now
+            if self.notifier is not None:
+                self.notifier.status(f"{self.status}{self.status_note}")
+        if self.notifier is not None:
+            self.notifier.feed_watchdog()

@@ -1,0 +1,51 @@
+"""What signals mean to `track`: stop, or read the configuration again."""
+
+import os
+import signal
+from typing import Any, Self
+
+STOP_DEADLINE_S = 1.8
+
+
+def _terminals() -> int:
+    return sum(map(os.isatty, range(3)))
+
+
+class Signals:
+    """Handlers only set flags, so that a record is never cut in half. Enter it in the main thread."""
+
+    def __init__(self) -> None:
+        self.stop = False
+        self.reload = False
+        self._terminals = _terminals()
+        self._previous: dict[int, Any] = {}
+
+    def _on_stop(self, *_: object) -> None:
+        if not self.stop:
+            self.stop = True
+            # In case the loop is blocked, as it is while a video's records wait for a pipe that nobody reads.
+            self._previous[signal.SIGALRM] = signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+            signal.setitimer(signal.ITIMER_REAL, STOP_DEADLINE_S)
+
+    def _on_hangup(self, *_: object) -> None:
+        if _terminals() < self._terminals:  # a real hang-up: the camera must not stay on behind a closed session
+            self._on_stop()
+        else:
+            self.reload = True
+
+    def no_deadline(self) -> None:
+        """Call before work that must finish even after a stop, such as completing a file."""
+        if self.stop:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        self.stop = True
+
+    def __enter__(self) -> Self:
+        handlers = {signal.SIGTERM: self._on_stop, signal.SIGINT: self._on_stop, signal.SIGHUP: self._on_hangup}
+        for number, handler in handlers.items():
+            self._previous[number] = signal.signal(number, handler)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.no_deadline()
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
