@@ -1,0 +1,100 @@
+"""For the installer: make the service's configuration, or change only `source` and `out` in an existing one."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+from pupiledge.errors import UsageError
+from pupiledge.files import replacing
+from pupiledge.settings import load_settings, read_config
+from pupiledge.sinks import parse_destination
+
+EXAMPLE = Path(__file__).with_name("pupiledge.toml")
+RECORDINGS = Path("/var/lib/pupiledge")  # the unit's working directory
+
+
+def check_for_service(changes: dict[str, object]) -> None:
+    settings = load_settings(changes)
+    if settings.source.kind == "video":
+        raise UsageError(f"--source {settings.source.path}: the service needs picam[:N], usb:N, a /dev path or demo")
+    for destination in map(parse_destination, settings.out or ()):
+        if destination.kind == "stdout":
+            raise UsageError("--out -: the service has no standard output; name a socket, a serial port or a file")
+        if destination.kind == "file" and Path(os.path.normpath(RECORDINGS / destination.target)).parent != RECORDINGS:
+            raise UsageError(f"--out {destination}: give a plain name; the service records to {RECORDINGS} only")
+
+
+def _parses(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
+
+
+def with_setting(text: str, key: str, value: object) -> str:
+    """Set `key` where it is set, else below its commented example, else at the end. All other text stays."""
+    if {name.lower(): old for name, old in tomllib.loads(text).items()}.get(key) == value:
+        return text
+    newline = "\r\n" if "\r\n" in text else "\n"
+    # JSON's strings and arrays are TOML's too, but for DEL.
+    setting = f"{key} = {json.dumps(value, ensure_ascii=False)}{newline}".replace("\x7f", "\\u007f")
+    lines = re.findall(r"[^\n]*\n", text if text.endswith("\n") else text + newline)
+
+    def starts(pattern: str) -> list[int]:
+        found = (number for number, line in enumerate(lines) if re.match(pattern, line, re.IGNORECASE))
+        return [number for number in found if _parses("".join(lines[:number]))]  # not inside another value
+
+    if active := starts(rf"""\s*["']?{key}["']?\s*="""):
+        start = active[0]
+        end = next(end for end in range(start + 1, len(lines) + 1) if _parses("".join(lines[start:end])))
+    else:
+        start = end = next((number + 1 for number in starts(rf"#\s*{key}\s*=")), len(lines))
+    return "".join([*lines[:start], setting, *lines[end:]])
+
+
+def configure(config: Path, changes: dict[str, object]) -> None:
+    exists = config.exists()
+    old = text = (config if exists else EXAMPLE).read_bytes().decode("utf-8-sig")
+    for key, value in changes.items():
+        text = with_setting(text, key, value)
+    if exists and text == old:
+        return
+    config.parent.mkdir(parents=True, exist_ok=True)
+    if exists:
+        backup = config.with_name(f"{config.name}.old")
+        shutil.copy2(config, backup)
+        print(f"Set {' and '.join(changes)} in {config}; what it held before is in {backup}.", file=sys.stderr)
+    with replacing(config.resolve()) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--source")
+    parser.add_argument("--out", action="append")
+    parser.add_argument("--check", action="store_true", help="change nothing")
+    args = parser.parse_args()
+    changes = {key: value for key, value in (("source", args.source), ("out", args.out)) if value is not None}
+    try:
+        json.dumps(changes, ensure_ascii=False).encode()
+        check_for_service(changes)
+        configured = read_config(args.config) if args.config.exists() else {}
+        if not args.check:
+            configure(args.config, changes)
+            if not (args.out or configured.get("out")):
+                print(f"Nothing is sent until you set out in {args.config}, or install with --out.", file=sys.stderr)
+    except (UsageError, UnicodeError, OSError) as error:
+        print(f"install.sh: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

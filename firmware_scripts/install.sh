@@ -1,0 +1,205 @@
+#!/bin/bash
+# Installs pupiledge as a service on Raspberry Pi OS or Debian, Bookworm or Trixie. See docs/raspberry-pi.md.
+set -euo pipefail
+umask 022
+export PATH=$PATH:/usr/sbin:/sbin
+
+SCRIPTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+CLONE=$(dirname "$SCRIPTS")
+# libcamera's bindings are built for the system's Python and no other.
+PYTHON=/usr/bin/python3
+VENV=/opt/pupiledge
+COMMAND=/usr/local/bin/pupiledge
+CONFIG=/etc/pupiledge/pupiledge.toml
+UNIT=/etc/systemd/system/pupiledge.service
+RECORDINGS=/var/lib/pupiledge
+ACCOUNT=pupiledge
+
+usage() {
+    cat <<'END'
+Usage: sudo firmware_scripts/install.sh [OPTION]...
+
+  --out DEST       where records go, such as udp://192.168.1.20:5005 or serial:/dev/ttyACM0;
+                   may be given several times
+  --source SOURCE  picam[:N], usb:N, a /dev/... path or demo (default: the first camera found)
+  --enable-uart    turn on the UART on pins 8 and 10 and take the login console off it
+  --dry-run        show what would be done, and change nothing
+  --uninstall      remove the program and the service; the configuration and recordings stay
+
+Run it again to update. Of an existing configuration it changes only what --out and --source name.
+END
+}
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+    say "install.sh: $2"
+    exit "$1"
+}
+
+run() {
+    if $dry_run; then
+        printf 'would run:%s\n' "$(printf ' %q' "$@")"
+    else
+        "$@"
+    fi
+}
+
+systemd_is_running() { [[ -d /run/systemd/system ]]; }
+
+install_packages() {
+    local packages=(gcc libc6-dev python3-dev python3-pip python3-venv python3-numpy python3-serial python3-opencv)
+    packages+=(procps) # has /bin/kill, with which the unit reloads
+    run apt-get update || say "Going on with the package lists that are here."
+    if [[ $(LC_ALL=C apt-cache policy python3-picamera2) =~ Candidate:\ [0-9] ]]; then
+        packages+=(python3-picamera2)
+    else
+        notes+=("This system has no python3-picamera2, so pupiledge is installed for USB cameras only.")
+    fi
+    # Just after a first boot, apt's daily job often holds the lock.
+    run env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install --yes --no-install-recommends \
+        "${packages[@]}"
+}
+
+# Runs configure.py with the clone's code, which needs nothing but NumPy.
+configure() {
+    PYTHONPATH=$CLONE/edge "$PYTHON" -B "$SCRIPTS/configure.py" "$CONFIG" "${settings[@]}" "$@"
+}
+
+# Builds in a copy, so that root leaves no files in the clone and a failure leaves the installed version alone.
+build_wheel() {
+    run mkdir "$work/source"
+    run cp -R "$CLONE"/{edge,export,models,pyproject.toml,setup.py,README.md,LICENSE} "$work/source"
+    run "$PYTHON" -m pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$work" "$work/source" ||
+        fail 1 "the build failed; pip needs the internet to fetch setuptools"
+}
+
+# --clear and --no-deps keep pip's NumPy and OpenCV out: apt's picamera2 works only with apt's NumPy.
+install_program() {
+    run "$PYTHON" -m venv --clear --system-site-packages "$VENV"
+    run "$VENV/bin/pip" install --quiet --no-cache-dir --no-deps --no-index --ignore-installed "$work"/pupiledge-*.whl
+    run ln -sfn "$VENV/bin/pupiledge" "$COMMAND"
+    run "$VENV/bin/python" -I -c 'import pupiledge._native' ||
+        notes+=("The native kernel did not build, so tracking is slow. See: pupiledge doctor")
+}
+
+create_account() {
+    if ! getent passwd "$ACCOUNT" >/dev/null; then
+        run useradd --system --user-group --home-dir "$RECORDINGS" --no-create-home --shell /usr/sbin/nologin "$ACCOUNT"
+    fi
+    run usermod --append --groups video,dialout "$ACCOUNT"
+    run install -d -o "$ACCOUNT" -g "$ACCOUNT" "$RECORDINGS"
+}
+
+enable_uart() {
+    # To raspi-config, 0 is on and 1 is off. It knows what each board needs.
+    run raspi-config nonint do_serial_cons 1
+    run raspi-config nonint do_serial_hw 0
+    notes+=("Reboot to turn the UART on: sudo reboot")
+}
+
+install_service() {
+    run install -D -m 644 "$SCRIPTS/pupiledge.service" "$UNIT"
+    if command -v systemctl >/dev/null; then
+        run systemctl --quiet enable pupiledge.service
+    fi
+    if ! systemd_is_running; then
+        notes+=("systemd is not running here, so the service has not been started.")
+        return
+    fi
+    run systemctl daemon-reload
+    if ! run systemctl restart pupiledge.service; then
+        journalctl --unit pupiledge.service --lines 10 --no-pager >&2 || true
+        notes+=("The service did not start; its last messages are above.")
+        status=1
+    fi
+}
+
+install_all() {
+    if $uart && ! command -v raspi-config >/dev/null; then
+        fail 2 "--enable-uart needs raspi-config, which comes with Raspberry Pi OS"
+    fi
+    # A mistyped option should not cost the wait for apt, if it can be found now.
+    if "$PYTHON" -c 'import numpy' 2>/dev/null; then
+        configure --check
+    fi
+    install_packages
+    if ! $dry_run; then
+        configure --check
+        work=$(mktemp -d)
+        trap 'rm -rf "$work"' EXIT
+    fi
+    build_wheel
+    install_program
+    create_account
+    if $dry_run; then
+        echo "would create $CONFIG if it is missing${settings[*]:+, and set in it: ${settings[*]}}"
+    else
+        configure
+    fi
+    if $uart; then
+        enable_uart
+    fi
+    install_service
+    notes+=("The settings are in $CONFIG. Check the device with: pupiledge doctor")
+}
+
+uninstall() {
+    if [[ -e $UNIT ]] && systemd_is_running; then
+        run systemctl stop pupiledge.service
+    fi
+    run rm -f "$UNIT" /etc/systemd/system/multi-user.target.wants/pupiledge.service
+    if systemd_is_running; then
+        run systemctl daemon-reload
+    fi
+    if [[ $(readlink "$COMMAND") == "$VENV"/* ]]; then
+        run rm "$COMMAND"
+    fi
+    run rm -rf "$VENV"
+    if [[ -d $RECORDINGS && -n $(ls -A "$RECORDINGS") ]]; then
+        notes+=("Kept the recordings in $RECORDINGS, and the account $ACCOUNT that owns them.")
+    elif getent passwd "$ACCOUNT" >/dev/null; then
+        run rm -df "$RECORDINGS"
+        run userdel "$ACCOUNT"
+    fi
+    notes+=("Removed pupiledge. $CONFIG, the boot settings and apt's packages are as they were.")
+}
+
+dry_run=false uart=false action=install_all work=TEMPORARY status=0
+settings=() notes=()
+while (($#)); do
+    case $1 in
+    --out | --source)
+        [[ $# -ge 2 && $2 != --* ]] || fail 2 "$1 needs a value"
+        settings+=("$1=$2")
+        shift
+        ;;
+    --out=* | --source=*) settings+=("$1") ;;
+    --enable-uart) uart=true ;;
+    --dry-run) dry_run=true ;;
+    --uninstall) action=uninstall ;;
+    -h | --help)
+        usage
+        exit 0
+        ;;
+    *) fail 2 "unknown option $1 (see --help)" ;;
+    esac
+    shift
+done
+
+command -v apt-get >/dev/null || fail 1 "this installer is for Raspberry Pi OS and Debian"
+if [[ $action == install_all && -x $PYTHON ]] && ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    fail 1 "pupiledge needs Python 3.11, which comes with Bookworm and later"
+fi
+[[ $CLONE/ != "$VENV"/* ]] || fail 1 "move the clone out of $VENV, which the installer replaces"
+$dry_run || ((EUID == 0)) || fail 1 "run this with sudo"
+
+case $action in
+install_all) install_all ;;
+uninstall) uninstall ;;
+esac
+if $dry_run; then
+    say "This was a dry run, and nothing has changed. A real run would end with:"
+fi
+say "$(printf '%s\n' "${notes[@]}")"
+exit "$status"
