@@ -3,6 +3,7 @@ import io
 import json
 import os
 import random
+from pathlib import Path
 
 import pytest
 import wire
@@ -83,3 +84,13 @@ def test_a_file_name_that_is_not_utf8_is_written():
     sent = wire.record(file=os.fsdecode(b"caf\xe9.png"))
     assert b"caf\xe9.png" in csv_rows.encode(sent)
     assert json.loads(json_lines.encode(sent))["file"] == sent.file
+
+
+def test_the_documented_examples_are_what_is_sent():
+    page = " ".join((Path(__file__).parents[2] / "docs/wire-formats.md").read_text().split())
+    sent = wire.record(
+        42, Eye(372.3, 201.5, 0.062, -0.04, 0.9, 0.8, True), Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False)
+    )
+    texts = [csv_rows.header(stills=False), *(module.encode(sent) for module in (json_lines, csv_rows, lines))]
+    for example in (binary.encode(sent).hex(" "), *(text.decode().strip() for text in texts)):
+        assert example in page

@@ -1,0 +1,1 @@
+"""The checks of `pupiledge doctor`, a module for each part of the device."""
