@@ -69,6 +69,7 @@ def test_a_receiver_that_stops_reading_holds_up_nothing_and_gets_only_whole_reco
         time.sleep(0.3)
         assert time.process_time() - cpu < 0.1, "something spins while the port is full"
         data = cable.read()
+        assert data.endswith(b"\r\n") or not live
         outputs.send(wire.record(5000))
         received = [record["seq"] for record in wire.read_lines(data + cable.read())]
     assert received[-1] == 5000 and received[-2] < 2500

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import select
 import termios
 import threading
 import time
@@ -31,6 +32,13 @@ def baud_shortfall(destination: Destination, fps: float) -> str | None:
         f"{destination.baud} baud carries about {destination.baud / bits:.0f} records a second, not {fps:g}, "
         f"so some will be left out; use baud={enough}"
     )
+
+
+def _has_room(port: serial.Serial) -> bool:
+    """Asking first keeps a full buffer from ending in part of a record, which a stop would leave there."""
+    poller = select.poll()
+    poller.register(port, select.POLLOUT)
+    return bool(poller.poll(0))
 
 
 class SerialSink:
@@ -101,7 +109,7 @@ class SerialSink:
         byte_time = BITS_PER_BYTE / self._destination.baud
         # A USB adapter's own buffer is not in out_waiting, so the time on the wire is reckoned as well.
         queued = max(self._wire_free_at - now, port.out_waiting * byte_time)
-        if self._unfinished or (self._live and queued > LONGEST_QUEUE_S):
+        if self._unfinished or (self._live and (queued > LONGEST_QUEUE_S or not _has_room(port))):
             return False
         rest = self._write(port, data)
         if len(rest) == len(data):
