@@ -77,7 +77,7 @@ def test_wild_weights_and_starts_stay_in_bounds(native):
 def test_row_strides_do_not_matter(native):
     rng = np.random.default_rng(4)
     cascade, ferns, wide = random_cascade(rng, 3), random_detector(rng), rng.integers(0, 256, (200, 512), np.uint8)
-    fit, scan, start = native.fitter(cascade), native.scanner(ferns).scan, (25600, 12800, 15000, 900, 1)
+    fit, scan, start = native.fitter(cascade), native.scanner(ferns), (25600, 12800, 15000, 900, 1)
     wide.flags.writeable = False
     for view in (wide[:120, :456], wide[::2, 3:200], wide[::-1, 1:150]):
         assert fit(view, start) == fit(view.copy(), start)
@@ -87,7 +87,7 @@ def test_row_strides_do_not_matter(native):
 def test_detector_matches(native):
     rng = np.random.default_rng(5)
     ferns = random_detector(rng)
-    scan, hit_count = native.scanner(ferns).scan, 0
+    scan, hit_count = native.scanner(ferns), 0
     for height, width in [(1, 1), (39, 200), (40, 40), (41, 163), (90, 164), (168, 167), (250, 330), (40, 40)]:
         for mask in (detector.ALL_LEVELS, int(rng.integers(1, 64))):
             frame = random_picture(rng, height, width)
@@ -100,7 +100,7 @@ def test_detector_matches(native):
 def test_both_detectors_keep_the_same_hits_when_there_are_too_many(native):
     rng = np.random.default_rng(6)
     ferns, frame = random_detector(rng, 1, gate=-999), random_picture(rng, 260, 260)
-    hits = native.scanner(ferns).scan(frame, -999, detector.ALL_LEVELS)
+    hits = native.scanner(ferns)(frame, -999, detector.ALL_LEVELS)
     assert len(hits) == detector.MAX_HITS
     assert hits == detector.scan(ferns, frame, -999, detector.ALL_LEVELS)
     level = frame[None, :30, :53].copy()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from pupiledge.backends.definition import NumpyKernels
 from pupiledge.errors import PupiledgeError, UsageError
@@ -10,13 +10,15 @@ from pupiledge.errors import PupiledgeError, UsageError
 if TYPE_CHECKING:
     from pupiledge.backends.native import NativeKernels
 
+Kernels: TypeAlias = "NativeKernels | NumpyKernels"
+
 BACKENDS = ("native", "numpy", "onnx")
 NOT_BUILT = "the native kernel is not built; install a C compiler and the Python headers, then reinstall pupiledge"
 
 log = logging.getLogger(__name__)
 
 
-def choose_kernels(backend: str | None = None) -> "NativeKernels | NumpyKernels":
+def choose_kernels(backend: str | None = None) -> Kernels:
     """The fastest kernels if `backend` is None. The variable PUPILEDGE_KERNEL names a native variant."""
     if backend == "numpy":
         return NumpyKernels()

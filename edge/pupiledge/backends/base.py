@@ -10,6 +10,8 @@ from pupiledge.kernels.detector import Hit
 
 MAX_STARTS = 16
 
+Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, level mask
+
 
 class Fitter(Protocol):
     def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
@@ -20,6 +22,6 @@ class Engine(NamedTuple):
 
     backend: str
     kernel: str
-    scan: Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, level mask
+    scan: Scan
     fit_faces: Fitter
     fit_eyes: Fitter

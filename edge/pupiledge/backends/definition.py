@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pupiledge.backends.base import Engine, Fitter
+from pupiledge.backends.base import Engine, Fitter, Scan
 from pupiledge.kernels import cascade as descent
 from pupiledge.kernels import detector as ferns
 from pupiledge.kernels.describe import describe
@@ -15,8 +15,11 @@ class NumpyKernels:
     name = "numpy"
 
     def engine(self, model: Model) -> Engine:
-        scan = partial(ferns.scan, model.detector)
+        scan = self.scanner(model.detector)
         return Engine("numpy", self.name, scan, self.fitter(model.face), self.fitter(model.eye))
+
+    def scanner(self, detector: Detector) -> Scan:
+        return partial(ferns.scan, detector)
 
     def fitter(self, cascade: Cascade) -> Fitter:
         return lambda frame, *starts: [descent.fit(cascade, frame, start) for start in starts]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.backends.base import Engine, Fitter
+from pupiledge.backends.base import Engine, Fitter, Scan
 from pupiledge.kernels.detector import Hit
 from pupiledge.model import Cascade, Detector, Layer, Model, feature_count
 
@@ -19,10 +19,13 @@ class NativeKernels:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
-        scan = self.scanner(model.detector).scan
+        scan = self.scanner(model.detector)
         return Engine("native", self.name, scan, self.fitter(model.face), self.fitter(model.eye))
 
-    def scanner(self, detector: Detector) -> _native.Detector:
+    def scanner(self, detector: Detector) -> Scan:
+        return self._detector(detector).scan
+
+    def _detector(self, detector: Detector) -> _native.Detector:
         return _native.Detector(self.name, detector.tests.tobytes(), detector.votes.tobytes(), detector.gates.tobytes())
 
     def fitter(self, cascade: Cascade) -> Fitter:
@@ -34,7 +37,7 @@ class NativeKernels:
         return _native.Cascade(self.name, mean_shape, cascade.score_count, cascade.realigns, stages).fit
 
     def scan_levels(self, detector: Detector, pictures: np.ndarray, threshold: int) -> list[list[Hit]]:
-        scanner = self.scanner(detector)
+        scanner = self._detector(detector)
         return [scanner.scan_level(picture, threshold) for picture in pictures]
 
     def describe_many(

@@ -1,0 +1,46 @@
+"""Writing a model as a bundle, with its test vectors, once it has been checked."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge import bundle, selftest
+from pupiledge.backends.definition import NumpyKernels
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.eyes import eye_starts
+from pupiledge.faces import FaceFinder, eye_line
+from pupiledge.model import Model
+from pupiledge.sources.demo import DemoScene
+from pupiledge.tracker import Tracker
+
+VECTOR_PICTURE = np.s_[20:140, 105:215]  # the face, in the demo's 320x240 picture
+
+
+def with_vectors(model: Model) -> Model:
+    """The vectors are a small public-domain portrait, and starts on its face, over its edges and far too large."""
+    scene = DemoScene((320, 240))
+    rows, columns = VECTOR_PICTURE
+    right, left = (
+        np.rint(256 * (np.array(pupil) - (columns.start, rows.start))).astype(int) for pupil in scene.pupils(0)
+    )
+    line = eye_line(tuple(np.concatenate([right, right, left, left]).tolist()))
+    lines = [line, line._replace(x=0, dy=line.dx // 2), line._replace(dx=5 * line.dx)]
+    engine, joint = NumpyKernels().engine(model), len(model.eye.mean_shape_q12) == 6
+    inputs = {
+        "picture": scene.frame(0)[VECTOR_PICTURE].copy(),
+        "face_starts": np.array([FaceFinder(model, engine).start(line) for line in lines], np.int32),
+        "eye_starts": np.array([start for line in lines for start in eye_starts(line, joint)], np.int32),
+    }
+    return replace(model, vectors=inputs | selftest.results(engine, inputs))
+
+
+def publish(model: Model, folder: Path) -> None:
+    """Write or replace the bundle in `folder`. If a check fails, what was there stays."""
+    if folder.suffix == ".npz" or folder.is_file():
+        raise UsageError(f"{folder}: a bundle is written to a folder, not to a file")
+    model = with_vectors(model)
+    if wrong := selftest.differences(Tracker(model)):
+        raise PupiledgeError(f"this machine's kernel disagrees with the definition on {', '.join(wrong)}")
+    folder.mkdir(parents=True, exist_ok=True)
+    bundle.save(model, folder / bundle.NPZ_NAME)

@@ -1,0 +1,1 @@
+"""Training: from labelled faces to a Model, on the features that the device itself computes."""

@@ -1,0 +1,46 @@
+"""A set of small training pictures with their true shapes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pupiledge_export.training.progress import counted
+
+
+class Example(NamedTuple):
+    picture: np.ndarray
+    shape: np.ndarray  # NaN where a point is unknown, and throughout if there is no face
+    origin: complex  # the start that would put the mean shape on the truth
+    axis: complex
+    visible: tuple[float, ...] = (1.0,)  # for each face or eye: 1 seen, 0 hidden, NaN unknown
+    gaps: tuple[float, ...] = ()  # for each eye, the lid gap in eye widths; NaN unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The fields of Example, stacked."""
+
+    pictures: np.ndarray
+    shapes: np.ndarray
+    origins: np.ndarray
+    axes: np.ndarray
+    visible: np.ndarray
+    gaps: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.pictures)
+
+    def put(self, index: int, example: Example) -> None:
+        for array, value in zip(vars(self).values(), example, strict=True):
+            array[index] = value
+
+
+def gather(make: Callable[[int], Example], count: int, title: str) -> Examples:
+    """Examples are written straight into their arrays, which are most of training's memory."""
+    first = make(0)
+    examples = Examples(*(np.empty((count, *np.shape(value)), np.asarray(value).dtype) for value in first))
+    for index in counted(range(count), title):
+        examples.put(index, make(index) if index else first)
+    return examples

@@ -1,0 +1,110 @@
+"""Labelled faces held in memory. In training a point is the complex number x + iy, so a similarity is a * z + b."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from pupiledge.pictures import read_grey
+from pupiledge_export.datasets import LabelledFace
+
+LARGEST_EYE_DISTANCE = 110  # pixels; nothing in training looks closer, so larger faces are shrunk
+REACH = 2.8  # eye distances kept around the middle of the face
+
+# For each iBUG point, the point that takes its place in a mirror.
+MIRRORED = np.array([
+    *range(16, -1, -1), *range(26, 16, -1), 27, 28, 29, 30, 35, 34, 33, 32, 31,
+    45, 44, 43, 42, 47, 46, 39, 38, 37, 36, 41, 40,
+    *range(54, 47, -1), *range(59, 54, -1), *range(64, 59, -1), 67, 66, 65,
+])  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    picture: np.ndarray
+    landmarks: np.ndarray  # (68,) NaN where unknown
+    pupils: np.ndarray  # (2,) the subject's right and left; NaN where unknown
+    dataset: str
+
+    def mirrored(self) -> "Portrait":
+        last = self.picture.shape[1] - 1
+        landmarks, pupils = last - self.landmarks[MIRRORED].conj(), last - self.pupils[::-1].conj()
+        return Portrait(cv2.flip(self.picture, 1), landmarks, pupils, self.dataset)
+
+    @property
+    def eye_line(self) -> tuple[complex, complex]:
+        """The midpoint of the eyes, and the vector from the subject's right eye to the left."""
+        right_outer, right_inner, left_inner, left_outer = self.landmarks[36:46:3].tolist()
+        right, left = (right_outer + right_inner) / 2, (left_inner + left_outer) / 2
+        return (right + left) / 2, left - right
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def load_portraits(faces: Sequence[LabelledFace]) -> list[Portrait]:
+    """The faces whose four eye corners are known, cropped, with the data sets' habits of labelling evened out."""
+    portraits = [portrait for face in faces if (portrait := _load(face))]
+    return _harmonised(portraits)
+
+
+def _load(face: LabelledFace) -> Portrait | None:
+    landmarks = np.full(68, np.nan, complex) if face.landmarks is None else as_complex(face.landmarks)
+    if face.corners is not None:
+        landmarks[36:46:3] = as_complex(face.corners)
+    pupils = np.full(2, np.nan, complex) if face.pupils is None else as_complex(face.pupils)
+    middle, axis = Portrait(np.empty(0), landmarks, pupils, face.dataset).eye_line
+    if not abs(axis) > 8:
+        return None
+    centre, reach = middle + 0.5j * axis, REACH * abs(axis)
+    left, top = max(round(centre.real - reach), 0), max(round(centre.imag - reach), 0)
+    picture = read_grey(face.path)[top : max(round(centre.imag + reach), 0), left : max(round(centre.real + reach), 0)]
+    if min(picture.shape) < abs(axis) / 4:
+        return None
+    scale = min(1.0, LARGEST_EYE_DISTANCE / abs(axis))
+    picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    landmarks, pupils = (
+        (points - complex(left, top) + 0.5 + 0.5j) * scale - 0.5 - 0.5j for points in (landmarks, pupils)
+    )
+    return Portrait(picture, landmarks, pupils, face.dataset)
+
+
+def _upright(portrait: Portrait) -> np.ndarray:
+    middle, axis = portrait.eye_line
+    return (portrait.landmarks - middle) / axis
+
+
+def _known_mean(shapes: np.ndarray) -> np.ndarray:
+    counts = np.isfinite(shapes).sum(axis=0)
+    return np.where(counts, np.nansum(shapes, axis=0) / np.maximum(counts, 1), np.nan)
+
+
+def _harmonised(portraits: list[Portrait]) -> list[Portrait]:
+    """Move each data set's landmarks so that its mean shape is the common one; else the model learns to tell sets apart."""
+    means = {}
+    for dataset in sorted({portrait.dataset for portrait in portraits}):
+        mean = _known_mean(np.array([_upright(portrait) for portrait in portraits if portrait.dataset == dataset]))
+        means[dataset] = (mean - mean[MIRRORED].conj()) / 2
+    if len(means) < 2:
+        return portraits
+    common = _known_mean(np.array(list(means.values())))
+    return [replace(p, landmarks=p.landmarks + (common - means[p.dataset]) * p.eye_line[1]) for p in portraits]
+
+
+def procrustes_mean(shapes: np.ndarray) -> np.ndarray:
+    """Generalised Procrustes analysis of (n, points) shapes, NaN where unknown. The result is centred."""
+    known = np.isfinite(shapes)
+    centred = np.where(known, shapes - np.nanmean(shapes, axis=1, keepdims=True), 0)
+    mean = centred[known.sum(axis=1).argmax()]
+    for _ in range(5):
+        centres = (mean * known).sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)
+        similarity = (centred.conj() * (mean - centres)).sum(axis=1) / (abs(centred) ** 2).sum(axis=1)
+        mean = np.nan_to_num(_known_mean(np.where(known, centred * similarity[:, None] + centres, np.nan)))
+        mean -= mean.mean()
+    return mean

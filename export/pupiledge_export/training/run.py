@@ -1,0 +1,190 @@
+"""A whole training run: the detector, then the face cascade, and beside them the eye cascade."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge.backends import choose_kernels
+from pupiledge.errors import PupiledgeError
+from pupiledge.files import replacing
+from pupiledge.model import ONE_Q12, Cascade, Detector, Model
+from pupiledge.pictures import read_grey
+from pupiledge_export.datasets import LabelledFace
+from pupiledge_export.recipe import CascadeRecipe, Recipe, recipe_from
+from pupiledge_export.training.boosting import train_detector
+from pupiledge_export.training.descent import Task, train_stage, with_stage
+from pupiledge_export.training.examples import Examples
+from pupiledge_export.training.eye_examples import eye_examples
+from pupiledge_export.training.face_examples import face_examples, put_false_alarms
+from pupiledge_export.training.portraits import Portrait, load_portraits
+from pupiledge_export.training.quantising import FloatLayer, FloatStage
+from pupiledge_export.training.steps import Arrays, Steps, digest
+from pupiledge_export.training.tasks import eye_task, face_task
+
+MANIFEST = "run.json"
+
+TrainedCascade = tuple[Cascade, list[FloatStage]]  # quantised, and as it was before
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    faces: Sequence[LabelledFace]
+    face_free: Sequence[Path]
+
+    def names(self) -> list[str]:
+        counts = Counter(face.dataset for face in self.faces)
+        return [
+            *(f"{name}: {counts[name]} faces" for name in sorted(counts)),
+            f"{len(self.face_free)} face-free pictures",
+        ]
+
+    def key(self) -> str:
+        """Changes with any label or picture size, but not when the folder moves."""
+        labels = [[np.asarray(points).tolist() for points in (f.pupils, f.corners, f.landmarks)] for f in self.faces]
+        paths = [*(face.path for face in self.faces), *self.face_free]
+        return digest(labels, [(path.name, path.stat().st_size) for path in paths])
+
+
+class Run:
+    """Each part is read from the folder if it is there and trained if not. A run with no data only reads."""
+
+    def __init__(
+        self, folder: Path, recipe: Recipe, data_key: str, data_names: list[str], data: TrainingData | None
+    ) -> None:
+        self.folder, self.recipe, self.data = folder, recipe, data
+        self._data_names, self._steps = data_names, Steps(folder, may_train=data is not None)
+        self._key = digest(data_key, recipe.seed, recipe.synthesis)
+
+    @classmethod
+    def begin(cls, folder: Path, recipe: Recipe, data: TrainingData, source: Path | None = None) -> "Run":
+        """`source` is where the data lies; export looks there for the validation faces."""
+        key, names = data.key(), data.names()
+        manifest = {"recipe": asdict(recipe), "data_key": key, "data_names": names, "source": source and str(source)}
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / MANIFEST) as scratch:
+            scratch.write_text(json.dumps(manifest, indent=1))
+        return cls(folder, recipe, key, names, data)
+
+    @classmethod
+    def finished(cls, folder: Path) -> tuple["Run", Path | None]:
+        """The run in a folder, and where its data lay."""
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            run = cls(folder, recipe_from(manifest["recipe"]), manifest["data_key"], manifest["data_names"], None)
+            return run, manifest["source"] and Path(manifest["source"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise PupiledgeError(f"{folder}: not a folder that train has written ({error})") from error
+
+    def model(self) -> Model:
+        return Model(
+            detector=self.detector,
+            face=self.face[0],
+            face_points=self.recipe.face_points,
+            eye=self.eye[0],
+            thresholds=self.recipe.thresholds,
+            recipe=asdict(self.recipe),
+            training_data=tuple(self._data_names),
+        )
+
+    @cached_property
+    def detector(self) -> Detector:
+        def work(rng: np.random.Generator) -> Arrays:
+            return vars(train_detector(choose_kernels(), self._face_examples, self._scenery, self.recipe.detector, rng))
+
+        return Detector(**self._steps.done("detector", self._detector_key, work))
+
+    @cached_property
+    def face(self) -> TrainedCascade:
+        recipe, detector = self.recipe, self.detector
+
+        def prepare() -> tuple[Task, Cascade]:
+            kernels, examples = choose_kernels(), self._face_examples
+            scan = kernels.scanner(detector)
+            put_false_alarms(examples, scan, recipe.thresholds.still_hit, self._scenery, self._rng("false alarms"))
+            return face_task(kernels, examples, scan, recipe)
+
+        trained = self._cascade(
+            "face", recipe.face, digest(self._detector_key, recipe.face_points, recipe.thresholds.still_hit), prepare
+        )
+        vars(self).pop("_face_examples", None)  # frees their memory
+        return trained
+
+    @cached_property
+    def eye(self) -> TrainedCascade:
+        recipe = self.recipe
+
+        def prepare() -> tuple[Task, Cascade]:
+            examples = eye_examples(
+                self.portraits,
+                self._scenery,
+                recipe.synthesis,
+                recipe.joint_eyes,
+                recipe.eye.pictures,
+                self._rng("eyes"),
+            )
+            return eye_task(choose_kernels(), examples, recipe)
+
+        return self._cascade("eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
+
+    def _cascade(
+        self, name: str, recipe: CascadeRecipe, key: str, prepare: Callable[[], tuple[Task, Cascade]]
+    ) -> TrainedCascade:
+        prepared = cache(prepare)
+        key = digest(key, recipe.pictures)
+        empty = self._steps.done(f"{name}-mean", key, lambda _: vars(prepared()[1]))
+        cascade = Cascade(empty["mean_shape_q12"], (), int(empty["score_count"]), bool(empty["realigns"]))
+
+        def work(earlier: Cascade, rng: np.random.Generator) -> Arrays:
+            stage = train_stage(earlier, prepared()[0], recipe, rng)
+            layers = {
+                f"{i}.{part}": value for i, layer in enumerate(stage.layers) for part, value in layer._asdict().items()
+            }
+            return {"patches": stage.patches, **layers}
+
+        stages = []
+        for index, settings in enumerate(recipe.stages):
+            # A gate plays no part in training, so it can be changed at no cost.
+            key = digest(key, replace(recipe, stages=(replace(settings, gate=0.0),)))
+            arrays = self._steps.done(f"{name}-{index + 1}", key, partial(work, cascade))
+            depths = range(len(settings.hidden) + 1)
+            layers = [FloatLayer(*(arrays[f"{i}.{part}"] for part in FloatLayer._fields)) for i in depths]
+            stages.append(FloatStage(arrays["patches"], layers, settings.moves, round(settings.gate * ONE_Q12)))
+            cascade = with_stage(cascade, stages[-1])
+        return cascade, stages
+
+    @property
+    def _detector_key(self) -> str:
+        return digest(self._key, self.recipe.detector, self.recipe.face.pictures)
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(int(digest(self._key, purpose), 16))
+
+    @cached_property
+    def portraits(self) -> list[Portrait]:
+        assert self.data
+        portraits = load_portraits(self.data.faces)
+        if not portraits:
+            raise PupiledgeError("no training face has all four eye corners labelled")
+        return [portraits[index] for index in self._rng("order").permutation(len(portraits))]
+
+    @cached_property
+    def _scenery(self) -> list[np.ndarray]:
+        assert self.data
+        return [read_grey(path) for path in self.data.face_free]
+
+    @cached_property
+    def _face_examples(self) -> Examples:
+        recipe = self.recipe
+        return face_examples(
+            self.portraits,
+            self._scenery,
+            recipe.synthesis,
+            recipe.face_points,
+            recipe.face.pictures,
+            self._rng("faces"),
+        )
