@@ -4,8 +4,8 @@ import os
 
 import numpy as np
 
-from pupiledge.backends import BACKENDS, choose_kernels
-from pupiledge.bundle import load
+from pupiledge.backends import make_engine
+from pupiledge.bundle import bundle_path, load
 from pupiledge.errors import UsageError
 from pupiledge.eyes import EyeFinder, EyePair, corners_of, read_eye
 from pupiledge.faces import EyeLine, FaceFinder, eye_line
@@ -41,12 +41,10 @@ class Tracker:
         eyes: str = "sdm",
         smoothing: bool = True,
     ) -> None:
-        if backend not in (None, *BACKENDS):
-            raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
         if eyes not in EYE_METHODS:
             raise UsageError(f"eyes must be one of {', '.join(EYE_METHODS)}, not {eyes!r}")
-        self.bundle = model if isinstance(model, Model) else load(model)
-        self.engine = choose_kernels(backend).engine(self.bundle)
+        self.bundle, path = (model, None) if isinstance(model, Model) else (load(model), bundle_path(model))
+        self.engine = make_engine(self.bundle, path, backend)
         self.backend, self.kernel = self.engine.backend, self.engine.kernel
         self._thresholds = self.bundle.thresholds
         self._faces = FaceFinder(self.bundle, self.engine)

@@ -2,10 +2,13 @@
 
 import logging
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from pupiledge.backends.base import Engine
 from pupiledge.backends.definition import NumpyKernels
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.model import Model
 
 if TYPE_CHECKING:
     from pupiledge.backends.native import NativeKernels
@@ -16,6 +19,13 @@ BACKENDS = ("native", "numpy", "onnx")
 NOT_BUILT = "the native kernel is not built; install a C compiler and the Python headers, then reinstall pupiledge"
 
 log = logging.getLogger(__name__)
+
+
+def make_engine(model: Model, path: Path | None, backend: str | None) -> Engine:
+    """`path` is the NPZ file that the model came from, if any."""
+    if backend not in (None, *BACKENDS):
+        raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
+    return choose_kernels(backend).engine(model)
 
 
 def choose_kernels(backend: str | None = None) -> Kernels:

@@ -1,4 +1,4 @@
-"""What gets between a camera and an eye. Each function draws on a float picture in place; `unit` is the eye distance."""
+"""What gets between a camera and an eye. Each function draws on a float picture; `unit` is the eye distance."""
 
 import cv2
 import numpy as np

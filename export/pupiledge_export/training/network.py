@@ -1,6 +1,7 @@
 """The hidden layers of a stage, learnt by Adam in floating point."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Network:
         self.centre, self._step_count, self._is_logit = centre.astype(np.float32), step_count, is_logit
         self.weights = [
             rng.standard_normal((outputs, inputs), np.float32) / np.float32(inputs**0.5)
-            for inputs, outputs in zip(sizes[:-1], sizes[1:], strict=True)
+            for inputs, outputs in pairwise(sizes)
         ]
         self.weights[-1] *= 0.1
         self.biases = [np.zeros(size, np.float32) for size in sizes[1:]]

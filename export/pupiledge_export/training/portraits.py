@@ -86,7 +86,7 @@ def _known_mean(shapes: np.ndarray) -> np.ndarray:
 
 
 def _harmonised(portraits: list[Portrait]) -> list[Portrait]:
-    """Move each data set's landmarks so that its mean shape is the common one; else the model learns to tell sets apart."""
+    """Give every data set the same mean shape, or the model would learn to tell the sets apart."""
     means = {}
     for dataset in sorted({portrait.dataset for portrait in portraits}):
         mean = _known_mean(np.array([_upright(portrait) for portrait in portraits if portrait.dataset == dataset]))
