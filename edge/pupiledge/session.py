@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from pupiledge import Tracker
-from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.errors import BundleError, PupiledgeError, UsageError
 from pupiledge.loop import POLL_S, FrameLoop, View
 from pupiledge.service import Notifier, supervised
 from pupiledge.settings import Address, Settings
@@ -30,6 +30,15 @@ def _tracker_options(settings: Settings) -> dict:
     return {name: getattr(settings, name) for name in ("model", "backend", "eyes", "smoothing")}
 
 
+def _load_tracker(settings: Settings) -> Tracker:
+    try:
+        return Tracker(**_tracker_options(settings))
+    except BundleError as error:
+        if supervised():  # no restart cures it
+            raise UsageError(f"model: {error}") from error
+        raise
+
+
 def _serve(address: Address | None) -> "Preview | None":
     if address is None:
         return None
@@ -49,7 +58,7 @@ class Session:
         with ExitStack() as opened:
             self._notifier = Notifier()
             opened.callback(self._notifier.close)
-            tracker = Tracker(**_tracker_options(settings))
+            tracker = _load_tracker(settings)
             opened.callback(self._close_viewers)
             self._open_writers()
             self._preview = _serve(settings.served_at)
@@ -152,7 +161,7 @@ class Session:
             raise UsageError("changing to or from a video file, or how it is read, needs a restart")
         tracker = self._loop.tracker
         if new.model is not None or _tracker_options(new) != _tracker_options(old):  # the file may have been replaced
-            tracker = Tracker(**_tracker_options(new))
+            tracker = _load_tracker(new)
         with ExitStack() as undo:
             if new.served_at != old.served_at:
                 undo.callback(self._move_preview, old.served_at)

@@ -199,21 +199,22 @@ def _read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_CONFIG_BYTES + 1)
-        if len(content) > MAX_CONFIG_BYTES:
-            raise UsageError(f"{path}: a configuration file is at most {MAX_CONFIG_BYTES >> 10} KB")
-        text = content.decode("utf-8-sig")
-        return tomllib.loads(text)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
+    if len(content) > MAX_CONFIG_BYTES:
+        raise UsageError(f"{path}: a configuration file is at most {MAX_CONFIG_BYTES >> 10} KB")
+    try:
+        text = content.decode("utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise UsageError(f"{path}: not UTF-8 text; save it again with that encoding") from error
     except RecursionError as error:
         raise UsageError(f"{path}: brackets are nested too deeply") from error
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-        hint = 'each line is key = "text", a number, true or false, and each key comes once'
-        raise UsageError(f"{path}: {error}: {line.strip()[:100]!r}; {hint}") from error
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1].strip()[:100]) if place else ""
+        hint = 'write each key once, as key = "text", a number, true, false or a [list]'
+        raise UsageError(f"{path}: {error}{line}; {hint}") from error
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -41,6 +41,9 @@ def run(args: argparse.Namespace) -> int:
     except BrokenPipeError:
         status = 0
         raise
+    except UsageError:
+        status = 2
+        raise
     finally:
         if a_camera_is_stuck():  # its library would hang or abort while the interpreter shuts down
             atexit.register(os._exit, status)

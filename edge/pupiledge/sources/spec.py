@@ -29,7 +29,8 @@ def parse_source(text: str) -> SourceSpec:
         if colon and not re.fullmatch(r"[0-9]{1,3}", number):
             raise UsageError(f"source {text!r}: write {name}:N, where N counts from 0")
         return SourceSpec("picam" if name == "picam" else "usb", int(number or 0))
-    if not text or "\0" in text or "://" in text:
+    is_misspelt = "/" not in text and len(os.path.splitext(text)[1]) < 2 and not os.path.exists(text)
+    if is_misspelt or "://" in text:
         raise UsageError(f"source {text!r}: expected {FORMS}")
     is_device = text.startswith("/dev/") and not text.startswith("/dev/shm/") and not os.path.isfile(text)
     return SourceSpec("device" if is_device else "video", path=os.path.expanduser(text))
