@@ -1,0 +1,80 @@
+"""`pupiledge evaluate`: score models on labelled pictures."""
+
+import argparse
+import json
+import logging
+from pathlib import Path
+
+from pupiledge import Tracker
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.files import replacing
+from pupiledge_export.datasets import LabelledFace, read_faces
+from pupiledge_export.evaluation.conditions import CONDITIONS
+from pupiledge_export.evaluation.figures import summarise
+from pupiledge_export.evaluation.report import report
+from pupiledge_export.evaluation.scoring import evaluate
+from pupiledge_export.evaluation.tables import markdown
+from pupiledge_export.evaluation.validation import set_aside
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", nargs="+", type=Path, metavar="DATA", help="a folder of labelled pictures, or a label file"
+    )
+    parser.add_argument(
+        "--model", action="append", metavar="PATH", help="a bundle, or 'shipped' (the default); repeat it to compare"
+    )
+    parser.add_argument("--backend", choices=["native", "numpy", "onnx"], help="default: native, if it is built")
+    parser.add_argument("--eyes", choices=["sdm", "svr"], default="sdm", help="the pupil method (default: sdm)")
+    parser.add_argument("--validation", action="store_true", help="keep only the subjects that training set aside")
+    parser.add_argument("--conditions", action="store_true", help="also score rolled, rescaled and dim copies")
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page with curves and the worst cases")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.report:
+        _check_report_path(args.report)
+    trackers = {
+        name: Tracker(model=None if name == "shipped" else Path(name), backend=args.backend, eyes=args.eyes)
+        for name in args.model or ["shipped"]
+    }
+    faces = list({face.path.resolve(): face for path in args.data for face in read_faces(path)}.values())
+    if args.validation:
+        faces = set_aside(faces, {name: tracker.bundle.recipe for name, tracker in trackers.items()})
+    elif any(face.dataset in ("muct", "300w") for face in faces):
+        log.warning("Models train on MUCT and 300-W, so these figures may flatter them: --validation is the fair test.")
+
+    evaluations = {
+        dataset: evaluate(trackers, members, CONDITIONS if args.conditions else ())
+        for dataset, members in _with_pupils(faces).items()
+    }
+    if args.report:
+        with replacing(args.report) as scratch:
+            scratch.write_text(report(list(evaluations.values())), encoding="utf-8", errors="replace")
+    if args.json:
+        print(json.dumps({dataset: summarise(evaluation) for dataset, evaluation in evaluations.items()}, indent=2))
+    else:
+        print("\n\n".join(map(markdown, evaluations.values())))
+    return 1 if any(evaluation.unreadable for evaluation in evaluations.values()) else 0
+
+
+def _check_report_path(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"--report {path}: the name must end in .html")
+    if not path.parent.is_dir():
+        raise UsageError(f"--report {path}: there is no folder {path.parent}")
+
+
+def _with_pupils(faces: list[LabelledFace]) -> dict[str, list[LabelledFace]]:
+    datasets: dict[str, list[LabelledFace]] = {}
+    for face in faces:
+        if face.pupils is not None:
+            datasets.setdefault(face.dataset, []).append(face)
+    if not datasets:
+        raise PupiledgeError("none of these faces has labelled pupils")
+    if skipped := len(faces) - sum(map(len, datasets.values())):
+        log.warning("Faces skipped because their pupils are not labelled: %d", skipped)
+    return datasets

@@ -1,0 +1,83 @@
+"""An evaluation's figures as tables, in Markdown that also reads well in a terminal."""
+
+from typing import NamedTuple
+
+from pupiledge_export.evaluation.figures import BAD_EYE, LIMITS, Figures, summarise
+from pupiledge_export.evaluation.scoring import Evaluation
+
+TITLES = {"300w": "300-W", "bioid": "BioID", "gi4e": "GI4E", "muct": "MUCT", "own": "Own labels"}
+SHARES = ["found", *(f"e<={limit}" for limit in LIMITS)]
+
+Subsets = dict[str, dict[str, Figures]]  # by subset, then by tracker
+
+
+class Table(NamedTuple):
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int  # the others hold numbers
+
+
+def title(evaluation: Evaluation) -> str:
+    dataset = evaluation.faces[0].dataset
+    modelled = any(face.model_labelled for face in evaluation.faces)
+    return TITLES.get(dataset, dataset) + (" (pupils are model-labelled)" if modelled else "")
+
+
+def tables(evaluation: Evaluation) -> list[Table]:
+    summary = summarise(evaluation)
+    overall: Subsets = {}
+    by_tag: Subsets = {}
+    by_condition: Subsets = {}
+    for name, figures in summary.items():
+        if "unshifted" in figures:
+            overall.setdefault("labels moved by -0.5 px", {})[name] = figures
+            overall.setdefault("labels as published", {})[name] = figures["unshifted"]
+        else:
+            overall.setdefault("all", {})[name] = figures
+        for subsets, key in ((by_tag, "tags"), (by_condition, "conditions")):
+            for group, members in figures[key].items():
+                for member, shares in members.items():
+                    subsets.setdefault(f"{group}: {member}", {})[name] = shares
+    found = [
+        _accuracy_table("Share of pictures (%) with the worse eye within each limit", "Pictures", overall),
+        _accuracy_table("By tag", "Tag", by_tag),
+        _accuracy_table("By condition", "Condition", by_condition),
+        _confidence_table(summary),
+    ]
+    return [table for table in found if table.rows]
+
+
+def markdown(evaluation: Evaluation) -> str:
+    return "\n\n".join([f"## {title(evaluation)}", *map(_markdown_table, tables(evaluation))])
+
+
+def _accuracy_table(caption: str, kind: str, subsets: Subsets) -> Table:
+    rows = [
+        [subset, name, str(figures["pictures"]), *(f"{figures[share]:.2f}" for share in SHARES)]
+        for subset, by_name in subsets.items()
+        for name, figures in by_name.items()
+    ]
+    return Table(caption, [kind, "Model", "count", *SHARES], rows, text_columns=2)
+
+
+def _confidence_table(summary: dict[str, Figures]) -> Table:
+    rows = [
+        [name, *map(str, figures["confidence"].values())] for name, figures in summary.items() if figures["confidence"]
+    ]
+    header = ["Model", "eyes found", f"errors above {BAD_EYE}", "of those, in the least confident tenth"]
+    return Table("Confidence", header, rows, text_columns=1)
+
+
+def _markdown_table(table: Table) -> str:
+    rows = [[cell.replace("|", r"\|") for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = ["<" if column < table.text_columns else ">" for column in range(len(widths))]
+    rows.insert(
+        1, ["-" * (width - 1) + ("-" if side == "<" else ":") for side, width in zip(sides, widths, strict=True)]
+    )
+    lines = (
+        " | ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
+        for row in rows
+    )
+    return f"{table.caption}:\n\n" + "\n".join(f"| {line} |" for line in lines)
