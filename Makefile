@@ -1,0 +1,34 @@
+# Each target installs what it needs into .venv first. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN = .venv/bin
+BUILD_INPUTS = pyproject.toml setup.py $(wildcard edge/native/*)
+
+.PHONY: demo test lint test-platforms clean
+
+demo: .venv/runtime-installed
+	$(BIN)/pupiledge track demo --frames 90
+
+test: .venv/dev-installed
+	$(BIN)/pytest
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+test-platforms: .venv/dev-installed
+	$(BIN)/pytest tests/platforms
+
+clean:
+	rm -rf .venv build dist *.egg-info edge/pupiledge/*.so
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/runtime-installed: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/dev-installed: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@touch .venv/runtime-installed $@

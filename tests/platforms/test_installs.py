@@ -1,0 +1,100 @@
+"""Installs into fresh environments, used from outside the checkout."""
+
+import json
+import sys
+import zipfile
+
+import pytest
+from processes import CHECKOUT, assert_same_eyes, run, trace_demo
+
+PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
+WRITE_MEDIA = """
+import cv2
+from pupiledge.sources.demo import DemoScene
+scene = DemoScene()
+cv2.imwrite("still.png", scene.frame(0))
+video = cv2.VideoWriter("clip.avi", cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 480))
+for frame in range(10):
+    video.write(cv2.cvtColor(scene.frame(frame / 30), cv2.COLOR_GRAY2BGR))
+video.release()
+print(cv2.__version__)
+"""
+
+
+class Environment:
+    def __init__(self, folder, *requirements):
+        run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+        self.python, self.command = folder / "venv/bin/python", folder / "venv/bin/pupiledge"
+        self.pip("install", *requirements)
+
+    def pip(self, *arguments, **variables):
+        return run(sys.executable, "-m", "pip", "--python", self.python, *arguments, **variables).stdout
+
+    def versions(self):
+        return {entry["name"]: entry["version"] for entry in json.loads(self.pip("list", "--format=json"))}
+
+
+def assert_faces(records, count):
+    assert [json.loads(line)["face"] for line in records.splitlines()] == [True] * count
+
+
+def test_the_wheel_holds_every_file_of_the_packages_and_no_other_name(dist, source_files):
+    with zipfile.ZipFile(dist["wheel"]) as wheel:
+        held = {name for name in wheel.namelist() if ".dist-info/" not in name and not name.endswith(".so")}
+    assert held == {
+        installed + name.removeprefix(source)
+        for name in source_files
+        for source, installed in PACKAGES.items()
+        if name.startswith(source)
+    }
+
+
+@pytest.mark.parametrize("numpy", ["numpy==1.24.2", "numpy>=2"])
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_demo_runs_on_numpy_alone(tmp_path, dist, reference, way, numpy):
+    if numpy == "numpy==1.24.2" and sys.version_info >= (3, 12):
+        pytest.skip("NumPy 1.24.2 needs Python 3.11")
+    environment = Environment(tmp_path, numpy)
+    before = environment.versions()
+    environment.pip("install", dist["wheel"] if way == "wheel" else f"git+{CHECKOUT.as_uri()}")
+    after = environment.versions()
+    assert after.keys() == {"numpy", "pupiledge", "pyserial"}
+    assert after["numpy"] == before["numpy"]
+
+    done = run(environment.command, "track", "demo", "--frames", 5)
+    assert_faces(done.stdout, 5)
+    assert "not built" not in done.stderr
+    if way == "wheel":  # git installs the last commit, which may differ from the working tree
+        trace = trace_demo(environment.python)
+        assert trace["kernel"] == reference["kernel"] != "numpy"
+        assert_same_eyes(trace, reference)
+
+
+def test_with_no_compiler_it_runs_on_numpy_and_says_so(tmp_path, dist):
+    environment = Environment(tmp_path, "numpy")
+    environment.pip("install", "--no-cache-dir", dist["archive"], CC=tmp_path / "no-compiler")
+    track = run(environment.command, "track", "demo", "--frames", 2)
+    assert_faces(track.stdout, 2)
+    info = run(environment.command, "info")
+    for said in (track.stderr, info.stdout + info.stderr):
+        assert "not built" in said and "numpy" in said.lower()
+
+
+@pytest.mark.parametrize(
+    ("version", "requirements"),
+    [("4.6.", ["opencv-python-headless==4.6.*", "numpy<2"]), ("5.", ["opencv-python-headless==5.*"])],
+    ids=["4.6", "5"],
+)
+def test_pictures_and_video_with_each_opencv(tmp_path, dist, version, requirements):
+    environment = Environment(tmp_path, f"{dist['wheel']}[video]", *requirements)
+    assert run(environment.python, "-c", WRITE_MEDIA, cwd=tmp_path).stdout.startswith(version)
+
+    def pupiledge(*arguments):
+        return run(environment.command, *arguments, cwd=tmp_path).stdout
+
+    assert_faces(pupiledge("locate", "still.png", "--annotate", "marked.png", "--labels", "labels.csv"), 1)
+    assert_faces(pupiledge("locate", "marked.png"), 1)
+    assert_faces(pupiledge("track", "clip.avi", "--annotate", "marked.mp4"), 10)
+    assert len(pupiledge("track", "marked.mp4").splitlines()) == 10
+    figures = json.loads(pupiledge("evaluate", "labels.csv", "--conditions", "--json", "--report", "report.html"))
+    assert figures["own"]["shipped"]["e<=0.025"] == 100

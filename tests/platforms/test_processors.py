@@ -1,0 +1,62 @@
+"""Other processors, under qemu-user. ARM runs Debian's own Python and NumPy, as a Pi does."""
+
+import sys
+import sysconfig
+
+import pytest
+from processes import CHECKOUT, assert_same_eyes, run, run_tests, trace_demo
+
+TOOLS = {"aarch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc"), "armv7": ("qemu-arm", "arm-linux-gnueabihf-gcc")}
+
+
+@pytest.fixture(scope="module")
+def arm_python(tool, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arm")
+
+    def install(machine):
+        for name in (*TOOLS[machine], "apt-get"):
+            tool(name)
+        if not (folder / machine).exists():
+            run(CHECKOUT / ".ci/arm-install", machine, folder / machine)
+        return folder / machine / "python"
+
+    return install
+
+
+@pytest.mark.parametrize("machine", TOOLS)
+def test_neon_gives_this_machines_coordinates(arm_python, machine, reference):
+    trace = trace_demo(arm_python(machine))
+    assert trace["machine"].startswith(machine)
+    assert trace["kernel"] == "neon"
+    assert_same_eyes(trace, reference)
+
+
+@pytest.mark.parametrize("machine", TOOLS)
+def test_arm_kernels_give_the_definitions_bits(arm_python, machine):
+    run_tests(arm_python(machine), "test_kernels.py")
+
+
+@pytest.mark.parametrize("machine", TOOLS)
+def test_the_command_runs_on_arm(arm_python, machine):
+    records = run(arm_python(machine), "-m", "pupiledge", "track", "demo", "--frames", 3).stdout
+    assert len(records.splitlines()) == 3
+
+
+def test_arm_without_neon_falls_back_to_plain_c(arm_python, reference):
+    trace = trace_demo(arm_python("armv7"), QEMU_CPU="cortex-a7,neon=off")
+    assert trace["kernel"] == "plain"
+    assert_same_eyes(trace, reference)
+
+
+def test_x86_without_avx2_falls_back_to_plain_c(tool, reference):
+    if not sysconfig.get_platform().endswith("x86_64"):
+        pytest.skip("this Python is not built for x86-64")
+    trace = trace_demo(tool("qemu-x86_64"), "-cpu", "Nehalem", sys.executable, OPENBLAS_CORETYPE="Nehalem")
+    assert trace["kernel"] == "plain"
+    assert_same_eyes(trace, reference)
+
+
+def test_neon_compiles_for_the_armv6_baseline_of_32_bit_raspberry_pi_os(tool):
+    source = CHECKOUT / "edge/native/kernels_neon.c"
+    flags = ["-march=armv6+fp", "-marm", "-O3", "-std=c11"]
+    assert "vld1" in run(tool("arm-linux-gnueabihf-gcc"), *flags, "-S", source, "-o", "-").stdout
