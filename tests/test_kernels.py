@@ -89,7 +89,7 @@ def test_detector_matches(native):
     ferns = random_detector(rng)
     scan, hit_count = native.scanner(ferns), 0
     for height, width in [(1, 1), (39, 200), (40, 40), (41, 163), (90, 164), (168, 167), (250, 330), (40, 40)]:
-        for mask in (detector.ALL_LEVELS, int(rng.integers(1, 64))):
+        for mask in (detector.ALL_LEVELS, int(rng.integers(1, 64)) | int(rng.integers(4)) << 30):
             frame = random_picture(rng, height, width)
             hits = scan(frame, 30, mask)
             assert hits == detector.scan(ferns, frame, 30, mask)

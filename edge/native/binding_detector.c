@@ -20,8 +20,9 @@ static int read_detector(PyObject *arguments, Detector *detector) {
         PyBytes_GET_SIZE(tests) != 4 * FERN_TESTS * ferns)
         return refuse("the detector's arrays do not agree in size");
     detector->tests = (const uint8_t *)PyBytes_AS_STRING(tests);
-    detector->ferns = (Ferns){(int)ferns / FERNS_PER_GATE, NULL, (const int8_t *)PyBytes_AS_STRING(votes),
-                              (const int16_t *)PyBytes_AS_STRING(gates)};
+    detector->gates = (const int16_t *)PyBytes_AS_STRING(gates);
+    detector->ferns.gate_count = (int)ferns / FERNS_PER_GATE;
+    detector->ferns.votes = (const int8_t *)PyBytes_AS_STRING(votes);
     for (Py_ssize_t i = 0; i < PyBytes_GET_SIZE(tests); i++)
         if (detector->tests[i] >= DETECTOR_WINDOW) return refuse("a test lies outside the window");
     return 1;
@@ -52,7 +53,7 @@ static PyObject *list_hits(const Detector *detector) {
     return hits;
 }
 
-static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const uint32_t *level_mask) {
+static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const uint32_t *part) {
     Py_buffer view;
     Frame frame;
     if (!borrow_frame(array, &view, &frame)) return NULL;
@@ -60,7 +61,7 @@ static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const
     if (claim(&self->busy)) {
         int done;
         Py_BEGIN_ALLOW_THREADS
-        done = level_mask ? scan_frame(&self->detector, frame, *level_mask, threshold)
+        done = part ? scan_frame(&self->detector, frame, *part, threshold)
                           : scan_picture(&self->detector, frame, threshold);
         Py_END_ALLOW_THREADS
         hits = done ? list_hits(&self->detector) : PyErr_NoMemory();
@@ -85,7 +86,7 @@ static PyObject *scan_level(DetectorObject *self, PyObject *arguments) {
 }
 
 static PyMethodDef methods[] = {
-    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, level_mask): (score, level, x, y) per hit"},
+    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, part): (score, level, x, y) per hit"},
     {"scan_level", (PyCFunction)scan_level, METH_VARARGS, "scan_level(picture, threshold): the same with no pyramid"},
     {0},
 };

@@ -5,6 +5,8 @@
 
 enum { BASE_LEVEL = 2, MAX_OCTAVES = 10, SMALLEST_SIDE = DETECTOR_WINDOW - 2 * DETECTOR_BORDER };
 
+enum { SKIP_ROWS_BIT = 30, ALL_LEVELS = (1 << SKIP_ROWS_BIT) - 1 };
+
 static const int STEPS_Q8[3] = {256, 323, 406}; /* the cube roots of two */
 
 static int reserve(Detector *detector, int width, int rows) {
@@ -32,9 +34,20 @@ static void repeat_edges(uint8_t *inside, ptrdiff_t stride, int width, int heigh
     }
 }
 
-static void scan_level(Detector *detector, const uint8_t *picture, int width, int height, int level, int threshold) {
+static void begin(Detector *detector, int threshold) {
+    const int count = detector->ferns.gate_count;
+    const int64_t excess = clamp((int64_t)threshold - detector->gates[count - 1], 0, INT16_MAX);
+    for (int i = 0; i < count; i++)
+        detector->raised_gates[i] = (int16_t)clamp(detector->gates[i] + excess * 3 / 4, INT16_MIN, INT16_MAX);
+    detector->ferns.gates = detector->raised_gates;
+    detector->hit_count = 0;
+}
+
+static void scan_level(Detector *detector, const uint8_t *picture, int width, int height, int level, int threshold,
+                       uint32_t part) {
     const int columns = width - DETECTOR_WINDOW + 1;
     for (int y = 0; y <= height - DETECTOR_WINDOW && detector->hit_count < MAX_HITS; y++) {
+        if (part >> (SKIP_ROWS_BIT + y % 2) & 1) continue;
         for (int x = 0; x < columns; x += SCAN_LANES) {
             int16_t scores[SCAN_LANES];
             uint32_t alive = columns - x < SCAN_LANES ? (1u << (columns - x)) - 1 : ~0u;
@@ -49,17 +62,17 @@ static void scan_level(Detector *detector, const uint8_t *picture, int width, in
 }
 
 int scan_picture(Detector *detector, Frame picture, int threshold) {
-    detector->hit_count = 0;
+    begin(detector, threshold);
     if (!reserve(detector, picture.width, picture.height)) return 0;
     for (int y = 0; y < picture.height; y++)
         memcpy(detector->canvas + y * detector->stride, picture.pixels + y * picture.stride, (size_t)picture.width);
-    scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold);
+    scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold, 0);
     return 1;
 }
 
-int scan_frame(Detector *detector, Frame frame, uint32_t level_mask, int threshold) {
+int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold) {
     const int border = 2 * DETECTOR_BORDER, base_height = frame.height >> BASE_LEVEL;
-    detector->hit_count = 0;
+    begin(detector, threshold);
     if (!reserve(detector, (frame.width >> BASE_LEVEL) + border, 3 * base_height + (MAX_OCTAVES + 1) * border + 1))
         return 0;
     const ptrdiff_t stride = detector->stride, inset = DETECTOR_BORDER * (stride + 1);
@@ -67,7 +80,7 @@ int scan_frame(Detector *detector, Frame frame, uint32_t level_mask, int thresho
 
     Frame octaves[MAX_OCTAVES], source = frame;
     int count = 0;
-    for (int level = BASE_LEVEL; count < MAX_OCTAVES && level_mask >> 3 * count; level = 1) {
+    for (int level = BASE_LEVEL; count < MAX_OCTAVES && (part & ALL_LEVELS) >> 3 * count; level = 1) {
         const Frame octave = {next, stride, source.width >> level, source.height >> level};
         if (octave.width < SMALLEST_SIDE || octave.height < SMALLEST_SIDE) break;
         for (int y = 0; y < octave.height; y++)
@@ -83,13 +96,13 @@ int scan_frame(Detector *detector, Frame frame, uint32_t level_mask, int thresho
         const Frame octave = octaves[level / 3];
         const int step_q8 = STEPS_Q8[level % 3];
         const int width = octave.width * 256 / step_q8, height = octave.height * 256 / step_q8;
-        if (!(level_mask >> level & 1) || width < SMALLEST_SIDE || height < SMALLEST_SIDE) continue;
+        if (!(part >> level & 1) || width < SMALLEST_SIDE || height < SMALLEST_SIDE) continue;
         if (level % 3) {
             detector->kernels->shrink(octave.pixels, stride, step_q8, width, height, shrunk);
             repeat_edges(shrunk, stride, width, height);
         }
         const uint8_t *inside = level % 3 ? shrunk : octave.pixels;
-        scan_level(detector, inside - inset, width + border, height + border, level, threshold);
+        scan_level(detector, inside - inset, width + border, height + border, level, threshold, part);
     }
     return 1;
 }

@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     const uint8_t *tests; /* [fern][test][x1, y1, x2, y2], each under DETECTOR_WINDOW */
+    const int16_t *gates;
+    int16_t raised_gates[MAX_FERNS / FERNS_PER_GATE];
     Ferns ferns;
     int32_t offsets[MAX_FERNS * FERN_TESTS * 2];
     uint8_t *canvas; /* holds every level with one stride, so that `offsets` serves them all */
@@ -27,5 +29,5 @@ typedef struct {
 
 /* Each fills `hits` with the first MAX_HITS windows that score over `threshold`, and returns 0 if out of memory.
    They allocate only when the picture's size changes. */
-int scan_frame(Detector *detector, Frame frame, uint32_t level_mask, int threshold);
+int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold);
 int scan_picture(Detector *detector, Frame picture, int threshold);

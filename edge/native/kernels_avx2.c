@@ -45,8 +45,24 @@ AVX2 static inline __attribute__((always_inline)) __m256i block_sums(const uint8
     return sums[0];
 }
 
+/* The mean of one square that is whole vectors wide. */
+AVX2 static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
+    uint64_t sum = 0;
+    for (int column = 0; column < 1 << level; column += 32) {
+        __m256i strip = _mm256_setzero_si256();
+        for (int row = 0; row < 1 << level; row++)
+            strip = _mm256_add_epi32(strip, _mm256_sad_epu8(load(source + row * stride + column), _mm256_setzero_si256()));
+        sum += (uint32_t)sum_lanes(strip);
+    }
+    return (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
+}
+
 AVX2 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
-    if (count < 16 || level > 4) {
+    if (level > 4) {
+        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
+        return;
+    }
+    if (count < 16) {
         kernels_plain.reduce_row(source, stride, level, count, out);
         return;
     }
@@ -56,7 +72,8 @@ AVX2 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, 
         const uint8_t *blocks = source + (i << level);
         const __m256i sum = level == 1   ? block_sums(blocks, stride, 1)
                             : level == 2 ? block_sums(blocks, stride, 2)
-                                         : block_sums(blocks, stride, level);
+                            : level == 3 ? block_sums(blocks, stride, 3)
+                                         : block_sums(blocks, stride, 4);
         store_as_bytes(out + i, _mm256_srli_epi16(_mm256_add_epi16(sum, half), 2 * level));
     }
 }

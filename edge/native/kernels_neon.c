@@ -51,8 +51,26 @@ static inline __attribute__((always_inline)) uint16x8_t block_sums(const uint8_t
     return sums[0];
 }
 
+/* The mean of one square that is whole vectors wide. */
+static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
+    uint64_t sum = 0;
+    for (int column = 0; column < 1 << level; column += 32) {
+        uint32x4_t strip = vdupq_n_u32(0);
+        for (int row = 0; row < 1 << level; row++) {
+            const uint8_t *line = source + row * stride + column;
+            strip = vpadalq_u16(strip, vpadalq_u8(vpaddlq_u8(vld1q_u8(line)), vld1q_u8(line + 16)));
+        }
+        sum += (uint32_t)sum_lanes(vreinterpretq_s32_u32(strip));
+    }
+    return (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
+}
+
 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
-    if (count < 8 || level > 4) {
+    if (level > 4) {
+        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
+        return;
+    }
+    if (count < 8) {
         kernels_plain.reduce_row(source, stride, level, count, out);
         return;
     }
@@ -62,7 +80,8 @@ static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int c
         const uint8_t *blocks = source + (i << level);
         const uint16x8_t sum = level == 1   ? block_sums(blocks, stride, 1)
                                : level == 2 ? block_sums(blocks, stride, 2)
-                                            : block_sums(blocks, stride, level);
+                               : level == 3 ? block_sums(blocks, stride, 3)
+                                            : block_sums(blocks, stride, 4);
         vst1_u8(out + i, vmovn_u16(vrshlq_u16(sum, shift)));
     }
 }

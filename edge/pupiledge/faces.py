@@ -87,10 +87,10 @@ class FaceFinder:
         face = Face(fit[1] / ONE_Q12, fit[2:], eye_line(fit[2:10]))
         return face if face.line.length >= 256 else None
 
-    def search(self, frame: np.ndarray, hit_threshold: int, level_mask: int) -> list[Face]:
+    def search(self, frame: np.ndarray, hit_threshold: int, part: int) -> list[Face]:
         """Every face found, the largest first."""
         faces: list[Face] = []
-        for line in candidates(self._engine.scan(frame, hit_threshold, level_mask)):
+        for line in candidates(self._engine.scan(frame, hit_threshold, part)):
             if any(face.line.near(line, 0.5) and face.line.length > 0.6 * line.length for face in faces):
                 continue
             # A second fit, from the first, confirms it and takes out what is left of a large roll.
