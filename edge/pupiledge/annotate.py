@@ -20,7 +20,7 @@ from pupiledge.sample import Point, Sample
 log = logging.getLogger(__name__)
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
-VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}
 VALID_BGR, INVALID_BGR, CORNER_BGR = (60, 255, 60), (60, 60, 255), (0, 210, 255)
 _FRACTION_BITS = 4
 
@@ -94,11 +94,11 @@ class Annotator:
     def _finish_video(self) -> None:
         with self._finishing:
             self._video.release()
-            # The writer reports no errors, not even a full disk.
+            # The writer reports no errors, not even a full disk. In these formats the frame count shows one.
             result = self._cv2.VideoCapture(self._scratch)
             stored = result.get(self._cv2.CAP_PROP_FRAME_COUNT)
             result.release()
-            if stored < self._written - 1 or stored <= 0:
+            if stored < self._written:
                 raise PupiledgeError(f"{self._path} could not be written: the disk is full, or the codec is missing")
 
     def close(self) -> None:

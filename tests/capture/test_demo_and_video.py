@@ -135,6 +135,14 @@ def test_annotate_overwrites_only_when_asked_and_never_its_source(clip):
     assert target.read_bytes().startswith(b"RIFF")
 
 
+@pytest.mark.parametrize("name", ["drawn.avi", "drawn.mp4", "drawn.mov", "drawn.png"])
+def test_a_full_disk_is_reported_and_leaves_no_broken_drawing(clip, name):
+    limited = ("sh", "-c", 'ulimit -f 30; exec "$@"', "sh", *PUPILEDGE)
+    result = pupiledge("track", clip, "--annotate", clip.with_name(name), program=limited)
+    assert (result.returncode, len(result.records)) == (1, 20) and name in result.stderr
+    assert list(clip.parent.iterdir()) == [clip]
+
+
 def test_an_annotated_video_is_whole_after_a_signal(track, tmp_path):
     run = track("demo", "--annotate", tmp_path / "drawn.mp4")
     run.next_record(lambda record: record["seq"] > 5)
