@@ -5,13 +5,13 @@ import platform
 
 from pupiledge import Tracker, _native, selftest
 from pupiledge.sources.demo import DemoScene
-from pupiledge.tracker import EYE_METHODS
 
 scene = DemoScene()
 tracker = Tracker()
 samples = [tracker.update(scene.frame(frame / 30), frame / 30) for frame in range(45)]
 samples.append(tracker.locate(DemoScene((1280, 720)).frame(1)))
-samples += [Tracker(eyes=method).locate(scene.frame(2)) for method in EYE_METHODS]
+if tracker.bundle.svr:
+    samples.append(Tracker(eyes="svr").locate(scene.frame(2)))
 trace = {
     "machine": platform.machine(),
     "extension": _native.__file__,
