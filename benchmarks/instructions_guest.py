@@ -1,0 +1,36 @@
+"""Runs under emulation: tracks the demo's face between two marks for instructions_plugin.c."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from pupiledge import Tracker, _native
+from pupiledge.sources.demo import DemoScene
+
+MARK = 9999
+WARM_UP_FRAMES = 30
+
+
+def main(kernel: str, count: int) -> None:
+    mappings = [line for line in Path("/proc/self/maps").read_text().splitlines() if line.endswith(_native.__file__)]
+    pages = [int(address, 16) >> 12 for line in mappings for address in line.split()[0].split("-")]
+    mark = (MARK, ctypes.c_long(min(pages)), ctypes.c_long(max(pages)))
+    syscall = ctypes.CDLL(None).syscall
+    syscall(*mark)
+
+    tracker, scene = Tracker(), DemoScene()
+    frames = [(scene.frame(number / 30), number / 30) for number in range(WARM_UP_FRAMES + count)]
+    for frame in frames[:WARM_UP_FRAMES]:
+        tracker.update(*frame)
+    syscall(*mark)
+    samples = [tracker.update(*frame) for frame in frames[WARM_UP_FRAMES:]]
+    syscall(*mark)
+
+    if tracker.kernel != kernel:
+        sys.exit(f"the kernel is {tracker.kernel}, not {kernel}")
+    if not all(sample.face for sample in samples):
+        sys.exit("the face was not tracked in every frame")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))
