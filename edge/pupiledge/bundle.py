@@ -15,7 +15,7 @@ import numpy as np
 
 from pupiledge.errors import BundleError
 from pupiledge.files import replacing
-from pupiledge.model import Cascade, Detector, Layer, Model, Stage, Thresholds
+from pupiledge.model import Cascade, Detector, Layer, Model, PatchExpert, Stage, Thresholds
 
 FORMAT = "pupiledge bundle"
 VERSION = 1
@@ -70,6 +70,9 @@ def save(model: Model, path: Path) -> None:
             arrays[f"{name}.{index}.patches"] = stage.patches
             for depth, layer in enumerate(stage.layers):
                 arrays |= _named(f"{name}.{index}.{depth}", vars(layer))
+    if model.svr:
+        meta["svr"] = dict(vars(model.svr))
+        arrays |= _named("svr", {name: meta["svr"].pop(name) for name in ("weights", "prior_q12")})
     contents: dict[str, Any] = {"meta": np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays}
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **contents)
@@ -118,6 +121,11 @@ def _cascade(name: str, meta: dict[str, Any], arrays: Arrays) -> Cascade:
         return Cascade(arrays[f"{name}.mean_shape_q12"], tuple(stages), meta["scores"], bool(meta["realigns"]))
 
 
+def _expert(meta: dict[str, Any], arrays: Arrays) -> PatchExpert:
+    with _within("svr"):
+        return PatchExpert(arrays["svr.weights"], arrays["svr.prior_q12"], **meta)
+
+
 def _model(arrays: Arrays) -> Model:
     with _within("not a pupiledge bundle"):
         meta = json.loads(arrays["meta"].tobytes())
@@ -134,4 +142,5 @@ def _model(arrays: Arrays) -> Model:
         recipe=meta["recipe"],
         training_data=tuple(map(str, meta["training_data"])),
         vectors={name.removeprefix("vectors."): array for name, array in arrays.items() if name.startswith("vectors.")},
+        svr=_expert(meta["svr"], arrays) if "svr" in meta else None,
     )

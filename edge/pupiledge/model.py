@@ -16,11 +16,15 @@ DETECTOR_WINDOW = 20
 FERN_TESTS = 4
 FERNS_PER_GATE = 4
 VOTE_LIMIT = 31
+TEMPLATE_SIDE = 25
+PLACES = 27  # where the template is tried, each way
 ONE_Q12 = 4096
 NO_GATE = -(1 << 31)
 
 # The first face points are always the eye corners in this order; `Model.face_points` gives the iBUG number of each.
 CORNER_POINTS = (36, 39, 42, 45)
+# The right eye's hexagon and the left's, each from the outer corner over the upper lid.
+OUTLINE_POINTS = ((36, 37, 38, 39, 40, 41), (45, 44, 43, 42, 47, 46))
 EYE_POINTS = ("outer", "inner", "pupil")
 EYE_SCORES = ("presence", "gap", "accuracy")  # a logit, the lid gap in eye widths, a logit
 
@@ -111,6 +115,27 @@ class Detector:
         _require(np.abs(self.votes.astype(int)).max() <= VOTE_LIMIT, f"votes must be within +-{VOTE_LIMIT}")
 
 
+@dataclass(frozen=True, eq=False)
+class PatchExpert:
+    """The SVR method's template, the linear fit of its output, and the filters that come before it, in their order."""
+
+    weights: np.ndarray
+    prior_q12: np.ndarray  # added to each place's logit when the strongest is chosen
+    gain_q12: int
+    bias_q12: int
+    equalise: bool
+    blur: bool
+    sobel: bool
+
+    def __post_init__(self) -> None:
+        _require_array("weights", self.weights, np.int8, TEMPLATE_SIDE, TEMPLATE_SIDE)
+        _require_array("prior_q12", self.prior_q12, np.int16, PLACES, PLACES)
+        _require(self.weights.sum() == 0, "the weights must sum to 0")
+        for value in (self.gain_q12, self.bias_q12):
+            _require(isinstance(value, int) and abs(value) < 1 << 31, "the gain and the bias must be int32")
+        _require({type(self.equalise), type(self.blur), type(self.sobel)} == {bool}, "a filter must be true or false")
+
+
 @dataclass(frozen=True)
 class Thresholds:
     still_hit: int  # the detector score that makes a candidate in a still picture
@@ -138,6 +163,7 @@ class Model:
     recipe: dict[str, Any]
     training_data: tuple[str, ...]
     vectors: dict[str, np.ndarray] = field(default_factory=dict)  # a picture and its results; see selftest.py
+    svr: PatchExpert | None = None
 
     def __post_init__(self) -> None:
         _require(self.face_points[:4] == CORNER_POINTS, "the face points must begin with the eye corners")
@@ -148,4 +174,6 @@ class Model:
             (len(self.eye.mean_shape_q12), self.eye.score_count) in ((3, 3), (6, 6)),
             "the eye cascade must have three points and three scores for each of one or two eyes",
         )
+        has_lids = set(range(36, 48)) <= set(self.face_points)
+        _require(self.svr is None or has_lids, "the SVR patch expert needs the face points 36 to 47")
         _require(isinstance(self.recipe, dict), "the recipe must be a table")

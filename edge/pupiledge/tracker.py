@@ -14,8 +14,9 @@ from pupiledge.kernels.detector import ALL_LEVELS
 from pupiledge.model import Model
 from pupiledge.sample import NO_FACE, Sample
 from pupiledge.smoothing import Smoother
+from pupiledge.svr import PatchFinder
 
-EYE_METHODS = ("sdm",)
+EYE_METHODS = ("sdm", "svr")
 
 # With nobody in view each frame searches one of these sets of pyramid levels, which cost about the same.
 SEARCH_SHARES = (0b1, 0x2AAAAAAA, 0x15555554)
@@ -49,6 +50,7 @@ class Tracker:
         self._thresholds = self.bundle.thresholds
         self._faces = FaceFinder(self.bundle, self.engine)
         self._eyes = EyeFinder(self.bundle, self.engine)
+        self._svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
         self._smoother = Smoother() if smoothing else None
         self.reset()
 
@@ -111,6 +113,8 @@ class Tracker:
         return self._eyes.fit_on_face(frame, (same_person or faces)[0])
 
     def _sample(self, eyes: EyePair, frame: np.ndarray, t: float | None = None) -> Sample:
+        if self._svr:
+            eyes = self._svr.place_pupils(frame, eyes)
         right = read_eye(eyes[0], 1, frame.shape, self._thresholds)
         left = read_eye(eyes[1], -1, frame.shape, self._thresholds)
         x0, y0, x1, y1, x2, y2, x3, y3 = corners_of(eyes)

@@ -6,6 +6,7 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from importlib.resources import files
 from math import isfinite
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args, get_origin
 
 from pupiledge.errors import UsageError
@@ -57,6 +58,20 @@ class DetectorRecipe:
 
 
 @dataclass(frozen=True)
+class SvrRecipe:
+    eyes: int = _within(20, 1_000_000)
+    patches: int = _within(2, 729)  # drawn from each eye
+    sigma: float = _within(0.5, 13)  # of the Gaussian labels, in samples of the 51x51 area
+    cost: float = _within(1e-6, 1e3)  # the SVR's C
+    epsilon: float = _within(0, 0.5)
+    slid_iris: float = _within(0, 1, 0.0)  # the share of eyes whose iris is moved sideways
+    prior: float = _within(0, 1, 0.0)  # the weight of where pupils usually lie; the paper has none
+    equalise: bool = False
+    blur: bool = False
+    sobel: bool = False
+
+
+@dataclass(frozen=True)
 class Synthesis:
     """The share of training pictures that gets each change."""
 
@@ -82,10 +97,13 @@ class Recipe:
     face: CascadeRecipe
     eye: CascadeRecipe
     thresholds: Thresholds
+    svr: SvrRecipe | None = None
 
     def __post_init__(self) -> None:
         if self.face_points[:4] != CORNER_POINTS or len(set(self.face_points)) != len(self.face_points):
             raise ValueError(f"face_points must begin with the eye corners {list(CORNER_POINTS)} and not repeat")
+        if self.svr and not set(range(36, 48)) <= set(self.face_points):
+            raise ValueError("svr needs the lids among face_points: all of 36 to 47")
         for name, cascade in (("face", self.face), ("eye", self.eye)):
             if not any(stage.scores for stage in cascade.stages) or len(cascade.stages) > 16:
                 raise ValueError(f"{name} needs 1 to 16 stages, one of them with scores = true")
@@ -122,6 +140,8 @@ def recipe_from(table: dict[str, Any]) -> Recipe:
 
 
 def _build(kind: Any, value: Any, key: str, limits: tuple[float, float] | None = None) -> Any:
+    if get_origin(kind) is UnionType:  # an optional table
+        return None if value is None else _build(get_args(kind)[0], value, key)
     if is_dataclass(kind):
         return _build_table(kind, value, key)
     if get_origin(kind) is tuple:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pupiledge.kernels.cascade import Fit, Start
 from pupiledge.kernels.detector import Hit
+from pupiledge.kernels.svr import Outline, Peak
 
 MAX_STARTS = 16
 
@@ -17,6 +18,10 @@ class Fitter(Protocol):
     def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
 
 
+class PatchFitter(Protocol):
+    def __call__(self, frame: np.ndarray, /, *outlines: Outline) -> list[Peak]: ...
+
+
 class Engine(NamedTuple):
     """A model made ready to run."""
 
@@ -25,3 +30,4 @@ class Engine(NamedTuple):
     scan: Scan
     fit_faces: Fitter
     fit_eyes: Fitter
+    fit_svr: PatchFitter | None = None  # None: the NumPy definition runs

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from pupiledge_export.training.run import Run
 
-PARTS = ("eye", "face")
+PARTS = ("eye", "face", "svr")
 
 
 def train(run: Run, jobs: int | None = None) -> None:

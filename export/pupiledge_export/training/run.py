@@ -1,4 +1,4 @@
-"""A whole training run: the detector, then the face cascade, and beside them the eye cascade."""
+"""A whole training run: the detector, then the face cascade, and beside them the eye cascade and the SVR."""
 
 import json
 from collections import Counter
@@ -12,7 +12,7 @@ import numpy as np
 from pupiledge.backends import choose_kernels
 from pupiledge.errors import PupiledgeError
 from pupiledge.files import replacing
-from pupiledge.model import ONE_Q12, Cascade, Detector, Model
+from pupiledge.model import ONE_Q12, Cascade, Detector, Model, PatchExpert
 from pupiledge.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import CascadeRecipe, Recipe, recipe_from
@@ -24,6 +24,8 @@ from pupiledge_export.training.face_examples import face_examples, put_false_ala
 from pupiledge_export.training.portraits import Portrait, load_portraits
 from pupiledge_export.training.quantising import FloatLayer, FloatStage
 from pupiledge_export.training.steps import Arrays, Steps, digest
+from pupiledge_export.training.svr import FloatExpert, train_expert
+from pupiledge_export.training.svr_samples import eye_areas
 from pupiledge_export.training.tasks import eye_task, face_task
 
 MANIFEST = "run.json"
@@ -89,6 +91,7 @@ class Run:
             thresholds=self.recipe.thresholds,
             recipe=asdict(self.recipe),
             training_data=tuple(self._data_names),
+            svr=self.svr and self.svr[0],
         )
 
     @cached_property
@@ -130,6 +133,18 @@ class Run:
             return eye_task(choose_kernels(), examples, recipe)
 
         return self._cascade("eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
+
+    @cached_property
+    def svr(self) -> tuple[PatchExpert, FloatExpert] | None:
+        """Quantised, and as it was before."""
+        if (recipe := self.recipe.svr) is None:
+            return None
+
+        def work(rng: np.random.Generator) -> Arrays:
+            return train_expert(eye_areas(self.portraits, recipe, rng), recipe, rng)._asdict()
+
+        expert = FloatExpert(**self._steps.done("svr", digest(self._key, recipe), work))
+        return expert.quantised(recipe), expert
 
     def _cascade(
         self, name: str, recipe: CascadeRecipe, key: str, prepare: Callable[[], tuple[Task, Cascade]]
