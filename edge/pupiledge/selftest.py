@@ -45,5 +45,5 @@ def differences(tracker: Tracker) -> list[str]:
         s.dtype != np.int32 or s.shape[1:] != (5,) or len(s) > MAX_STARTS for s in starts
     ):
         raise BundleError("the bundle has no usable test vectors; export it again")
-    computed = results(tracker.engine, vectors, tracker.bundle.svr if "svr_peaks" in vectors else None)
+    computed = results(tracker.engine, vectors, tracker.bundle.svr)
     return [name for name, values in computed.items() if not np.array_equal(values, vectors.get(name, ()))]
