@@ -2,31 +2,56 @@
 
 import argparse
 import logging
+import os
 from pathlib import Path
 
-from pupiledge.errors import PupiledgeError
-from pupiledge_export.datasets import read_training_data, split_by_subject
+from pupiledge import bundle
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge_export.adaptation.adapting import adapt
+from pupiledge_export.adaptation.judging import objections, table
+from pupiledge_export.datasets import read_faces, read_training_data, split_by_subject
+from pupiledge_export.publishing import publish
 from pupiledge_export.recipe import read_recipe
 from pupiledge_export.training.parallel import train
 from pupiledge_export.training.run import Run, TrainingData
+
+UNCORRECTED = 0.005  # eye distances; no person labels so near to a model's own answer
 
 log = logging.getLogger("pupiledge.training")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="a folder with MUCT or 300-W, and no_face/")
-    parser.add_argument("--recipe", default="default", help="a TOML file, or the name of a shipped recipe")
-    parser.add_argument("--out", type=Path, metavar="FOLDER", help="where the run is kept (default: runs/RECIPE)")
-    parser.add_argument("--jobs", type=int, choices=(1, 2), help="worker processes (default: 2 if there are two cores)")
+    parser.add_argument(
+        "data", type=Path, metavar="DATA", help="a folder with MUCT or 300-W, and no_face/; with --from, your labels"
+    )
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--recipe", help="a TOML file, or the name of a shipped recipe (default: default)")
+    start.add_argument(
+        "--from", dest="base", metavar="BUNDLE", help="adapt this bundle's eye stages; `default` is the shipped one"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="where the run is kept (default: runs/RECIPE); with --from, a new folder for the adapted bundle",
+    )
+    parser.add_argument(
+        "--jobs", type=int, choices=(1, 2), help="worker processes (default: 2 if there are two cores); --from uses one"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    recipe = read_recipe(args.recipe)
+    return _train(args) if args.base is None else _adapt(args)
+
+
+def _train(args: argparse.Namespace) -> int:
+    name = args.recipe or "default"
+    recipe = read_recipe(name)
     faces, face_free = read_training_data(args.data)
     if not face_free:
         raise PupiledgeError(f"{args.data / 'no_face'}: the detector needs a folder of pictures with no face in them")
     training, validation = split_by_subject(faces, recipe.validation_share, recipe.seed)
-    data, folder = TrainingData(training, face_free), args.out or Path("runs", Path(args.recipe).stem)
+    data, folder = TrainingData(training, face_free), args.out or Path("runs", Path(name).stem)
     log.info("Training on %s; %d faces are set aside.", ", ".join(data.names()), len(validation))
     try:
         train(Run.begin(folder, recipe, data, args.data.resolve()), args.jobs)
@@ -35,3 +60,35 @@ def run(args: argparse.Namespace) -> int:
         raise
     log.info("Done. To make the bundle: pupiledge export %s --out FOLDER", folder)
     return 0
+
+
+def _adapt(args: argparse.Namespace) -> int:
+    _check_new_folder(args.out)
+    base = bundle.load(None if args.base == "default" else args.base)
+    try:
+        model, before, after = adapt(base, read_faces(args.data))
+    except KeyboardInterrupt:
+        log.info("Stopped. Nothing was written.")
+        raise
+    print(f"On the {len(before.errors)} frames set aside, in eye distances:\n")
+    print(table({"Before": before, "After": after}), flush=True)
+    if before.missed:
+        log.warning("Adapting cannot find a missed face: it changes the eye stages only.")
+    if reasons := objections(before, after):
+        if before.errors.mean() < UNCORRECTED:
+            log.warning("The labels are almost the model's own guesses. Have they been corrected?")
+        raise PupiledgeError(f"the adapted model is no better, so nothing was written: {'; '.join(reasons)}")
+    _check_new_folder(args.out)  # another run may have taken it since
+    publish(model, args.out)
+    log.info("Wrote %s. To use it: pupiledge track --model %s", args.out / bundle.NPZ_NAME, args.out)
+    return 0
+
+
+def _check_new_folder(folder: Path | None) -> None:
+    if folder is None or folder.suffix == ".npz":
+        raise UsageError("--from needs --out FOLDER, a new folder for the adapted bundle")
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists and is left as it is; give --out a new folder")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"cannot make {folder}: {nearest} is not a folder that you may write in")

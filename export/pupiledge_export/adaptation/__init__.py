@@ -1,0 +1,1 @@
+"""Adapting a bundle's eye cascade to a few labelled frames from another camera."""

@@ -1,0 +1,101 @@
+"""Teaching each eye stage the new camera, while holding it to what it knew.
+
+Three things stand in for the original training data: blinks, glare and gaze painted on the new frames; the stage's
+own former answers on an ordinary portrait; and a steady pull of every weight towards its former value.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from pupiledge import Tracker
+from pupiledge.backends import choose_kernels
+from pupiledge.model import ONE_Q12, Cascade, Stage
+from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAIT, ordinary_portrait, varied
+from pupiledge_export.adaptation.thawing import freeze, thaw
+from pupiledge_export.recipe import Recipe, StageRecipe
+from pupiledge_export.training.descent import SCORE_UNIT, Task
+from pupiledge_export.training.network import Lesson, Network
+from pupiledge_export.training.portraits import Portrait, as_pairs
+from pupiledge_export.training.tasks import eye_task
+
+PICTURES_PER_FRAME = 80
+FEWEST_PICTURES, MOST_PICTURES = 6000, 40_000
+PASSES = 12  # over the pictures, each time from new starts
+ROUND = 2048  # examples between two pulls
+REHEARSAL = 0.4  # the share of a round that shows the ordinary portrait
+LEARNING_RATE = 0.0005
+PULL = 0.08  # the share of the way back that a weight goes after a round, at the full learning rate
+
+log = logging.getLogger("pupiledge.training")
+
+
+def tuned_eyes(tracker: Tracker, recipe: Recipe, portraits: Sequence[Portrait], rng: np.random.Generator) -> Cascade:
+    """The tracker's eye cascade, with the same patches and layer sizes, and so the same speed."""
+    count = min(max(PICTURES_PER_FRAME * len(portraits), FEWEST_PICTURES), MOST_PICTURES)
+    cv2.setNumThreads(1)  # as in training: threads only slow such small pictures and matrices down
+    with threadpool_limits(1):
+        kernels, joint = choose_kernels(), recipe.joint_eyes
+        new, _ = eye_task(kernels, varied(portraits, joint, count, rng, FOR_NEW_FRAMES), recipe)
+        rehearsed = varied([ordinary_portrait(tracker)], joint, int(REHEARSAL * count), rng, FOR_ONE_PORTRAIT)
+        old, _ = eye_task(kernels, rehearsed, recipe)
+        base = tracker.bundle.eye
+        cascade = replace(base, stages=())
+        for index, (stage, settings) in enumerate(zip(base.stages, recipe.eye.stages, strict=True), start=1):
+            log.info("Adapting eye stage %d of %d", index, len(base.stages))
+            tuned = _StageTuner(cascade, stage, settings, new, old, rng).tuned(PASSES * count // ROUND + 1)
+            cascade = replace(cascade, stages=(*cascade.stages, tuned))
+    return cascade
+
+
+class _StageTuner:
+    def __init__(
+        self, earlier: Cascade, stage: Stage, settings: StageRecipe, new: Task, old: Task, rng: np.random.Generator
+    ) -> None:
+        self._earlier, self._stage, self._settings, self._rng = earlier, stage, settings, rng
+        self._new, self._old = new, old
+        self._step_count = earlier.mean_shape_q12.size * stage.moves
+        self._is_logit = np.array([False] * self._step_count + list(new.is_logit) * settings.scores)
+
+    def tuned(self, rounds: int) -> Stage:
+        sample, steps = self._round(4 * ROUND), slice(self._step_count)
+        units = np.where(self._is_logit, 1.0, SCORE_UNIT).astype(np.float32)
+        if self._step_count:
+            usual_step = np.average(abs(sample.targets[:, steps]), weights=sample.weights[:, steps] + 1e-9)
+            units[steps] = 4 * max(usual_step, 1e-3)
+        sizes = [sample.features.shape[1], *(len(layer.weights) for layer in self._stage.layers)]
+        network = Network(sizes, sample.features.mean(axis=0), self._step_count, self._is_logit, self._rng)
+        thaw(network, self._stage, units)
+        former = [weights.copy() for weights in network.weights]
+        for index in range(rounds):
+            lesson, pace = self._round(ROUND), 1 - index / rounds
+            network.learn(lesson._replace(targets=lesson.targets / units), LEARNING_RATE * pace, 0.0, None)
+            for weights, before in zip(network.weights, former, strict=True):
+                weights += PULL * pace * (before - weights)
+        return freeze(network, self._stage, units, sample.features)
+
+    def _round(self, count: int) -> Lesson:
+        rehearsed = int(REHEARSAL * count)
+        lessons = self._lesson(self._new, count - rehearsed), self._lesson(self._old, rehearsed)
+        order = self._rng.permutation(count)
+        return Lesson(*(np.concatenate(parts)[order] for parts in zip(*lessons, strict=True)))
+
+    def _lesson(self, task: Task, count: int) -> Lesson:
+        which, reach = self._rng.integers(0, len(task.examples), count), self._settings.reach
+        shapes = task.shapes(self._earlier, which, self._rng).shaken(self._settings.shake, self._rng)
+        targets, weights = np.zeros((2, count, len(self._is_logit)), np.float32)
+        steps, scores = np.s_[:, : self._step_count], np.s_[:, self._step_count :]
+        if self._step_count:
+            targets[steps] = as_pairs(shapes.steps).reshape(count, -1)
+            weights[steps] = task.step_weights(shapes, reach).repeat(2, axis=1)
+        if self._settings.scores:
+            targets[scores], weights[scores] = task.score_lesson(shapes, reach)
+        if task is self._old:
+            answers = shapes.outputs(self._stage) / ONE_Q12
+            targets[:] = np.where(self._is_logit, expit(answers), answers)
+        return Lesson(shapes.features(self._stage.patches), np.nan_to_num(targets), weights * np.isfinite(targets))
