@@ -1,0 +1,56 @@
+"""What the benchmarks against MediaPipe share."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE
+from pupiledge.sources.demo import PERIODS_S, DemoScene
+
+TRACK_DEMO = [sys.executable, "-m", "pupiledge", "track", "demo", "--frames"]
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--peer-python", required=True, help="a Python that has mediapipe 0.10.21")
+    return parser
+
+
+@contextmanager
+def peer_command(python: str) -> Iterator[list[str]]:
+    """The command that runs MediaPipe on the demo's frames. Like TRACK_DEMO, it wants their number appended."""
+    if not shutil.which(python):
+        sys.exit(f"{python} is not a program")
+    scene = DemoScene()
+    whole_path_s = 2 * max(PERIODS_S)
+    with tempfile.NamedTemporaryFile(suffix=".grey") as frames:
+        for number in range(round(whole_path_s * CAMERA_FPS)):
+            frames.write(scene.frame(number / CAMERA_FPS).tobytes())
+        frames.flush()
+        yield [python, str(Path(__file__).with_name("mediapipe_runner.py")), frames.name, *map(str, CAMERA_SIZE)]
+
+
+def output_of(command: list[str]) -> list[str]:
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{command[0]} failed:\n{result.stderr}")
+    return result.stdout.splitlines()
+
+
+def require_faces(who: str, lines: list[str]) -> None:
+    """A tracker that does not find the face is not doing the job that is being measured."""
+    found = sum(json.loads(line)["face"] for line in lines)
+    if not lines or found < 0.99 * len(lines):
+        sys.exit(f"{who} found the face in only {found} of {len(lines)} frames")
+
+
+def verdict(what: str, value: float, limit: float) -> int:
+    """Print it, and return the exit status."""
+    print(f"{what}: {value:.3g} (limit {limit:g}): {'met' if value <= limit else 'MISSED'}")
+    return int(value > limit)

@@ -1,0 +1,32 @@
+"""The peak resident memory of `pupiledge track demo --frames 60`, and of MediaPipe on the same frames."""
+
+import sys
+
+from comparing import TRACK_DEMO, argument_parser, output_of, peer_command, require_faces, verdict
+
+FRAMES = 60
+# A child's peak starts at its parent's size, so the parent must be a small process and not this one.
+_LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
+def peak_megabytes(who: str, command: list[str]) -> float:
+    *records, kibibytes = output_of([sys.executable, "-S", "-c", _LAUNCHER, *command, str(FRAMES)])
+    require_faces(who, records)
+    return int(kibibytes) * 1024 / 1e6
+
+
+def main() -> int:
+    args = argument_parser(__doc__).parse_args()
+    with peer_command(args.peer_python) as peer:
+        ours, theirs = peak_megabytes("pupiledge", TRACK_DEMO), peak_megabytes("MediaPipe", peer)
+    print(f"pupiledge {ours:.1f} MB, MediaPipe {theirs:.1f} MB, ratio {ours / theirs:.3f}")
+    return verdict("megabytes", ours, 45)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
