@@ -24,7 +24,7 @@ install="/root/my clone/firmware_scripts/install.sh"
 config=/etc/pupiledge/pupiledge.toml
 recording='$(touch pwned) "%h\ {time}.csv'
 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends systemd iproute2 >/dev/null
-clone_before=$(find "/root/my clone" -type f -exec md5sum {} + | sort)
+clone_before=$(find "/root/my clone" -type f -exec md5sum {} + | sort | md5sum)
 
 "$install" --dry-run --out udp://127.0.0.1:5005
 [[ ! -e /opt/pupiledge && ! -e $config ]]
@@ -55,5 +55,5 @@ unshare --net sh -c 'ip link set lo up && pupiledge doctor && python3 "$0"' "/ro
 rm -r /var/lib/pupiledge/* /etc/pupiledge
 "$install" --uninstall
 [[ -z $(getent passwd pupiledge) && ! -e /var/lib/pupiledge ]]
-[[ $(find "/root/my clone" -type f -exec md5sum {} + | sort) == "$clone_before" ]]
+[[ $(find "/root/my clone" -type f -exec md5sum {} + | sort | md5sum) == "$clone_before" ]]
 echo passed

@@ -143,7 +143,8 @@ def test_setting_a_key_leaves_every_other_value():
         ("--out=-", "no standard output"),
         ("--out=/home/me/a.csv", "/var/lib/pupiledge only"),
         ("--out=../a.csv", "/var/lib/pupiledge only"),
-        ("--source=picma", "the service needs picam"),
+        ("--source=picma", "picam[:N]"),
+        ("--source=clip.mp4", "the service needs picam"),
     ],
 )
 def test_what_the_service_could_not_use_is_refused(tmp_path, argument, cause):

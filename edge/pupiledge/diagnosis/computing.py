@@ -43,7 +43,7 @@ def check_speed(tracker: Tracker, settings: Settings) -> Iterator[Finding]:
     typical = statistics.median(seconds)
     text = f"{1e3 * typical:.2f} ms a frame while {'tracking' if found else 'searching'}"
     if typical * fps < 1:
-        yield Finding("ok", "speed", f"{text}, {typical * fps:.0%} of a core at {fps:g} fps")
+        yield Finding("ok", "speed", f"{text}, {typical * fps:.1%} of a core at {fps:g} fps")
     else:
         cure = "lower fps, use the native back end, or check power and cooling with vcgencmd get_throttled"
         yield Finding("problem", "speed", f"{text}, too slow for {fps:g} fps", cure)
