@@ -7,12 +7,15 @@ import numpy as np
 
 from pupiledge import bundle, selftest
 from pupiledge.backends.definition import NumpyKernels
+from pupiledge.backends.onnx import npz_digest, onnx_path
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.eyes import eye_starts
 from pupiledge.faces import FaceFinder, eye_line
+from pupiledge.files import replacing
 from pupiledge.model import Model
 from pupiledge.sources.demo import DemoScene
 from pupiledge.tracker import Tracker
+from pupiledge_export.onnx_graph import to_onnx
 
 VECTOR_PICTURE = np.s_[20:140, 105:215]  # the face, in the demo's 320x240 picture
 
@@ -32,7 +35,7 @@ def with_vectors(model: Model) -> Model:
         "face_starts": np.array([FaceFinder(model, engine).start(line) for line in lines], np.int32),
         "eye_starts": np.array([start for line in lines for start in eye_starts(line, joint)], np.int32),
     }
-    return replace(model, vectors=inputs | selftest.results(engine, inputs))
+    return replace(model, vectors=inputs | selftest.results(engine, inputs, model.svr))
 
 
 def publish(model: Model, folder: Path) -> None:
@@ -40,7 +43,12 @@ def publish(model: Model, folder: Path) -> None:
     if folder.suffix == ".npz" or folder.is_file():
         raise UsageError(f"{folder}: a bundle is written to a folder, not to a file")
     model = with_vectors(model)
-    if wrong := selftest.differences(Tracker(model)):
-        raise PupiledgeError(f"this machine's kernel disagrees with the definition on {', '.join(wrong)}")
     folder.mkdir(parents=True, exist_ok=True)
-    bundle.save(model, folder / bundle.NPZ_NAME)
+    npz = folder / bundle.NPZ_NAME
+    # The graph holds the NPZ's digest, so the onnx back end notices if only one of the two was replaced.
+    with replacing(npz) as new_npz, replacing(onnx_path(npz)) as new_onnx:
+        bundle.save(model, new_npz)
+        new_onnx.write_bytes(to_onnx(model, npz_digest(new_npz)).SerializeToString())
+        for backend, name in ((None, "this machine's kernel"), ("onnx", "the ONNX graph")):
+            if wrong := selftest.differences(Tracker(new_npz, backend)):
+                raise PupiledgeError(f"{name} disagrees with the definition on {', '.join(wrong)}; nothing was written")

@@ -21,11 +21,19 @@ NOT_BUILT = "the native kernel is not built; install a C compiler and the Python
 log = logging.getLogger(__name__)
 
 
-def make_engine(model: Model, path: Path | None, backend: str | None) -> Engine:
-    """`path` is the NPZ file that the model came from, if any."""
+def make_engine(model: Model, path: Path | None, backend: str | Engine | None) -> Engine:
+    """`path` is the NPZ file that the model came from, if any. An engine that is already made is used as it is."""
+    if isinstance(backend, Engine):
+        return backend
     if backend not in (None, *BACKENDS):
         raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
-    return choose_kernels(backend).engine(model)
+    if backend != "onnx":
+        return choose_kernels(backend).engine(model)
+    if path is None:
+        raise UsageError("the onnx back end needs a bundle on disk, not a model in memory")
+    from pupiledge.backends.onnx import onnx_engine
+
+    return onnx_engine(path, choose_kernels().scanner(model.detector))
 
 
 def choose_kernels(backend: str | None = None) -> Kernels:

@@ -1,0 +1,5 @@
+"""A model as one self-contained ONNX graph, which gives the same bits as pupiledge.kernels. See docs/onnx.md."""
+
+from pupiledge_export.onnx_graph.assembly import to_onnx
+
+__all__ = ["to_onnx"]
