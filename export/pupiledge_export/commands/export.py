@@ -4,9 +4,12 @@ import argparse
 import logging
 from pathlib import Path
 
+from pupiledge.backends.onnx import onnx_path
 from pupiledge.bundle import NPZ_NAME
+from pupiledge_export.datasets import LabelError, LabelledFace, read_training_data, split_by_subject
+from pupiledge_export.evaluation.quantisation import quantising_cost
 from pupiledge_export.publishing import publish
-from pupiledge_export.training.run import Run
+from pupiledge_export.training.run import Run, TrainingData
 
 log = logging.getLogger("pupiledge.export")
 
@@ -14,10 +17,36 @@ log = logging.getLogger("pupiledge.export")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="the folder that train wrote")
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="the bundle to write or replace")
+    parser.add_argument(
+        "--data", type=Path, help="the training data, to measure what quantising cost (default: where train read it)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    trained, _ = Run.finished(args.run)
-    publish(trained.model(), args.out)
-    log.info("Wrote %s (%d KB)", args.out / NPZ_NAME, (args.out / NPZ_NAME).stat().st_size // 1000)
+    trained, source = Run.finished(args.run)
+    model = trained.model()
+    try:
+        faces, obstacle = _validation_faces(trained, model.training_data, args.data or source), None
+    except LabelError as error:
+        if args.data:
+            raise
+        faces, obstacle = [], f"{error}; name the training data with --data"
+
+    publish(model, args.out)
+    for path in (args.out / NPZ_NAME, onnx_path(args.out / NPZ_NAME)):
+        log.info("Wrote %s (%d KB)", path, path.stat().st_size // 1000)
+    if faces:
+        log.info("%s", "\n".join(quantising_cost(model, trained.face[1], trained.eye[1], faces)))
+    else:
+        log.warning("What quantising cost was not measured: %s.", obstacle or "no face with pupils was set aside")
     return 0
+
+
+def _validation_faces(trained: Run, trained_on: tuple[str, ...], folder: Path | None) -> list[LabelledFace]:
+    if folder is None:
+        raise LabelError("the run does not say where its data lay")
+    faces, face_free = read_training_data(folder)
+    training, validation = split_by_subject(faces, trained.recipe.validation_share, trained.recipe.seed)
+    if tuple(TrainingData(training, face_free).names()) != trained_on:
+        log.warning("%s is not the data that the run trained on, so the model may have seen some subjects.", folder)
+    return [face for face in validation if face.pupils is not None]
