@@ -42,6 +42,11 @@ def test_the_command_runs_on_arm(arm_python, machine):
     assert len(records.splitlines()) == 3
 
 
+def test_the_numpy_back_end_gives_the_same_bits_where_its_integers_have_32(arm_python):
+    script = "from pupiledge import Tracker, selftest; print(selftest.differences(Tracker(backend='numpy')))"
+    assert run(arm_python("armv7"), "-c", script).stdout == "[]\n"
+
+
 def test_arm_without_neon_falls_back_to_plain_c(arm_python, reference):
     trace = trace_demo(arm_python("armv7"), QEMU_CPU="cortex-a7,neon=off")
     assert trace["kernel"] == "plain"

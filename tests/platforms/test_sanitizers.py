@@ -32,5 +32,6 @@ def test_tracking(sanitized, reference, variables):
     assert_same_eyes(trace, reference)
 
 
-def test_kernels(sanitized):
-    run_tests(sys.executable, "test_kernels.py", **sanitized)
+@pytest.mark.parametrize("tests", ["test_kernels.py", "tracking"])
+def test_the_tests_that_reach_the_c(sanitized, tests):
+    run_tests(sys.executable, tests, **sanitized)
