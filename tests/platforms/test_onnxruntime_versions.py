@@ -1,4 +1,4 @@
-"""model.onnx on the oldest and the newest onnxruntime that the onnx extra allows."""
+"""model.onnx on the oldest and the newest onnxruntime that the onnx extra allows, and one with a fussier optimiser."""
 
 import pickle
 import re
@@ -43,7 +43,9 @@ def expectations(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("requirements", [(f"onnxruntime=={OLDEST}", "numpy==1.24.2"), ("onnxruntime",)], ids=str)
+@pytest.mark.parametrize(
+    "requirements", [(f"onnxruntime=={OLDEST}", "numpy==1.24.2"), ("onnxruntime==1.20.1",), ("onnxruntime",)], ids=str
+)
 def test_the_graph_loads_and_gives_the_definitions_bits(tmp_path, expectations, requirements):
     if len(requirements) > 1 and sys.version_info >= (3, 12):
         pytest.skip("the oldest onnxruntime needs Python 3.11")

@@ -41,7 +41,9 @@ class Graph:
     def node(self, kind: str, operands: Sequence[Any], result_count: int, **attributes: Any) -> list["Value"]:
         inputs = [self.value(operand).name for operand in operands]
         results = [self.new_value() for _ in range(result_count)]
-        self.nodes.append(helper.make_node(kind, inputs, [result.name for result in results], **attributes))
+        outputs = [result.name for result in results]
+        # onnxruntime 1.18 and 1.20 name fused nodes after their sources, and refuse the file if the names collide.
+        self.nodes.append(helper.make_node(kind, inputs, outputs, name=outputs[0], **attributes))
         return results
 
     def op(self, kind: str, *operands: Any, **attributes: Any) -> "Value":
