@@ -22,6 +22,7 @@ WORKSTATION_COMMANDS = {
     "train": "train a model, or adapt one to your own camera",
     "export": "write a trained model as a bundle",
     "evaluate": "score models on labelled pictures",
+    "experiment": "repeat the experiments of the SDM and SVR papers",
 }
 
 log = logging.getLogger("pupiledge")

@@ -4,7 +4,7 @@ import numpy as np
 
 from pupiledge.backends.base import Engine
 from pupiledge.errors import BundleError
-from pupiledge.eyes import EyeFit, EyePair, corners_of
+from pupiledge.eyes import EyePair, corners_of
 from pupiledge.faces import FaceFinder, eye_line
 from pupiledge.kernels import svr
 from pupiledge.model import OUTLINE_POINTS, Model, PatchExpert
@@ -20,15 +20,16 @@ class PatchFinder:
         self._outlines = [[model.face_points.index(point) for point in eye] for eye in OUTLINE_POINTS]
 
     def place_pupils(self, frame: np.ndarray, eyes: EyePair) -> EyePair:
-        peaks = fit_outlines(self._expert, self._engine, frame, self.outlines(frame, eyes))
+        peaks = fit_outlines(self._expert, self._engine, frame, self.outlines(frame, corners_of(eyes)))
         right, left = (eye._replace(pupil_x=x, pupil_y=y) for eye, (_, _, x, y) in zip(eyes, peaks, strict=True))
         return right, left
 
-    def outlines(self, frame: np.ndarray, eyes: EyePair) -> list[svr.Outline]:
+    def outlines(self, frame: np.ndarray, corners: tuple[int, ...]) -> list[svr.Outline]:
         """The face cascade's lids, moved onto the eye cascade's corners, which are more exact."""
-        face = self._engine.fit_faces(frame, self._faces.start(eye_line(corners_of(eyes))))[0][2:]
+        face = self._engine.fit_faces(frame, self._faces.start(eye_line(corners)))[0][2:]
+        eyes = corners[:4], corners[6:] + corners[4:6]  # each from its outer corner
         return [
-            (*_on_corners([face[2 * i : 2 * i + 2] for i in indices], eye), hand)
+            (*_on_corners([face[2 * i : 2 * i + 2] for i in indices], *eye), hand)
             for indices, eye, hand in zip(self._outlines, eyes, HANDS, strict=True)
         ]
 
@@ -39,15 +40,15 @@ def fit_outlines(expert: PatchExpert, engine: Engine, frame: np.ndarray, outline
     return [svr.fit(expert, frame, outline) for outline in outlines]
 
 
-def _on_corners(hexagon: list[tuple[int, ...]], eye: EyeFit) -> list[int]:
+def _on_corners(hexagon: list[tuple[int, ...]], outer_x: int, outer_y: int, inner_x: int, inner_y: int) -> list[int]:
     """The similarity that takes the hexagon's corners to the eye's, in integers so that every device agrees."""
     (x0, y0), (x3, y3) = hexagon[0], hexagon[3]
-    ax, ay, bx, by = x3 - x0, y3 - y0, eye.inner_x - eye.outer_x, eye.inner_y - eye.outer_y
+    ax, ay, bx, by = x3 - x0, y3 - y0, inner_x - outer_x, inner_y - outer_y
     norm = ax * ax + ay * ay
     if not norm:
-        return [eye.outer_x, eye.outer_y] * 3 + [eye.inner_x, eye.inner_y] * 3
+        return [outer_x, outer_y] * 3 + [inner_x, inner_y] * 3
     cosine, sine, moved = ax * bx + ay * by, ax * by - ay * bx, []
     for x, y in hexagon:
-        moved.append(eye.outer_x + (cosine * (x - x0) - sine * (y - y0)) // norm)
-        moved.append(eye.outer_y + (sine * (x - x0) + cosine * (y - y0)) // norm)
+        moved.append(outer_x + (cosine * (x - x0) - sine * (y - y0)) // norm)
+        moved.append(outer_y + (sine * (x - x0) + cosine * (y - y0)) // norm)
     return moved

@@ -80,13 +80,17 @@ def within(hexagon_q8: np.ndarray, hand: int, places_q8: np.ndarray) -> np.ndarr
     return (hand * (edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0]) >= 0).all(axis=-1)
 
 
+def preset(hexagon_q8: np.ndarray) -> np.ndarray:
+    """The mean of the four lid points."""
+    return (hexagon_q8[[1, 2, 4, 5]].sum(axis=0) + 2) >> 2
+
+
 def fit(expert: PatchExpert, frame: np.ndarray, outline: Outline) -> Peak:
-    """The first strongest place within the lids; or, if its response is under 0.15, the mean of the lid points."""
+    """The first strongest place within the lids; or, if its response is under 0.15, the preset position."""
     hexagon, hand = bounded(np.array(outline[:12], np.int64)).reshape(6, 2), outline[12]
     area = preprocess(sample_area(frame, hexagon, hand), expert.equalise, expert.blur, expert.sobel)
     places = positions(hexagon, hand, PLACES).reshape(-1, 2)
     scores = np.where(within(hexagon, hand, places), logits(expert, area).ravel(), -OUTPUT_LIMIT_Q12)
     best = (scores + expert.prior_q12.ravel()).argmax()
     found = scores[best] >= LEAST_LOGIT_Q12
-    preset = (hexagon[[1, 2, 4, 5]].sum(axis=0) + 2) >> 2
-    return (int(found), int(scores[best]), *(places[best] if found else preset).tolist())
+    return (int(found), int(scores[best]), *(places[best] if found else preset(hexagon)).tolist())

@@ -1,0 +1,61 @@
+"""Running an experiment's jobs through joblib: on this machine's cores, or on a Dask cluster."""
+
+import importlib
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import cv2
+from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+
+from pupiledge.errors import PupiledgeError
+
+CONNECT_SECONDS = 10
+
+Result = TypeVar("Result")
+
+log = logging.getLogger("pupiledge.experiment")
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
+    """Within this, `run_all` uses so many processes (by default one a core), or the scheduler's workers."""
+    if scheduler is None:
+        with parallel_config(n_jobs=jobs or -1):
+            yield
+        return
+    try:
+        distributed = importlib.import_module("distributed")
+    except ImportError as error:
+        raise PupiledgeError("--scheduler needs Dask here and on every worker: pip install distributed") from error
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise PupiledgeError(f"no Dask scheduler answers at {scheduler} ({error})") from error
+    with client:
+        log.info("Waiting for a worker at %s", scheduler)
+        client.wait_for_workers(1)
+        with parallel_config("dask", n_jobs=-1):
+            yield
+
+
+def run_all(title: str, work: Callable[..., Result], calls: Iterable[tuple[Any, ...]]) -> list[Result]:
+    jobs, results = [delayed(_alone)(work, *call) for call in calls], []
+    for result in Parallel(return_as="generator", batch_size=1)(jobs):
+        results.append(result)
+        log.info("%s: %d of %d", title, len(results), len(jobs))
+    return results
+
+
+def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
+    """One thread gives the same sums wherever a job runs."""
+    cv2.setNumThreads(1)
+    training_log = logging.getLogger("pupiledge.training")
+    training_log.setLevel(logging.WARNING)
+    try:
+        with threadpool_limits(1):
+            return work(*arguments)
+    finally:
+        training_log.setLevel(logging.NOTSET)
