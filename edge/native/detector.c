@@ -38,7 +38,7 @@ static void begin(Detector *detector, int threshold) {
     const int count = detector->ferns.gate_count;
     const int64_t excess = clamp((int64_t)threshold - detector->gates[count - 1], 0, INT16_MAX);
     for (int i = 0; i < count; i++)
-        detector->raised_gates[i] = (int16_t)clamp(detector->gates[i] + excess * 3 / 4, INT16_MIN, INT16_MAX);
+        detector->raised_gates[i] = (int16_t)clamp(detector->gates[i] + excess * 7 / 8, INT16_MIN, INT16_MAX);
     detector->ferns.gates = detector->raised_gates;
     detector->hit_count = 0;
 }

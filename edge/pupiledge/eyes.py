@@ -22,6 +22,8 @@ CAREFUL_STARTS = (
     (0.02, 0.02, 1.0),
     (-0.02, -0.02, 1.0),
 )
+STRAY_LIMITS = (0.3, 0.1)  # eye distances that a seen and a hidden eye may lie from where the face puts it
+HIDDEN_EYE_LOGIT = -2.0  # a hidden eye counts against a face only so far
 
 
 class EyeFit(NamedTuple):
@@ -45,6 +47,11 @@ EyePair = tuple[EyeFit, EyeFit]  # the subject's right eye, then the left
 def corners_of(eyes: EyePair) -> tuple[int, ...]:
     right, left = eyes
     return right[4:8] + left[6:8] + left[4:6]
+
+
+def evidence(face: Face, eyes: EyePair) -> float:
+    """That this is a face: its own logit and its eyes' mean."""
+    return face.score + sum(max(eye.presence / ONE_Q12, HIDDEN_EYE_LOGIT) for eye in eyes) / 2
 
 
 def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
@@ -98,7 +105,7 @@ def _anchored(eyes: EyePair, face: Face) -> EyePair:
 def _near_guess(eye: EyeFit, corners: tuple[int, ...], eye_distance: float) -> EyeFit:
     x, y = (corners[0] + corners[2]) >> 1, (corners[1] + corners[3]) >> 1
     strayed = abs(complex((eye.outer_x + eye.inner_x) / 2 - x, (eye.outer_y + eye.inner_y) / 2 - y)) / eye_distance
-    if strayed < (0.3 if eye.presence > 0 else 0.1):
+    if strayed < STRAY_LIMITS[eye.presence <= 0]:
         return eye
     return EyeFit._make((0, min(eye.presence, -1), eye.gap, -8 * ONE_Q12, *corners, x, y))
 

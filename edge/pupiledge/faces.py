@@ -9,7 +9,7 @@ import numpy as np
 from pupiledge.backends.base import Engine
 from pupiledge.kernels.cascade import Start
 from pupiledge.kernels.detector import BASE_LEVEL, BORDER, STEPS_Q8, Hit
-from pupiledge.model import ONE_Q12, Model
+from pupiledge.model import ONE_Q12, Cascade, Model
 
 # Where the detector's window expects a face, in its own pixels.
 WINDOW_EYE_DISTANCE = 8.1
@@ -68,17 +68,23 @@ def candidates(hits: list[Hit]) -> Iterator[EyeLine]:
                 return
 
 
+class FaceStart:
+    """Gives the start that puts the face cascade's mean eyes on a line."""
+
+    def __init__(self, cascade: Cascade) -> None:
+        mean = eye_line(tuple(cascade.mean_shape_q12[:4].ravel().tolist()))
+        self._middle, self._axis = complex(mean.x, mean.y), complex(mean.dx, mean.dy)
+
+    def __call__(self, line: EyeLine) -> Start:
+        axis = complex(line.dx, line.dy) / self._axis
+        origin = complex(line.x, line.y) - axis * self._middle
+        return round(origin.real), round(origin.imag), round(ONE_Q12 * axis.real), round(ONE_Q12 * axis.imag), 1
+
+
 class FaceFinder:
     def __init__(self, model: Model, engine: Engine) -> None:
-        self._engine, self._thresholds = engine, model.thresholds
-        self._mean_line = eye_line(tuple(model.face.mean_shape_q12[:4].ravel().tolist()))
-
-    def start(self, line: EyeLine) -> Start:
-        """The start that puts the mean shape's eyes on the line."""
-        mean = self._mean_line
-        axis = complex(line.dx, line.dy) / complex(mean.dx, mean.dy)
-        origin = complex(line.x, line.y) - axis * complex(mean.x, mean.y)
-        return round(origin.real), round(origin.imag), round(ONE_Q12 * axis.real), round(ONE_Q12 * axis.imag), 1
+        self._engine, self._least_score = engine, model.thresholds.keep_face
+        self.start = FaceStart(model.face)
 
     def fit(self, frame: np.ndarray, line: EyeLine, least_score: float) -> Face | None:
         fit = self._engine.fit_faces(frame, self.start(line))[0]
@@ -94,8 +100,8 @@ class FaceFinder:
             if any(face.line.near(line, 0.5) and face.line.length > 0.6 * line.length for face in faces):
                 continue
             # A second fit, from the first, confirms it and takes out what is left of a large roll.
-            rough = self.fit(frame, line, self._thresholds.keep_face)
-            if rough and (face := self.fit(frame, rough.line, self._thresholds.face)):
+            rough = self.fit(frame, line, self._least_score)
+            if rough and (face := self.fit(frame, rough.line, self._least_score)):
                 faces.append(face)
         # Faces do not overlap, so of two fits in one place only the better is real.
         rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]

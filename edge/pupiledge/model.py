@@ -140,8 +140,8 @@ class PatchExpert:
 class Thresholds:
     still_hit: int  # the detector score that makes a candidate in a still picture
     stream_hit: int  # the same in a stream, where the next frame gives another chance
-    face: float  # the face logit that starts a track
-    keep_face: float  # the lower one that keeps it
+    face: float  # the evidence of a face and its eyes, a sum of logits, that starts a track
+    keep_face: float  # the lower one that keeps it; also the least logit of the face alone
     shut_gap: float  # the lid gap, in eye widths, under which an eye is shut
     open_gap: float  # the lid gap at which openness reaches 1
     valid_confidence: float

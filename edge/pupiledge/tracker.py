@@ -5,12 +5,13 @@ import os
 import numpy as np
 
 from pupiledge.backends import make_engine
+from pupiledge.backends.base import Engine
 from pupiledge.bundle import bundle_path, load
 from pupiledge.errors import UsageError
-from pupiledge.eyes import EyeFinder, EyePair, corners_of, read_eye
-from pupiledge.faces import EyeLine, FaceFinder, eye_line
+from pupiledge.eyes import EyeFinder, EyePair, corners_of, evidence, read_eye
+from pupiledge.faces import EyeLine, Face, FaceFinder, eye_line
 from pupiledge.frames import checked_frame
-from pupiledge.kernels.detector import ALL_LEVELS
+from pupiledge.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
 from pupiledge.model import Model
 from pupiledge.sample import NO_FACE, Sample
 from pupiledge.smoothing import Smoother
@@ -18,9 +19,11 @@ from pupiledge.svr import PatchFinder
 
 EYE_METHODS = ("sdm", "svr")
 
-# With nobody in view each frame searches one of these sets of pyramid levels, which cost about the same.
-SEARCH_SHARES = (0b1, 0x2AAAAAAA, 0x15555554)
-SPREAD_SEARCH_PERIOD = 0.09  # seconds; a slower stream is searched whole, so that a face never waits 0.2 s
+# With nobody in view each frame searches one of three sets of pyramid levels that cost about the same, and every
+# other row of it. A face is hit on several rows, so three frames nearly always find it, and six surely.
+SEARCH_SHARES = [levels | rows for rows in (SKIP_ODD_ROWS, SKIP_EVEN_ROWS) for levels in (1, 0x2AAAAAAA, 0x15555554)]
+SPREAD_SEARCH_PERIOD = 0.07  # seconds; a slower stream is searched whole, or a face would wait over 0.2 s
+PATIENT_SEARCH_FRAMES = 13  # how often the search is more generous, so that a faint face is found in the end
 FACE_CHECK_FRAMES = 15  # how often the face cascade confirms a track that the eyes alone hold
 REFIT_SHIFT = 0.06  # eye distances that the eyes may move in a frame before they are fitted a second time
 LOST_SHIFT = 0.2  # and before the face cascade takes over
@@ -38,7 +41,7 @@ class Tracker:
     def __init__(
         self,
         model: str | os.PathLike[str] | Model | None = None,
-        backend: str | None = None,
+        backend: str | Engine | None = None,
         eyes: str = "sdm",
         smoothing: bool = True,
     ) -> None:
@@ -63,10 +66,8 @@ class Tracker:
     def locate(self, grey: np.ndarray) -> Sample:
         """The largest face of one still picture. Neither uses nor changes the track."""
         frame = checked_frame(grey)
-        faces = self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS)
-        if not faces:
-            return NO_FACE
-        return self._sample(self._eyes.fit_carefully(frame, faces[0]), frame)
+        found = self._first_real(frame, self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS))
+        return self._sample(self._eyes.fit_carefully(frame, found[0]), frame) if found else NO_FACE
 
     def update(self, grey: np.ndarray, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds."""
@@ -95,22 +96,32 @@ class Tracker:
         face = self._faces.fit(frame, line if holds else last, self._thresholds.keep_face)
         if face is None:
             return None
-        return eyes if holds and _shift(face.line, line) < LOST_SHIFT else self._eyes.fit_on_face(frame, face)
+        if not (holds and _shift(face.line, line) < LOST_SHIFT):
+            eyes = self._eyes.fit_on_face(frame, face)
+        return eyes if evidence(face, eyes) >= self._thresholds.keep_face else None
 
     def _find(self, frame: np.ndarray, dt: float) -> EyePair | None:
-        last, threshold = self._line, self._thresholds.stream_hit
+        last, threshold, glimpsed = self._line, self._thresholds.stream_hit, list[Face]()
+        if not self._frame_count % PATIENT_SEARCH_FRAMES:
+            threshold = (threshold + self._thresholds.still_hit) // 2
         if last is None and 0 <= dt < SPREAD_SEARCH_PERIOD:
-            share = SEARCH_SHARES[self._frame_count % len(SEARCH_SHARES)]
-            if not self._faces.search(frame, threshold, share):
+            glimpsed = self._faces.search(frame, threshold, SEARCH_SHARES[self._frame_count % len(SEARCH_SHARES)])
+            if not self._first_real(frame, glimpsed):
                 return None
         # Before a track starts every level is searched, since another may hold a larger face.
-        faces = self._faces.search(frame, threshold, ALL_LEVELS)
-        if not faces:
-            return None
-        if self._smoother:
-            self._smoother.reset()
+        faces = self._faces.search(frame, threshold, ALL_LEVELS) + glimpsed
         same_person = [face for face in faces if last and face.line.near(last, 1.5)]
-        return self._eyes.fit_on_face(frame, (same_person or faces)[0])
+        found = self._first_real(frame, same_person + faces)
+        if found and self._smoother:
+            self._smoother.reset()
+        return found[1] if found else None
+
+    def _first_real(self, frame: np.ndarray, faces: list[Face]) -> tuple[Face, EyePair] | None:
+        for face in faces:
+            eyes = self._eyes.fit_on_face(frame, face)
+            if evidence(face, eyes) >= self._thresholds.face:
+                return face, eyes
+        return None
 
     def _sample(self, eyes: EyePair, frame: np.ndarray, t: float | None = None) -> Sample:
         if self._svr:

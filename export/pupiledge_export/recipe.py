@@ -55,6 +55,7 @@ class DetectorRecipe:
     windows: int = _within(100, 10_000_000)  # of faces, and as many without
     scenery: int = _within(10, 1_000_000)  # face-free pictures to mine
     loss: float = _within(0, 0.5)  # the share of face windows that the gates may turn away
+    slack: int = _within(0, 1000, 0)  # how far every gate is lowered afterwards, for faces unlike the training ones
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Synthesis:
     shut_lid: float = _within(0, 1, 0.0)
     glasses: float = _within(0, 1, 0.0)
     glare: float = _within(0, 1, 0.0)
+    shadow: float = _within(0, 1, 0.0)
     cover: float = _within(0, 1, 0.0)
     head_turn: float = _within(0, 1, 0.0)
     background: float = _within(0, 1, 0.0)
@@ -88,15 +90,15 @@ class Synthesis:
 
 @dataclass(frozen=True)
 class Recipe:
-    seed: int = _within(0, 2**32)
-    validation_share: float = _within(0, 0.9)
-    face_points: tuple[int, ...] = _within(0, 67)
     joint_eyes: bool
     synthesis: Synthesis
     detector: DetectorRecipe
     face: CascadeRecipe
     eye: CascadeRecipe
     thresholds: Thresholds
+    seed: int = _within(0, 2**32)
+    validation_share: float = _within(0, 0.9)
+    face_points: tuple[int, ...] = _within(0, 67)
     svr: SvrRecipe | None = None
 
     def __post_init__(self) -> None:

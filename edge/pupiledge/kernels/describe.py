@@ -37,7 +37,8 @@ def blend(picture: np.ndarray, x_q6: np.ndarray, y_q6: np.ndarray) -> np.ndarray
 
 def sample_patch(frame: np.ndarray, x_q8: int, y_q8: int, axis: Axis, side_q8: int) -> np.ndarray:
     """16x16 samples in Q2, from the first reduced level on which they are under two pixels apart."""
-    step_x, step_y, hand, level = axis[0] * side_q8 >> 4, axis[1] * side_q8 >> 4, axis[2], 0  # Q16
+    axis_x, axis_y, hand = map(int, axis)  # NumPy's own integers are 32 bits wide on some systems
+    step_x, step_y, level = axis_x * side_q8 >> 4, axis_y * side_q8 >> 4, 0  # Q16
     while (step_x**2 + step_y**2) >> (34 + 2 * level):
         level += 1
     step_x, step_y = step_x >> level, step_y >> level

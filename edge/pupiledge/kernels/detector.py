@@ -48,7 +48,7 @@ def scan_level(detector: Detector, picture: np.ndarray, threshold: int, level: i
     scores = np.zeros(len(windows), np.int64)
     # A window that will end above a strict threshold is ahead all along, so the gates rise with it and save time.
     excess = min(max(threshold - int(detector.gates[-1]), 0), 32767)
-    for index, gate in enumerate(detector.gates.astype(np.int64) + excess * 3 // 4):
+    for index, gate in enumerate(detector.gates.astype(np.int64) + excess * 7 // 8):
         if not len(windows):
             break
         ferns = slice(index * FERNS_PER_GATE, (index + 1) * FERNS_PER_GATE)

@@ -1,7 +1,6 @@
 """What quantising costs: the same tracker with the floating-point maps that training left, and with integer ones."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -51,7 +50,7 @@ def quantising_cost(
 ) -> list[str]:
     """The lines of a table. At least one of the faces has labelled pupils."""
     kernels = choose_kernels()
-    engine: Any = kernels.engine(model)._replace(
+    engine = kernels.engine(model)._replace(
         fit_faces=float_fitter(kernels, model.face, face), fit_eyes=float_fitter(kernels, model.eye, eye)
     )
     results = evaluate({"float": Tracker(model, engine), "integer": Tracker(model)}, faces).results

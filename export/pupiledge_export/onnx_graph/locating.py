@@ -5,7 +5,7 @@ A line is an `EyeLine` (4,), and eyes are the two `EyeFit`s (2, 10), right then 
 
 import numpy as np
 
-from pupiledge.eyes import CAREFUL_STARTS
+from pupiledge.eyes import CAREFUL_STARTS, HIDDEN_EYE_LOGIT, STRAY_LIMITS
 from pupiledge.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT, eye_line
 from pupiledge.model import DETECTOR_WINDOW, ONE_Q12, OUTLINE_POINTS, Model, Thresholds
 from pupiledge_export.onnx_graph import svr
@@ -21,9 +21,13 @@ def locate(model: Model, picture: Value, start: Value) -> dict[str, Value]:
     face = _fit_face(model, picture, _start_line(start))
     points = face.cut(2, fit_size(model.face)).reshape(-1, 2)
     line = _line(points.cut(0, 4))
-    found = (face.cut(0, 1) > 0) & ~(_real(face.cut(1, 2)) < float(thresholds.face * ONE_Q12))
+    found = (face.cut(0, 1) > 0) & ~(_real(face.cut(1, 2)) < float(thresholds.keep_face * ONE_Q12))
     found = found & ~(_length(_real(line.cut(2, 4))) < 256.0)
     eyes = _fit_eyes(model, picture, line, points.take([0, 1, 3, 2]).reshape(2, 4))
+    evidence = (
+        _real(face.cut(1, 2)) + _real(eyes.take(1, 1)).at_least(HIDDEN_EYE_LOGIT * ONE_Q12).sum(0, keep=True) / 2.0
+    )
+    found = found & ~(evidence < float(thresholds.face * ONE_Q12))
     results = {"face": found, "landmarks": _real(points) / 256.0, "corners": _real(_corners(eyes)) / 256.0}
     results |= _read_eyes(eyes, picture, thresholds)
     results["confidence"] = results["confidence"] * _real(found)
@@ -122,7 +126,7 @@ def _anchored(eyes: Value, guesses: Value, eye_distance: Value) -> Value:
     graph, presence = eyes.graph, eyes.cut(1, 2, 1)
     middles = (guesses.cut(0, 2, 1) + guesses.cut(2, 4, 1)) >> 1
     strayed = _length(_real(eyes.cut(4, 6, 1) + eyes.cut(6, 8, 1)) / 2.0 - _real(middles))
-    reach = _real((presence > 0).where(np.float32(0.3), np.float32(0.1))) * eye_distance
+    reach = _real((presence > 0).where(*np.array(STRAY_LIMITS, np.float32))) * eye_distance
     doubts = [[[0]] * 2, presence.at_most(-1), eyes.cut(2, 3, 1), [[-8 * ONE_Q12]] * 2]
     return (strayed < reach).where(eyes, graph.join([*doubts, guesses, middles], 1))
 

@@ -1,5 +1,6 @@
 """Seeing a picture again through a cheap camera."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -19,6 +20,10 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
+
+
+def any_of(rng: np.random.Generator, pictures: Sequence[np.ndarray]) -> np.ndarray:
+    return pictures[int(rng.integers(len(pictures)))]
 
 
 def warp(
@@ -64,11 +69,11 @@ def through_sensor(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
 
 
 def random_view(rng: np.random.Generator, picture: np.ndarray, scale: float, side: int) -> np.ndarray:
-    """A square from anywhere in a face-free picture, mostly upright as rooms are."""
+    """A square from anywhere in a picture that repeats without end: tilted a little, stretched, perhaps mirrored."""
     if scale < 0.7:
         picture = cv2.GaussianBlur(picture, (0, 0), 0.4 / scale)
-    turn = np.exp(1j * (rng.normal(0, 0.1) + np.pi / 2 * rng.choice([0, 0, 1, 2, 3]))) * scale
-    centre = complex(rng.uniform(0, picture.shape[1]), rng.uniform(0, picture.shape[0]))
-    shift = side * (0.5 + 0.5j) - turn * centre
-    matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-    return cv2.warpAffine(picture, matrix, (side, side), borderMode=cv2.BORDER_REFLECT)
+    tilt, stretch = np.exp(1j * rng.normal(0, 0.15)) * scale, np.exp(rng.normal(0, 0.15))
+    across, down = tilt * stretch * (1 if rng.random() < 0.5 else -1), 1j * tilt / stretch
+    shift = side * (0.5 + 0.5j) - across * rng.uniform(0, picture.shape[1]) - down * rng.uniform(0, picture.shape[0])
+    matrix = np.array([[across.real, down.real, shift.real], [across.imag, down.imag, shift.imag]])
+    return cv2.warpAffine(picture, matrix, (side, side), borderMode=cv2.BORDER_WRAP)

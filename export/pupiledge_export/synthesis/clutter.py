@@ -26,12 +26,12 @@ def _mask(shape: tuple[int, ...], outline: list[np.ndarray], blur: float, thickn
 
 def add_frame(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float) -> None:
     """One rim of a pair of glasses, whose upper edge may cross the eye."""
-    centre = eye + unit * complex(rng.normal(0, 0.04), rng.normal(0.07, 0.07))
+    centre = eye + unit * complex(rng.normal(0, 0.04), rng.normal(0.09, 0.09))
     outline = _outline(centre, unit * complex(rng.uniform(0.33, 0.45), rng.uniform(0.19, 0.36)), rng.uniform(0, 0.6))
     level = float(picture.mean())
     if rng.random() < 0.5:
         picture += (level * rng.uniform(0.3, 1.4) - picture) * _mask(picture.shape, outline, 0.7) * rng.uniform(0, 0.4)
-    rim = _mask(picture.shape, outline, 0.7, max(1, round(unit * log_uniform(rng, 0.01, 0.06))))
+    rim = _mask(picture.shape, outline, 0.7, max(1, round(unit * log_uniform(rng, 0.01, 0.08))))
     shade = level * (rng.uniform(0.05, 0.6) if rng.random() < 0.8 else rng.uniform(1.2, 2))
     picture += (shade - picture) * rim * rng.uniform(0.6, 1)
 
@@ -45,6 +45,13 @@ def add_glare(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit:
         outline = _outline(centre, unit * size * complex(1, rng.uniform(0.3, 1)), rng.random(), rng.normal(0, 0.6))
         strength = log_uniform(rng, 0.2, 2.5 if size < 0.07 else 1.1)
         picture += _mask(picture.shape, outline, unit * log_uniform(rng, 0.006, 0.025)) * (level * strength)
+
+
+def add_shadow(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float) -> None:
+    """The shade of a brow or the nose, in which a corner of the eye can be as dark as the iris."""
+    centre = eye + unit * complex(rng.normal(0, 0.2), rng.normal(-0.06, 0.06))
+    outline = _outline(centre, unit * complex(rng.uniform(0.08, 0.35), rng.uniform(0.07, 0.2)), 0, rng.normal(0, 0.6))
+    picture *= 1 - _mask(picture.shape, outline, unit * rng.uniform(0.02, 0.06)) * rng.uniform(0.3, 0.75)
 
 
 def add_cover(rng: np.random.Generator, picture: np.ndarray, centre: complex, unit: float, scenery: np.ndarray) -> None:

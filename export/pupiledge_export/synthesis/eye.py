@@ -84,7 +84,7 @@ class EditableEye:
         if len(inside) < 40:
             return
         dark, bright = float(inside[len(inside) // 12]), float(inside[-len(inside) // 16])
-        white = max(bright, self._skin() * rng.uniform(0.6, 1.1), dark + 12)
+        white = max(bright * rng.uniform(0.6, 1.1), self._skin() * rng.uniform(0.4, 1.1), dark + 10)
         look = complex(rng.uniform(-0.55, 0.5) * self._half_width, rng.uniform(-5, 4.5))
         self._bend_lids(look.imag * rng.uniform(0.5, 1.0) + rng.normal(-0.3, 0.8), look.imag * 0.3 + rng.normal(0, 0.5))
         pupil = self._middle + look - 2.7j

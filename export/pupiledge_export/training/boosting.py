@@ -81,6 +81,7 @@ def train_detector(
         gates.append(int(np.quantile(positives.scores, loss)) - 1)
         positives.keep_above(gates[-1])
         negatives.keep_above(gates[-1])
+    gates = [gate - recipe.slack for gate in gates]
     return so_far()
 
 
@@ -98,10 +99,7 @@ def _perhaps_softened(picture: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 
 def _scenery_view(scenery: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    view = camera.random_view(
-        rng, scenery[rng.integers(len(scenery))], camera.log_uniform(rng, 0.18, 1.3), SCENERY_SIDE
-    )
-    view = 255 - view if rng.random() < 0.2 else view
+    view = camera.random_view(rng, camera.any_of(rng, scenery), camera.log_uniform(rng, 0.18, 1.3), SCENERY_SIDE)
     return _perhaps_softened(camera.through_sensor(rng, view) if rng.random() < 0.4 else view, rng)
 
 

@@ -25,13 +25,21 @@ def eye_examples(
 ) -> Examples:
     """Each shows a right eye, or a left one mirrored; with `joint`, both eyes."""
     usable = [portrait for portrait in portraits if np.isfinite(portrait.pupils).all() or _is_shut(portrait)]
-    usable = usable or list(portraits)
+    usable = [portrait for portrait in usable or portraits for _ in range(_rarity(portrait))]
+    order = rng.permutation(len(usable))
 
     def make(index: int) -> Example:
-        portrait = usable[index // 2 % len(usable)]
+        portrait = usable[order[index // 2 % len(usable)]]
         return _example(portrait.mirrored() if index % 2 else portrait, scenery, synthesis, joint, rng)
 
     return gather(make, count, "eye pictures")
+
+
+def _rarity(portrait: Portrait) -> int:
+    """How often a face is used. Few look aside or have shut eyes, and no synthetic one is as good."""
+    middle, axis = portrait.eye_line
+    aside = abs(((portrait.pupils.mean() - middle) / axis).real)
+    return 3 if aside > 0.05 or _is_shut(portrait) else 2 if aside > 0.03 else 1
 
 
 def _lid_gap(outline: np.ndarray) -> float:
@@ -58,26 +66,26 @@ def _example(
     ]:
         pupil, gap = _change_eye(upright, outline, complex(pupil), synthesis, rng)
         eye = complex(outline[0] + outline[3]) / 2
+        if rng.random() < synthesis.shadow:
+            clutter.add_shadow(rng, upright, eye, EYE_DISTANCE)
         if rng.random() < synthesis.glasses:
             clutter.add_frame(rng, upright, eye, EYE_DISTANCE)
         if rng.random() < synthesis.glare:
             clutter.add_glare(rng, upright, eye, EYE_DISTANCE)
         covered = rng.random() < synthesis.cover
         if covered:
-            clutter.add_cover(rng, upright, eye, EYE_DISTANCE, scenery[rng.integers(len(scenery))])
+            clutter.add_cover(rng, upright, eye, EYE_DISTANCE, camera.any_of(rng, scenery))
         points += [outline[corners[0]], outline[corners[1]], eye if covered else pupil]
         visible.append(float(not covered))
         gaps.append(np.nan if covered else gap)
-    if rng.random() < synthesis.cover / 2:
-        view = camera.random_view(
-            rng, scenery[rng.integers(len(scenery))], camera.log_uniform(rng, 0.7, 4), upright.shape[1]
-        )
+    if rng.random() < synthesis.cover:
+        view = camera.random_view(rng, camera.any_of(rng, scenery), camera.log_uniform(rng, 0.7, 4), upright.shape[1])
         upright, points = view[: len(upright)], [np.nan] * len(points)
         visible, gaps = [0.0] * len(visible), [np.nan] * len(gaps)
 
     scale = camera.log_uniform(rng, *EYE_DISTANCES) / EYE_DISTANCE
     gain = scale * np.exp(1j * rng.normal(0, 0.2))
-    skew = gain * complex(rng.normal(0, 0.03), rng.normal(0, 0.02))
+    skew = gain * complex(rng.normal(0, 0.04), rng.normal(0, 0.025))
     shape = _shape(EYE_DISTANCES[1] * half_size)
     origin = complex(shape[1] / 2 - rng.random(), shape[0] / 2 - rng.random())
     shift = origin - gain * centre - skew * centre.conjugate()

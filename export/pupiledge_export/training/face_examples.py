@@ -1,7 +1,9 @@
 """Training pictures for the face cascade and the detector."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
+import cv2
 import numpy as np
 
 from pupiledge.backends.base import Scan
@@ -16,7 +18,8 @@ from pupiledge_export.training.progress import counted
 SIDE = 128
 EYE_DISTANCES = (29, 38)  # pixels; the runtime reduces a larger face to about this range before sampling it
 EYES_AT = complex(64, 50)
-FALSE_ALARM_SHARE = 0.3
+FALSE_ALARM_SHARE = 0.36
+HARDEST_OF = 25
 LARGEST_ROLL = np.radians(38)
 
 
@@ -50,7 +53,7 @@ def _seen_again(
     seen = Portrait(picture, gain * portrait.landmarks + skew * portrait.landmarks.conj() + shift, np.empty(0), "")
     (middle, axis), landmarks, picture = seen.eye_line, seen.landmarks, picture.astype(np.float32)
 
-    room, unit = scenery[rng.integers(len(scenery))], abs(axis)
+    room, unit = camera.any_of(rng, scenery), abs(axis)
     if rng.random() < synthesis.background:
         view = camera.random_view(rng, room, camera.log_uniform(rng, 0.5, 2), SIDE)
         picture = head.replace_background(picture, landmarks, axis, view * np.float32(rng.uniform(0.4, 1.3)))
@@ -78,23 +81,45 @@ def put_false_alarms(
     examples: Examples, scan: Scan, threshold: int, scenery: Sequence[np.ndarray], rng: np.random.Generator
 ) -> None:
     """Replace the last part of the examples with places where the detector is wrong."""
-    alarms = _false_alarms(scan, threshold, scenery, examples.shapes.shape[1], rng)
+    places = _suspect_places(scan, threshold, scenery, rng)
     for index in counted(range(round(len(examples) * (1 - FALSE_ALARM_SHARE)), len(examples)), "false alarms"):
-        examples.put(index, next(alarms))
+        examples.put(index, _false_alarm(*next(places), examples.shapes.shape[1], rng))
 
 
-def _false_alarms(
-    scan: Scan, threshold: int, scenery: Sequence[np.ndarray], point_count: int, rng: np.random.Generator
-) -> Iterator[Example]:
-    """Without end, face-free pictures centred on what the detector takes for a face."""
+def harden_false_alarms(
+    examples: Examples,
+    scan: Scan,
+    threshold: int,
+    scenery: Sequence[np.ndarray],
+    score: Callable[[np.ndarray, EyeLine], int],
+    rng: np.random.Generator,
+) -> None:
+    """Replace half the false alarms with ones that fool the face cascade too: each the best of many by `score`."""
+    places = _suspect_places(scan, threshold, scenery, rng)
+    for index in counted(range(round(len(examples) * (1 - FALSE_ALARM_SHARE / 2)), len(examples)), "hard false alarms"):
+        hardest = max(islice(places, HARDEST_OF), key=lambda place: score(*place))
+        examples.put(index, _false_alarm(*hardest, examples.shapes.shape[1], rng))
+
+
+def _suspect_places(
+    scan: Scan, threshold: int, scenery: Sequence[np.ndarray], rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, EyeLine]]:
+    """Without end, face-free frames with a place that the detector takes for a face."""
     while True:
-        room = scenery[rng.integers(len(scenery))]
-        frame = camera.through_sensor(rng, camera.random_view(rng, room, camera.log_uniform(rng, 0.5, 3), 480))
-        lines = [in_pixels(line) for line in candidates(scan(frame, threshold, ALL_LEVELS))]
+        frame = camera.random_view(rng, camera.any_of(rng, scenery), camera.log_uniform(rng, 0.5, 2.5), 480)
+        if rng.random() < 0.25:
+            frame = camera.through_sensor(rng, frame)
+        yield from ((frame, line) for line in candidates(scan(frame, threshold, ALL_LEVELS)))
         # A random place as well: it is what a track sees when its face has gone.
-        lines += [(complex(*rng.uniform(60, 420, 2)), complex(camera.log_uniform(rng, 30, 100)))] * (rng.random() < 0.2)
-        for middle, axis in lines:
-            gain = camera.log_uniform(rng, *EYE_DISTANCES) / axis
-            softened = camera.through_lens(rng, frame, abs(gain)) if abs(gain) < 0.7 else frame
-            picture = camera.warp(softened, gain, EYES_AT - gain * middle, (SIDE, SIDE))
-            yield Example(picture, np.full(point_count, np.nan, complex), EYES_AT, gain * axis, (0.0,))
+        x, y = (256 * rng.integers(60, 420, 2)).tolist()
+        yield frame, EyeLine(x, y, round(256 * camera.log_uniform(rng, 30, 100)), 0)
+
+
+def _false_alarm(frame: np.ndarray, line: EyeLine, point_count: int, rng: np.random.Generator) -> Example:
+    middle, axis = in_pixels(line)
+    gain = camera.log_uniform(rng, *EYE_DISTANCES) / axis
+    softened = cv2.GaussianBlur(frame, (0, 0), 0.35 / abs(gain)) if abs(gain) < 0.7 else frame
+    picture = camera.warp(softened, gain, EYES_AT - gain * middle, (SIDE, SIDE))
+    # Else a cheap camera's noise, which every face has, would itself tell faces from rooms.
+    picture = camera.through_sensor(rng, picture) if rng.random() < 0.4 else picture
+    return Example(picture, np.full(point_count, np.nan, complex), EYES_AT, gain * axis, (0.0,))

@@ -5,22 +5,25 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from pupiledge.backends import choose_kernels
 from pupiledge.errors import PupiledgeError
+from pupiledge.faces import FaceStart
 from pupiledge.files import replacing
-from pupiledge.model import ONE_Q12, Cascade, Detector, Model, PatchExpert
+from pupiledge.model import NO_GATE, ONE_Q12, Cascade, Detector, Model, PatchExpert
 from pupiledge.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import CascadeRecipe, Recipe, recipe_from
+from pupiledge_export.synthesis.scenery import varied_scenery
 from pupiledge_export.training.boosting import train_detector
 from pupiledge_export.training.descent import Task, train_stage, with_stage
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
-from pupiledge_export.training.face_examples import face_examples, put_false_alarms
+from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
 from pupiledge_export.training.portraits import Portrait, load_portraits
 from pupiledge_export.training.quantising import FloatLayer, FloatStage
 from pupiledge_export.training.steps import Arrays, Steps, digest
@@ -104,16 +107,27 @@ class Run:
     @cached_property
     def face(self) -> TrainedCascade:
         recipe, detector = self.recipe, self.detector
+        kernels, threshold = choose_kernels(), recipe.thresholds.still_hit
+        scan = kernels.scanner(detector)
 
+        @cache
         def prepare() -> tuple[Task, Cascade]:
-            kernels, examples = choose_kernels(), self._face_examples
-            scan = kernels.scanner(detector)
-            put_false_alarms(examples, scan, recipe.thresholds.still_hit, self._scenery, self._rng("false alarms"))
-            return face_task(kernels, examples, scan, recipe)
+            put_false_alarms(self._face_examples, scan, threshold, self._scenery, self._rng("false alarms"))
+            return face_task(kernels, self._face_examples, scan, recipe)
 
-        trained = self._cascade(
-            "face", recipe.face, digest(self._detector_key, recipe.face_points, recipe.thresholds.still_hit), prepare
-        )
+        def before_judging(cascade: Cascade) -> None:
+            fit, start = kernels.fitter(cascade), FaceStart(cascade)
+            harden_false_alarms(
+                prepare()[0].examples,
+                scan,
+                threshold,
+                self._scenery,
+                lambda frame, line: fit(frame, start(line))[0][1],
+                self._rng("hard false alarms"),
+            )
+
+        key = digest(self._detector_key, recipe.face_points, threshold)
+        trained = self._cascade("face", recipe.face, key, prepare, before_judging)
         vars(self).pop("_face_examples", None)  # frees their memory
         return trained
 
@@ -121,6 +135,7 @@ class Run:
     def eye(self) -> TrainedCascade:
         recipe = self.recipe
 
+        @cache
         def prepare() -> tuple[Task, Cascade]:
             examples = eye_examples(
                 self.portraits,
@@ -147,14 +162,26 @@ class Run:
         return expert.quantised(recipe), expert
 
     def _cascade(
-        self, name: str, recipe: CascadeRecipe, key: str, prepare: Callable[[], tuple[Task, Cascade]]
+        self,
+        name: str,
+        recipe: CascadeRecipe,
+        key: str,
+        prepared: Callable[[], tuple[Task, Cascade]],
+        before_judging: Callable[[Cascade], None] | None = None,
     ) -> TrainedCascade:
-        prepared = cache(prepare)
+        """`before_judging` is given the stages that come before the first that does not move the points."""
         key = digest(key, recipe.pictures)
         empty = self._steps.done(f"{name}-mean", key, lambda _: vars(prepared()[1]))
         cascade = Cascade(empty["mean_shape_q12"], (), int(empty["score_count"]), bool(empty["realigns"]))
 
         def work(earlier: Cascade, rng: np.random.Generator) -> Arrays:
+            nonlocal before_judging
+            moving = len(list(takewhile(lambda settings: settings.moves, recipe.stages)))
+            if before_judging and len(earlier.stages) >= moving:
+                before_judging(
+                    replace(earlier, stages=tuple(replace(s, gate_q12=NO_GATE) for s in earlier.stages[:moving]))
+                )
+                before_judging = None
             stage = train_stage(earlier, prepared()[0], recipe, rng)
             layers = {
                 f"{i}.{part}": value for i, layer in enumerate(stage.layers) for part, value in layer._asdict().items()
@@ -190,7 +217,7 @@ class Run:
     @cached_property
     def _scenery(self) -> list[np.ndarray]:
         assert self.data
-        return [read_grey(path) for path in self.data.face_free]
+        return varied_scenery(map(read_grey, self.data.face_free), [portrait.picture for portrait in self.portraits])
 
     @cached_property
     def _face_examples(self) -> Examples:

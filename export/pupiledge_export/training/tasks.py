@@ -51,7 +51,7 @@ def face_task(kernels: Kernels, examples: Examples, scan: Scan, recipe: Recipe) 
     def draw_starts(which: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         middles, axes = boxes[which, rng.integers(0, 4, len(which))].T
         kind = rng.random(len(which))
-        tracked, astray = kind < 0.3, kind > 0.92
+        tracked, astray = (kind < 0.3) | (examples.visible[which, 0] == 0), kind > 0.92
         middles, axes = (
             np.where(tracked, examples.origins[which], middles),
             np.where(tracked, examples.axes[which], axes),
@@ -90,7 +90,7 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
     def step_weights(shapes: Shapes, reach: float) -> np.ndarray:
         near = by_eye(shapes)[..., :2].mean(axis=2) < SURELY_LOST * reach
         seen = np.maximum(examples.visible[shapes.which], 0.2)
-        return ((near * seen)[..., None] * (0.5, 0.5, 1.0)).reshape(len(near), -1)
+        return ((near * seen)[..., None] * (0.7, 0.7, 1.0)).reshape(len(near), -1)
 
     def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
         errors, visible = by_eye(shapes), examples.visible[shapes.which]
