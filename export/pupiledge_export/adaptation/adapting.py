@@ -37,14 +37,14 @@ def adapt(base: Model, faces: Sequence[LabelledFace]) -> Adaptation:
 
     rng = np.random.default_rng(recipe.seed)
     exam = Exam(set_aside, unseen, recipe.joint_eyes, rng)
-    before = exam.marks(tracker)
-    if before.missed == len(set_aside):
-        raise PupiledgeError(
-            "the model finds no face in the frames set aside, and only its eye stages can be adapted; "
-            "the whole face must be in view and upright"
-        )
     model = replace(base, eye=tuned_eyes(tracker, recipe, portraits, rng), vectors={})
-    after = exam.marks(Tracker(model))
+    before, after = exam.marks(tracker), exam.marks(Tracker(model))
+    if after.missed:
+        log.warning(
+            "The adapted model finds no face in %d of the frames set aside. Only the eye stages adapt, "
+            "so the whole face must be in view, upright and well enough lit.",
+            after.missed,
+        )
     record = (
         f"eye stages adapted to {len(teaching)} frames ({', '.join(sorted({face.dataset for face in teaching}))}): "
         f"mean error {before.errors.mean():.4f} before and {after.errors.mean():.4f} after, on {len(set_aside)} others"

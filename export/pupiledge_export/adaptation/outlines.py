@@ -51,7 +51,7 @@ def _fitted(tracker: Tracker, grey: np.ndarray, pupils: np.ndarray) -> tuple[np.
     line = eye_line(tuple(np.rint(256 * as_pairs(usual)).astype(int).ravel().tolist()))
     face = FaceFinder(model, tracker.engine).fit(grey, line, model.thresholds.keep_face)
     finder = EyeFinder(model, tracker.engine)
-    eyes = finder.fit_carefully(grey, face) if face else finder.fit(grey, line)
+    eyes = finder.fit(grey, face.line if face else line)
 
     corners, gaps = usual.reshape(2, 2), np.full(2, USUAL_GAP)
     for side, eye in enumerate(eyes):

@@ -16,9 +16,9 @@ from pupiledge_export.training.portraits import Portrait, as_complex
 
 # Not the recipe's shares: a model that learnt blinks from real pictures must still be shown some here.
 FOR_NEW_FRAMES = Synthesis(
-    slid_iris=0.2, painted_gaze=0.4, lowered_lid=0.1, shut_lid=0.1, glasses=0.2, glare=0.3, cover=0.05
+    slid_iris=0.2, painted_gaze=0.4, lowered_lid=0.1, shut_lid=0.22, glasses=0.2, glare=0.3, cover=0.05
 )
-FOR_ONE_PORTRAIT = replace(FOR_NEW_FRAMES, slid_iris=0.1, painted_gaze=0.65, glasses=0.3, glare=0.5)
+FOR_ONE_PORTRAIT = replace(FOR_NEW_FRAMES, slid_iris=0.1, painted_gaze=0.65, shut_lid=0.1, glasses=0.3, glare=0.5)
 BACKDROPS = 32
 
 

@@ -30,7 +30,9 @@ PASSES = 12  # over the pictures, each time from new starts
 ROUND = 2048  # examples between two pulls
 REHEARSAL = 0.4  # the share of a round that shows the ordinary portrait
 LEARNING_RATE = 0.0005
+JUDGE_RATE = 0.0015  # for a stage that only gives scores, and so cannot spoil a position
 PULL = 0.08  # the share of the way back that a weight goes after a round, at the full learning rate
+GAP_EMPHASIS = 4.0  # or the scores that change most, presence and accuracy, would crowd blinks out
 
 log = logging.getLogger("pupiledge.training")
 
@@ -69,12 +71,15 @@ class _StageTuner:
             usual_step = np.average(abs(sample.targets[:, steps]), weights=sample.weights[:, steps] + 1e-9)
             units[steps] = 4 * max(usual_step, 1e-3)
         sizes = [sample.features.shape[1], *(len(layer.weights) for layer in self._stage.layers)]
-        network = Network(sizes, sample.features.mean(axis=0), self._step_count, self._is_logit, self._rng)
+        # Weights cannot change the output at the centre, and biases learn slowly: so centre on what should not change.
+        centre = self._lesson(self._old, ROUND).features.mean(axis=0)
+        network = Network(sizes, centre, self._step_count, self._is_logit, self._rng)
         thaw(network, self._stage, units)
         former = [weights.copy() for weights in network.weights]
+        rate = LEARNING_RATE if self._stage.moves else JUDGE_RATE
         for index in range(rounds):
             lesson, pace = self._round(ROUND), 1 - index / rounds
-            network.learn(lesson._replace(targets=lesson.targets / units), LEARNING_RATE * pace, 0.0, None)
+            network.learn(lesson._replace(targets=lesson.targets / units), rate * pace, 0.0, None)
             for weights, before in zip(network.weights, former, strict=True):
                 weights += PULL * pace * (before - weights)
         return freeze(network, self._stage, units, sample.features)
@@ -95,6 +100,7 @@ class _StageTuner:
             weights[steps] = task.step_weights(shapes, reach).repeat(2, axis=1)
         if self._settings.scores:
             targets[scores], weights[scores] = task.score_lesson(shapes, reach)
+            weights[scores] *= np.where(task.is_logit, 1.0, GAP_EMPHASIS)
         if task is self._old:
             answers = shapes.outputs(self._stage) / ONE_Q12
             targets[:] = np.where(self._is_logit, expit(answers), answers)

@@ -72,8 +72,6 @@ def _adapt(args: argparse.Namespace) -> int:
         raise
     print(f"On the {len(before.errors)} frames set aside, in eye distances:\n")
     print(table({"Before": before, "After": after}), flush=True)
-    if before.missed:
-        log.warning("Adapting cannot find a missed face: it changes the eye stages only.")
     if reasons := objections(before, after):
         if before.errors.mean() < UNCORRECTED:
             log.warning("The labels are almost the model's own guesses. Have they been corrected?")
