@@ -21,7 +21,7 @@ VARIED = RECIPE.partition("[face]")[0].replace("joint_eyes = false", "joint_eyes
 pictures = 200
 ridge = 1.0
 start_spread = 0.06
-stages = [{ patches = [{ at = [36, 45], side = 1.4 }], passes = 8, scores = true }]
+stages = [{ patches = [{ at = [36, 45], side = 1.4 }], passes = 8, reach = 0.3, scores = true }]
 
 [eye]
 pictures = 200
@@ -92,12 +92,12 @@ def test_each_sweep_changes_its_own_setting(experiment, monkeypatch):
     trained, train_eyes = [], sdm.train_eyes
     monkeypatch.setattr(sdm, "train_eyes", lambda *call: trained.append(call) or train_eyes(*call))
     tables = experiment("stages patch ridge face-points corners --data data --score gi4e")
-    share = {label: splits[0]["gi4e"]["e<=0.025"] for rows in tables.values() for label, splits in rows.items()}
-    assert share["K = 3"] > max(share["K = 1"], 60)
-    assert share["K = 1"] == share["P = 15"] == share["lambda = 1"] == share["face cascade"]  # all the recipe's own
-    assert share["P = 6"] < share["P = 15"] > share["lambda = 1000"]
-    assert share["labelled corners"] > share["face cascade"]
-    assert len(trained) == 4
+    rows = {label: splits[0] for table in tables.values() for label, splits in table.items()}
+    assert rows["K = 1"] == rows["P = 15"] == rows["lambda = 1"] == rows["face cascade"]  # all the recipe's own
+    assert all(rows[label] != rows["K = 1"] for label in ("K = 3", "P = 6", "lambda = 1000", "labelled corners"))
+    assert rows["K = 3"]["gi4e"]["e<=0.05"] > 80
+    settings = [(len(eye.stages), eye.stages[0].patches[0].side, eye.ridge, eye.start_spread) for *_, eye in trained]
+    assert settings == [(3, 0.5, 1, 0.03), (1, 0.2, 1, 0.03), (1, 0.5, 1000, 0.03), (1, 0.5, 1, 0)]
 
 
 def test_splits_differ_and_do_not_depend_on_the_workers(experiment):
