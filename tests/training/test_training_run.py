@@ -1,0 +1,64 @@
+"""A tiny seeded run, from label files to a bundle that tracks."""
+
+import shutil
+
+import numpy as np
+import pytest
+from cartoons import RECIPE, cartoon, room, write_data
+
+from pupiledge import Tracker, selftest
+from pupiledge.cli import main
+
+
+def train(root, run, recipe="tiny.toml", jobs="1"):
+    return main(["train", str(root / "data"), "--recipe", str(root / recipe), "--out", str(run), "--jobs", jobs])
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("training")
+    write_data(root / "data")
+    (root / "tiny.toml").write_text(RECIPE)
+    assert train(root, root / "run", jobs="2") == 0
+    assert main(["export", str(root / "run"), "--out", str(root / "bundle")]) == 0
+    return root
+
+
+def test_the_model_follows_the_pupils_of_new_faces(root):
+    tracker, rng, errors = Tracker(root / "bundle"), np.random.default_rng(99), []
+    for _ in range(30):
+        picture, _, pupils = cartoon(rng)
+        sample = tracker.locate(picture)
+        found = [complex(eye.x, eye.y) for eye in (sample.right, sample.left)] if sample.face else np.inf
+        errors.append(abs(found - pupils).max() / abs(pupils[1] - pupils[0]))
+    assert np.percentile(errors, 80) < 0.03  # the middle of the eye would give 0.08
+    assert sum(tracker.locate(room(rng)).face for _ in range(30)) <= 3
+    assert selftest.differences(tracker) == []
+    assert tracker.bundle.recipe["seed"] == 3
+    assert tracker.bundle.training_data == ("300w: 24 faces", "20 face-free pictures")
+
+
+def test_an_interrupted_run_resumes_to_the_same_bundle(root, tmp_path, caplog):
+    run = shutil.copytree(root / "run", tmp_path / "run")
+    for lost in [*run.glob("eye-2-*"), *run.glob("face-3-*")]:
+        lost.unlink()
+    kept = {path: path.stat().st_mtime_ns for path in run.glob("*.npz")}
+    assert main(["export", str(run), "--out", str(tmp_path / "bundle")]) == 1
+    assert "has not finished" in caplog.text
+    assert train(root, run) == 0
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert main(["export", str(run), "--out", str(tmp_path / "bundle")]) == 0
+    assert (tmp_path / "bundle/model.npz").read_bytes() == (root / "bundle/model.npz").read_bytes()
+
+
+def test_a_changed_setting_repeats_only_what_depends_on_it(root, tmp_path):
+    run = shutil.copytree(root / "run", tmp_path / "run")
+    (root / "changed.toml").write_text(RECIPE.replace("passes = 120", "passes = 3"))
+    before = set(run.iterdir())
+    assert train(root, run, "changed.toml") == 0
+    assert [path.name[:5] for path in set(run.iterdir()) - before] == ["eye-2"]
+
+
+def test_a_folder_that_is_no_run_is_named(tmp_path, caplog):
+    assert main(["export", str(tmp_path), "--out", str(tmp_path / "bundle")]) == 1
+    assert "not a folder that train has written" in caplog.text
