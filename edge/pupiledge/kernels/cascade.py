@@ -1,4 +1,4 @@
-"""Supervised descent in fixed point. All but `fit` take any leading batch dimensions, which training uses."""
+"""Supervised descent in fixed point. All but `fit` and `descend` take any leading batch dimensions, for training."""
 
 from collections.abc import Callable, Sequence
 
@@ -54,14 +54,21 @@ def aligned_axis(mean_shape_q12: np.ndarray, points_q8: np.ndarray, hand: np.nda
 
 
 def fit(cascade: Cascade, frame: np.ndarray, start: Start) -> Fit:
+    def outputs_of(index: int, points_q8: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        stage = cascade.stages[index]
+        return regress(stage.layers, describe(frame, points_q8, tuple(axis.tolist()), stage.patches))
+
+    return descend(cascade, start, outputs_of)
+
+
+def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> Fit:
     """Equation 3 of Larumbe, Cabeza and Villanueva (2018), once for each stage."""
     placement = bounded(np.array(start, np.int64))
     axis = placement[2:]
     points = move(placement[:2], cascade.mean_shape_q12, axis)
     scores, passed = np.zeros(cascade.score_count, np.int64), 1
-    for stage in cascade.stages:
-        outputs = regress(stage.layers, describe(frame, points, tuple(axis.tolist()), stage.patches))
-        steps, given = np.split(outputs, [stage.moves * points.size])
+    for index, stage in enumerate(cascade.stages):
+        steps, given = np.split(outputs_of(index, points, axis), [stage.moves * points.size])
         if stage.moves:
             points = move(points, steps.reshape(-1, 2), axis)
         scores[: len(given)] = given

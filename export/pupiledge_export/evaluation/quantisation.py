@@ -1,13 +1,14 @@
 """What quantising costs: the same tracker with the floating-point maps that training left, and with integer ones."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from pupiledge import Tracker
 from pupiledge.backends import Kernels, choose_kernels
 from pupiledge.backends.base import Fitter
-from pupiledge.kernels.cascade import OUTPUT_LIMIT_Q12, Fit, Start, aligned_axis, bounded, move
+from pupiledge.kernels.cascade import OUTPUT_LIMIT_Q12, descend
 from pupiledge.model import Cascade, Model
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.figures import LIMITS, accuracy
@@ -18,31 +19,17 @@ from pupiledge_export.training.quantising import FloatStage
 def float_fitter(kernels: Kernels, cascade: Cascade, stages: Sequence[FloatStage]) -> Fitter:
     """As kernels.cascade.fit, on the same features, but no weight or hidden value is rounded or capped."""
 
-    def regress(stage: FloatStage, values: np.ndarray) -> np.ndarray:
+    def outputs_of(pictures: np.ndarray, index: int, points_q8: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        stage = stages[index]
+        (values,) = kernels.describe_many(pictures, np.zeros(1, int), points_q8[None], axis[None], stage.patches)
         for layer in stage.layers[:-1]:
             values = np.maximum(layer.weights @ values + layer.biases, 0)
         outputs = stage.layers[-1].weights @ values + stage.layers[-1].biases
         return np.rint(np.clip(outputs, -OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12)).astype(np.int64)
 
-    def fit(pictures: np.ndarray, start: Start) -> Fit:
-        placement = bounded(np.array(start, np.int64))
-        axis = placement[2:]
-        points = move(placement[:2], cascade.mean_shape_q12, axis)
-        scores, passed = np.zeros(cascade.score_count, np.int64), 1
-        for stage in stages:
-            (features,) = kernels.describe_many(pictures, np.zeros(1, int), points[None], axis[None], stage.patches)
-            steps, given = np.split(regress(stage, features), [stage.moves * points.size])
-            if stage.moves:
-                points = move(points, steps.reshape(-1, 2), axis)
-            scores[: len(given)] = given
-            if len(given) and given[0] < stage.gate_q12:
-                passed = 0
-                break
-            if stage.moves and cascade.realigns:
-                axis = aligned_axis(cascade.mean_shape_q12, points, np.asarray(axis[2]))
-        return (passed, *scores.tolist(), *points.ravel().tolist())
-
-    return lambda frame, *starts: [fit(np.ascontiguousarray(frame)[None], start) for start in starts]
+    return lambda frame, *starts: [
+        descend(cascade, start, partial(outputs_of, np.ascontiguousarray(frame)[None])) for start in starts
+    ]
 
 
 def quantising_cost(

@@ -2,10 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property, partial
-from itertools import takewhile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,26 +13,24 @@ from pupiledge.backends import choose_kernels
 from pupiledge.errors import PupiledgeError
 from pupiledge.faces import FaceStart
 from pupiledge.files import replacing
-from pupiledge.model import NO_GATE, ONE_Q12, Cascade, Detector, Model, PatchExpert
+from pupiledge.model import Cascade, Detector, Model, PatchExpert
 from pupiledge.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
-from pupiledge_export.recipe import CascadeRecipe, Recipe, recipe_from
+from pupiledge_export.recipe import Recipe, recipe_from
 from pupiledge_export.synthesis.scenery import varied_scenery
 from pupiledge_export.training.boosting import train_detector
-from pupiledge_export.training.descent import Task, train_stage, with_stage
+from pupiledge_export.training.cascade_steps import TrainedCascade, trained_cascade
+from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
 from pupiledge_export.training.portraits import Portrait, load_portraits
-from pupiledge_export.training.quantising import FloatLayer, FloatStage
 from pupiledge_export.training.steps import Arrays, Steps, digest
 from pupiledge_export.training.svr import FloatExpert, train_expert
 from pupiledge_export.training.svr_samples import eye_areas
 from pupiledge_export.training.tasks import eye_task, face_task
 
 MANIFEST = "run.json"
-
-TrainedCascade = tuple[Cascade, list[FloatStage]]  # quantised, and as it was before
 
 
 @dataclass(frozen=True)
@@ -127,7 +124,7 @@ class Run:
             )
 
         key = digest(self._detector_key, recipe.face_points, threshold)
-        trained = self._cascade("face", recipe.face, key, prepare, before_judging)
+        trained = trained_cascade(self._steps, "face", recipe.face, key, prepare, before_judging)
         vars(self).pop("_face_examples", None)  # frees their memory
         return trained
 
@@ -147,7 +144,7 @@ class Run:
             )
             return eye_task(choose_kernels(), examples, recipe)
 
-        return self._cascade("eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
+        return trained_cascade(self._steps, "eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
 
     @cached_property
     def svr(self) -> tuple[PatchExpert, FloatExpert] | None:
@@ -160,44 +157,6 @@ class Run:
 
         expert = FloatExpert(**self._steps.done("svr", digest(self._key, recipe), work))
         return expert.quantised(recipe), expert
-
-    def _cascade(
-        self,
-        name: str,
-        recipe: CascadeRecipe,
-        key: str,
-        prepared: Callable[[], tuple[Task, Cascade]],
-        before_judging: Callable[[Cascade], None] | None = None,
-    ) -> TrainedCascade:
-        """`before_judging` is given the stages that come before the first that does not move the points."""
-        key = digest(key, recipe.pictures)
-        empty = self._steps.done(f"{name}-mean", key, lambda _: vars(prepared()[1]))
-        cascade = Cascade(empty["mean_shape_q12"], (), int(empty["score_count"]), bool(empty["realigns"]))
-
-        def work(earlier: Cascade, rng: np.random.Generator) -> Arrays:
-            nonlocal before_judging
-            moving = len(list(takewhile(lambda settings: settings.moves, recipe.stages)))
-            if before_judging and len(earlier.stages) >= moving:
-                before_judging(
-                    replace(earlier, stages=tuple(replace(s, gate_q12=NO_GATE) for s in earlier.stages[:moving]))
-                )
-                before_judging = None
-            stage = train_stage(earlier, prepared()[0], recipe, rng)
-            layers = {
-                f"{i}.{part}": value for i, layer in enumerate(stage.layers) for part, value in layer._asdict().items()
-            }
-            return {"patches": stage.patches, **layers}
-
-        stages = []
-        for index, settings in enumerate(recipe.stages):
-            # A gate plays no part in training, so it can be changed at no cost.
-            key = digest(key, replace(recipe, stages=(replace(settings, gate=0.0),)))
-            arrays = self._steps.done(f"{name}-{index + 1}", key, partial(work, cascade))
-            depths = range(len(settings.hidden) + 1)
-            layers = [FloatLayer(*(arrays[f"{i}.{part}"] for part in FloatLayer._fields)) for i in depths]
-            stages.append(FloatStage(arrays["patches"], layers, settings.moves, round(settings.gate * ONE_Q12)))
-            cascade = with_stage(cascade, stages[-1])
-        return cascade, stages
 
     @property
     def _detector_key(self) -> str:
