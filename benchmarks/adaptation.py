@@ -77,7 +77,7 @@ def main() -> int:
         simulated = simulate(ordinary, Path(scratch), rng)
         labelled = choose(simulated, rng)
         write_labels(labelled, labels, rng)
-        command = ["train", str(labels), "--from", args.model or "default", "--out", str(bundle)]
+        command = ["train", str(labels), "--from", args.model or "shipped", "--out", str(bundle)]
         started = time.monotonic()
         if status := subprocess.run([sys.executable, "-m", "pupiledge", *command], stdout=sys.stderr).returncode:
             return status

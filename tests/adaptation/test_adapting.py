@@ -56,7 +56,7 @@ def write_frames(folder, frames):
     return folder / "labels.csv"
 
 
-def train(labels, out, base="default"):
+def train(labels, out, base="shipped"):
     return main(["train", str(labels), "--from", str(base), "--out", str(out)])
 
 
@@ -201,5 +201,5 @@ def test_a_bundle_without_its_recipe_is_explained(spoil, labels, tmp_path, caplo
 
 
 def test_out_is_required(labels, caplog):
-    assert main(["train", str(labels), "--from", "default"]) == 2
+    assert main(["train", str(labels), "--from", "shipped"]) == 2
     assert "--out" in caplog.text

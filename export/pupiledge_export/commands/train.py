@@ -27,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--recipe", help="a TOML file, or the name of a shipped recipe (default: default)")
     start.add_argument(
-        "--from", dest="base", metavar="BUNDLE", help="adapt this bundle's eye stages; `default` is the shipped one"
+        "--from",
+        dest="base",
+        metavar="BUNDLE",
+        help="adapt this bundle's eye stages, or with `shipped` the default bundle's",
     )
     parser.add_argument(
         "--out",
@@ -64,7 +67,7 @@ def _train(args: argparse.Namespace) -> int:
 
 def _adapt(args: argparse.Namespace) -> int:
     _check_new_folder(args.out)
-    base = bundle.load(None if args.base == "default" else args.base)
+    base = bundle.load(None if args.base == "shipped" else args.base)
     try:
         model, before, after = adapt(base, read_faces(args.data))
     except KeyboardInterrupt:
