@@ -11,6 +11,17 @@ from pupiledge.opencv import require_opencv
 
 MAX_FILE_BYTES = 256 << 20
 SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"})
+_JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"
+
+
+def _is_cut_jpeg(data: bytes) -> bool:
+    """OpenCV 4.6 decodes such a file without a word, and makes up the missing rows."""
+    if not data.startswith(b"\xff\xd8"):
+        return False
+    at = 2
+    while (marker := data[at : at + 2]) > b"\xff\x00" and marker not in (_JPEG_SCAN, b"\xff\xff"):
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])  # over the headers, since a thumbnail there has an end too
+    return data.find(_JPEG_END, at) < 0
 
 
 def read_grey(path: Path) -> np.ndarray:
@@ -36,6 +47,8 @@ def read_grey(path: Path) -> np.ndarray:
         raise PupiledgeError(f"{path}: not a picture that OpenCV can decode, or a damaged one")
     if max(grey.shape) > MAX_SIDE:
         raise too_large
+    if _is_cut_jpeg(encoded.tobytes()):
+        raise PupiledgeError(f"{path}: a damaged picture: the file is cut short")
     return grey
 
 

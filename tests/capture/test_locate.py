@@ -111,3 +111,17 @@ def test_an_unusable_picture_is_named_with_its_cause(tmp_path, monkeypatch, cont
     (tmp_path / "bad.pgm").write_bytes(content)
     with pytest.raises(PupiledgeError, match=rf"bad\.pgm: .*{cause}"):
         read_grey(tmp_path / "bad.pgm")
+
+
+@pytest.mark.parametrize("progressive", [0, 1])
+def test_a_jpeg_cut_short_is_refused_even_if_opencv_decodes_it(tmp_path, scene, monkeypatch, progressive):
+    picture = cv2.imencode(".jpg", scene.frame(0), [cv2.IMWRITE_JPEG_PROGRESSIVE, progressive])[1].tobytes()
+    thumbnail = cv2.imencode(".jpg", scene.frame(0)[:8, :8])[1].tobytes()
+    whole = picture[:2] + b"\xff\xe1" + (len(thumbnail) + 2).to_bytes(2) + thumbnail + picture[2:]
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(whole + b"a phone's video clip \xff\xda")
+    assert read_grey(path).shape == (480, 640)
+    monkeypatch.setattr(cv2, "imdecode", lambda *_: scene.frame(0))  # as lenient as 4.6
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(PupiledgeError, match=r"photo\.jpg: .*cut short"):
+        read_grey(path)
