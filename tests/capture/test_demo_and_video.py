@@ -1,5 +1,6 @@
 import random
 import re
+import struct
 import subprocess
 import sys
 import time
@@ -77,6 +78,28 @@ def test_size_and_rate_apply_to_a_video(clip, source):
     frames = [video.read(0) for _ in range(3)]
     assert [frame.t for frame in frames] == pytest.approx([0, 0.01, 0.02])
     assert frames[0].grey.shape == (240, 320)
+
+
+@pytest.mark.parametrize(("version", "sense"), [("4.11.0", 1), ("4.6.0", -1)])
+def test_a_phones_video_is_turned_upright(tmp_path, scene, source, monkeypatch, version, sense):
+    """OpenCV 4.11 ignores the tag unless asked, and 4.6 reads it with the opposite sense."""
+    path = tmp_path / "phone.mp4"
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 30, (480, 640))
+    video.write(cv2.cvtColor(np.rot90(scene.frame(0)).copy(), cv2.COLOR_GRAY2BGR))
+    video.release()
+    content = bytearray(path.read_bytes())
+    quarter_turn = (0, sense << 16, 0, -sense << 16, 0, 0, 0, 0, 1 << 30)
+    struct.pack_into(">9i", content, content.rfind(b"tkhd") + 44, *quarter_turn)
+    path.write_bytes(content)
+
+    def unturned(name, real=cv2.VideoCapture):
+        capture = real(name)
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
+        return capture
+
+    monkeypatch.setattr(cv2, "VideoCapture", unturned)
+    monkeypatch.setattr(cv2, "__version__", version)
+    assert cv2.absdiff(source(str(path)).read(0).grey, scene.frame(0)).mean() < 8
 
 
 def test_a_video_cut_short_is_reported(clip):

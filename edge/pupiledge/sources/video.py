@@ -29,6 +29,9 @@ class VideoSource:
         self._path, self._size, self._own_timing = path, size, fps is None
         # An absolute path, because FFmpeg takes what stands before a colon for a protocol.
         self._capture = cv2.VideoCapture(os.path.abspath(path))
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # OpenCV 4.11 would leave a phone's video on its side
+        turned = self._capture.get(cv2.CAP_PROP_ORIENTATION_META) in (90, 270)
+        self._upside_down = turned and cv2.__version__.startswith("4.6.")  # which turns it the wrong way
         try:
             if max(map(self._capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))) > MAX_SIDE:
                 raise PupiledgeError(f"{path}: its frames are larger than the limit of {MAX_SIDE}x{MAX_SIDE} pixels")
@@ -57,7 +60,7 @@ class VideoSource:
         stamp = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1e3 if self._own_timing else self._count / self.fps
         self._t = stamp if stamp > self._t else self._t + 1 / self.fps
         self._count += 1
-        grey = to_grey(picture)
+        grey = cv2.rotate(to_grey(picture), cv2.ROTATE_180) if self._upside_down else to_grey(picture)
         if self._size is not None:
             grey = cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA)
         self._has_frame = self._capture.grab()
