@@ -72,3 +72,8 @@ def test_pyserial_is_imported_only_for_a_serial_port():
     code = "import sys; from pupiledge.sinks import Outputs; Outputs(['-'], fps=30, live=True); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "pupiledge.sinks" in modules and "serial" not in modules
+
+
+def test_an_impossible_ipv6_zone_is_a_mistake():
+    with pytest.raises(UsageError, match="not an IP address"):
+        parse_destination("udp://[::1%a..b]:5005")

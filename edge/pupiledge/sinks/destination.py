@@ -66,6 +66,7 @@ def _network(scheme: str, address: str, query: str) -> Destination:
     if match["ipv6"] or re.fullmatch(r"[0-9.]+", host):
         try:
             ipaddress.ip_address(host)
+            host.encode("idna")  # as the socket module will, zone and all
         except ValueError:
             raise UsageError(f"{host} is not an IP address") from None
     elif len(host) > 253 or not _HOST_NAME.fullmatch(host):
