@@ -72,6 +72,10 @@ def configure(config: Path, changes: dict[str, object]) -> None:
         print(f"Set {' and '.join(changes)} in {config}; what it held before is in {backup}.", file=sys.stderr)
     with replacing(config.resolve()) as scratch:
         scratch.write_bytes(text.encode())
+        if exists:
+            before = config.stat()
+            os.chown(scratch, before.st_uid, before.st_gid)
+            scratch.chmod(before.st_mode)
 
 
 def main() -> int:

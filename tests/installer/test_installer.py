@@ -112,12 +112,14 @@ def test_an_edited_configuration_changes_only_where_asked(tmp_path):
     config = tmp_path / "a.toml"
     original = b'\xef\xbb\xbf# mine\r\nOut = [\r\n  "a.csv", # ]\r\n]\r\nrotate = 90'
     config.write_bytes(original)
+    config.chmod(0o660)
     for arguments in ([], ["--out=a.csv"], ["--out=b.csv", "--check"]):
         assert configure(config, *arguments).returncode == 0
         assert config.read_bytes() == original
     configure(config, "--out=b.csv")
     assert config.read_bytes() == b'# mine\r\nout = ["b.csv"]\r\nrotate = 90\r\n'
     assert (tmp_path / "a.toml.old").read_bytes() == original
+    assert config.stat().st_mode & 0o777 == 0o660
 
 
 def test_setting_a_key_leaves_every_other_value():
