@@ -1,13 +1,15 @@
 import itertools
 import os
+import select
 import termios
+import threading
 import time
 
 import pytest
 import serial
 import wire
 
-from pupiledge.sinks import Outputs
+from pupiledge.sinks import Outputs, serial_link
 
 FAST = "baud=4000000"
 
@@ -69,11 +71,29 @@ def test_a_receiver_that_stops_reading_holds_up_nothing_and_gets_only_whole_reco
         time.sleep(0.3)
         assert time.process_time() - cpu < 0.1, "something spins while the port is full"
         data = cable.read()
-        assert data.endswith(b"\r\n") or not live
+        assert data.endswith(b"\r\n")
         outputs.send(wire.record(5000))
         received = [record["seq"] for record in wire.read_lines(data + cable.read())]
     assert received[-1] == 5000 and received[-2] < 2500
     assert caplog.text.count("does not keep up") == 1
+
+
+def test_a_videos_records_wait_for_a_port_that_is_slower_than_the_tracker(cable, caplog, monkeypatch):
+    monkeypatch.setattr(serial_link, "STALLED_S", wire.PATIENCE_S)
+    chunks = []
+
+    def read_slowly():
+        while b"$01499" not in b"".join(chunks[-2:]) and select.select([cable.far], [], [], 5)[0]:
+            chunks.append(os.read(cable.far, 1024))
+            time.sleep(0.01)
+
+    with Outputs([f"serial:{cable.plug().path}"], fps=30, live=False) as outputs:
+        (reader := threading.Thread(target=read_slowly)).start()
+        for seq in range(1500):
+            outputs.send(wire.record(seq))
+        reader.join()
+    assert [record["seq"] for record in wire.read_lines(b"".join(chunks) + cable.read())] == list(range(1500))
+    assert not caplog.text
 
 
 def test_a_record_that_fits_in_part_is_finished_first(cable, monkeypatch):

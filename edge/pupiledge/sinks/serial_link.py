@@ -19,6 +19,7 @@ from pupiledge.sinks.destination import Destination
 log = logging.getLogger(__name__)
 
 LONGEST_QUEUE_S = 0.03  # a live record that would wait longer for the wire is left out
+STALLED_S = 1.0  # a file's records wait for the wire, but no longer than this for a receiver that has stopped
 _USUAL_BAUDS = (9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600)
 
 
@@ -53,6 +54,7 @@ class SerialSink:
         self._port: serial.Serial | None = None
         self._unfinished = b""  # the end of a record that the driver took only in part
         self._wire_free_at = 0.0
+        self._stalled = False
         self._released = threading.Event()
         self._closed = threading.Event()
         if fps and (shortfall := baud_shortfall(destination, fps)):
@@ -107,9 +109,9 @@ class SerialSink:
             self._unfinished = self._write(port, self._unfinished)
         now = time.monotonic()
         byte_time = BITS_PER_BYTE / self._destination.baud
-        # A USB adapter's own buffer is not in out_waiting, so the time on the wire is reckoned as well.
-        queued = max(self._wire_free_at - now, port.out_waiting * byte_time)
-        if self._unfinished or (self._live and (queued > LONGEST_QUEUE_S or not _has_room(port))):
+        # A USB adapter's own buffer is not in out_waiting, so for live records the time on the wire is reckoned too.
+        queued = max(self._wire_free_at - now if self._live else 0, port.out_waiting * byte_time)
+        if self._unfinished or queued > LONGEST_QUEUE_S or not _has_room(port):
             return False
         rest = self._write(port, data)
         if len(rest) == len(data):
@@ -118,13 +120,21 @@ class SerialSink:
         self._wire_free_at = max(self._wire_free_at, now) + len(data) * byte_time
         return True
 
+    def _offer_patiently(self, port: serial.Serial, data: bytes) -> bool:
+        wire_time = lines.LONGEST * BITS_PER_BYTE / self._destination.baud
+        deadline = time.monotonic() + (0 if self._stalled else STALLED_S + wire_time)
+        while not (taken := self._offer(port, data)) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        self._stalled = not taken
+        return taken
+
     def send(self, data: bytes) -> None:
         port = self._port
         if port is None:
             self._trouble.count_loss()
             return
         try:
-            if self._offer(port, data):
+            if (self._offer if self._live else self._offer_patiently)(port, data):
                 self._trouble.delivered()
             else:
                 self._trouble.report("the port does not keep up; records are left out")
