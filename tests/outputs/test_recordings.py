@@ -157,8 +157,15 @@ def test_a_reader_that_comes_back_is_not_sent_all_that_it_missed(tmp_path, monke
     assert received[-1] == 5000 and 999 not in received
 
 
-def test_offline_a_slow_reader_is_waited_for():
-    code = "with Outputs(['-'], fps=None, live=False) as out:\n for seq in range(1000): out.send(wire.record(seq))"
+@pytest.mark.parametrize("blocking", [True, False])
+def test_offline_a_slow_reader_is_waited_for(blocking):
+    code = f"""
+import os
+os.set_blocking(1, {blocking})
+with Outputs(['-'], fps=None, live=False) as out:
+    for seq in range(1000):
+        out.send(wire.record(seq))
+"""
     with sender(code, stdout=subprocess.PIPE) as process:
         first = process.stdout.readline()
         time.sleep(stream.READER_PATIENCE_S + 0.2)

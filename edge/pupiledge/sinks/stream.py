@@ -1,6 +1,7 @@
 """Lines to a recording or to standard output."""
 
 import os
+import select
 import stat
 import threading
 import time
@@ -37,7 +38,10 @@ class Stream:
                 if self._file.replace:
                     os.ftruncate(descriptor, 0)
             while written < len(data):
-                written += os.write(descriptor, data[written:])
+                try:
+                    written += os.write(descriptor, data[written:])
+                except BlockingIOError:  # another program has made our standard output non-blocking
+                    select.select([], [descriptor], [])
         except BrokenPipeError:
             raise
         except OSError as error:
