@@ -49,7 +49,7 @@ def tables(evaluation: Evaluation) -> list[Table]:
 
 
 def markdown(evaluation: Evaluation) -> str:
-    return "\n\n".join([f"## {title(evaluation)}", *map(_markdown_table, tables(evaluation))])
+    return "\n\n".join([f"## {title(evaluation)}", *map(markdown_table, tables(evaluation))])
 
 
 def _accuracy_table(caption: str, kind: str, subsets: Subsets) -> Table:
@@ -69,7 +69,7 @@ def _confidence_table(summary: dict[str, Figures]) -> Table:
     return Table("Confidence", header, rows, text_columns=1)
 
 
-def _markdown_table(table: Table) -> str:
+def markdown_table(table: Table) -> str:
     rows = [[cell.replace("|", r"\|") for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     sides = ["<" if column < table.text_columns else ">" for column in range(len(widths))]

@@ -10,7 +10,7 @@ from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.datasets.bioid import ORIGIN_SHIFT
 from pupiledge_export.evaluation.figures import Figures, accuracy
 from pupiledge_export.evaluation.scoring import Results
-from pupiledge_export.evaluation.tables import TITLES, Table, _markdown_table
+from pupiledge_export.evaluation.tables import TITLES, Table, markdown_table
 
 UNSHIFTED = "unshifted e<=0.05"
 SHOWN = ("RMSE", "correlation", "e<=0.025", "e<=0.05", "e<=0.1", UNSHIFTED, "preset")
@@ -44,7 +44,7 @@ def markdown(outcome: Outcome) -> str:
     header = ["", *(f"{TITLES.get(name, name)} {figure}" for name, figure in columns)]
     count = max(map(len, outcome.rows.values()))
     spread = f"; mean ± standard deviation of {count} splits" if count > 1 else ""
-    return _markdown_table(Table(outcome.title + spread, header, rows, text_columns=1))
+    return markdown_table(Table(outcome.title + spread, header, rows, text_columns=1))
 
 
 def _cell(values: list[float | None], figure: str) -> str:
