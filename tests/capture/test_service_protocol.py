@@ -64,6 +64,17 @@ def test_the_service_sends_nothing_until_told_where(track, systemd, inbox, confi
     assert (run.stop(), run.records) == (0, [])
 
 
+def test_the_service_starts_without_its_disk_and_records_once_it_is_there(track, systemd, inbox, config, tmp_path):
+    receiver, recording = inbox(), tmp_path / "disk/eyes.csv"
+    run = track("--config", config(source="demo", out=[str(recording), f"udp://{receiver.place}"]), env=systemd.env)
+    run.logged("still trying")
+    until(lambda: len(receiver.received) > 5)
+    recording.parent.mkdir()
+    until(lambda: recording.exists() and recording.read_text().count("\n") > 2)
+    assert run.stop() == 1  # the first records were lost
+    assert recording.read_text().startswith("seq,t,") and sum("cannot record" in line for line in run.log) == 1
+
+
 def test_a_wrong_model_is_a_mistake_that_restarts_do_not_cure(systemd, config):
     result = pupiledge("track", "--config", config(source="demo", model="absent.npz"), env=systemd.env)
     assert result.returncode == 2 and "absent.npz" in result.stderr

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
-from pupiledge.errors import UsageError
+from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.formats import binary, csv_rows, json_lines, lines, osc
 from pupiledge.record import Record
+from pupiledge.service import supervised
 from pupiledge.sinks.base import Sink
 from pupiledge.sinks.destination import Destination, parse_destination
 from pupiledge.sinks.recording import OpenFile, open_recording
-from pupiledge.sinks.stream import LiveStream, Stream
+from pupiledge.sinks.stream import LateStream, LiveStream, Stream
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,8 @@ class Outputs:
 
     With `live`, `send` never waits. Without it, recordings and standard output are waited for and lose nothing.
     `fps` is the rate that a serial port should carry. With `stills`, records have a `file`.
-    Under systemd, a recording whose name is taken gets a number, so that the service survives a restart.
+    Under systemd, a recording whose name is taken gets a number, so that the service survives a restart, and one
+    that cannot be opened at the start is tried again, so that a missing disk does not keep it from starting.
     """
 
     def __init__(
@@ -59,7 +61,9 @@ class Outputs:
         self._fps, self._live, self._overwrite, self._stills = fps, live, overwrite, stills
         self._sinks: dict[Destination, Sink] = {}
         self._failed_earlier = False
+        self._waits_for_disks = live and supervised()
         self.reconfigure(destinations)
+        self._waits_for_disks = False
 
     @property
     def failed(self) -> bool:
@@ -75,13 +79,20 @@ class Outputs:
             from pupiledge.sinks.serial_link import SerialSink
 
             return SerialSink(destination, fps=self._fps, live=self._live)
+        try:
+            stream = self._open_stream(destination)
+        except PupiledgeError as error:
+            if not self._waits_for_disks:
+                raise
+            return LiveStream(LateStream(str(destination), lambda: self._open_stream(destination), error))
+        return LiveStream(stream) if self._live else stream
+
+    def _open_stream(self, destination: Destination) -> Stream:
         if destination.kind == "stdout":
             file = OpenFile(str(destination), os.dup(_STANDARD_OUTPUT))
         else:
-            unattended = "NOTIFY_SOCKET" in os.environ
-            file = open_recording(destination.target, overwrite=self._overwrite, unattended=unattended)
-        stream = Stream(file, csv_rows.header(self._stills) if destination.format == "csv" else b"")
-        return LiveStream(stream) if self._live else stream
+            file = open_recording(destination.target, overwrite=self._overwrite, unattended=supervised())
+        return Stream(file, csv_rows.header(self._stills) if destination.format == "csv" else b"")
 
     def _close(self, sinks: Iterable[Sink]) -> None:
         deadline = time.monotonic() + CLOSING_S

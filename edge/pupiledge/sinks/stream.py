@@ -6,9 +6,11 @@ import stat
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
-from pupiledge.sinks.base import Trouble
+from pupiledge.errors import PupiledgeError
+from pupiledge.sinks.base import RETRY_LONGEST_S, Trouble
 from pupiledge.sinks.recording import OpenFile
 
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
@@ -65,16 +67,47 @@ class Stream:
             self.trouble.report(f"cannot finish writing ({error.strerror})")
 
 
+class LateStream:
+    """A recording that could not be opened, and is tried again as records come. Opening can block."""
+
+    def __init__(self, name: str, open_stream: Callable[[], Stream], error: PupiledgeError) -> None:
+        self.failed = False
+        self.on_disk = True
+        self.trouble = Trouble(name)
+        self.trouble.report(f"{error}; still trying", lost=0)
+        self._open_stream = open_stream
+        self._stream: Stream | None = None
+        self._retry_at = 0.0
+
+    def send(self, data: bytes) -> None:
+        if self._stream is None and time.monotonic() >= self._retry_at:
+            self._retry_at = time.monotonic() + RETRY_LONGEST_S
+            with suppress(PupiledgeError):
+                self._stream = self._open_stream()
+                self.on_disk = self._stream.on_disk
+        if self._stream is None:
+            self.failed = True
+            self.trouble.count_loss()
+            return
+        self._stream.send(data)
+        self.failed |= self._stream.failed
+        self.trouble.delivered()
+
+    def close(self, deadline: float) -> None:
+        if self._stream is not None:
+            self._stream.close(deadline)
+            self.failed |= self._stream.failed
+
+
 class LiveStream:
     """A Stream behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
 
     Only that thread logs while records flow, because standard error may be the very pipe that is stuck.
     """
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream | LateStream) -> None:
         self.failed = False
         self._stream = stream
-        self._patience = DISK_PATIENCE_S if stream.on_disk else READER_PATIENCE_S
         self._waiting: deque[tuple[float, bytes]] = deque()
         self._changed = threading.Condition()
         self._dropped = 0
@@ -87,8 +120,9 @@ class LiveStream:
         if self._reader_left:
             raise BrokenPipeError
         now = time.monotonic()
+        patience = DISK_PATIENCE_S if self._stream.on_disk else READER_PATIENCE_S
         with self._changed:
-            while self._waiting and self._waiting[0][0] < now - self._patience:
+            while self._waiting and self._waiting[0][0] < now - patience:
                 self._waiting.popleft()
                 self._dropped += 1
             self._waiting.append((now, data))
