@@ -14,6 +14,7 @@ from pupiledge.settings import Address, Settings
 from pupiledge.signals import Signals
 from pupiledge.sinks import Outputs
 from pupiledge.sources import Source, open_source
+from pupiledge.sources.live import a_camera_is_stuck
 
 if TYPE_CHECKING:
     from pupiledge.annotate import Annotator
@@ -169,7 +170,7 @@ class Session:
             if new.capture != old.capture:
                 undo.callback(self._switch_source, old, patient=True)
                 self._switch_source(new, patient=self._loop.status.state == "no camera")
-            self._outputs.reconfigure(new.out or ())
+            self._outputs.reconfigure(new.out or (), fps=self._source.fps)
             undo.pop_all()
         self._loop.tracker = tracker
         self._adopt(new)
@@ -182,5 +183,9 @@ class Session:
 
     def _switch_source(self, settings: Settings, *, patient: bool) -> None:
         self._source.close()  # first, as a camera can be open only once
+        deadline = time.monotonic() + OPENING_S
+        while a_camera_is_stuck() and not self._signals.stop and time.monotonic() < deadline:
+            self._notifier.feed_watchdog()
+            time.sleep(POLL_S)
         self._loop.source = self._source = self._open_source(settings, patient=patient)
         self._loop.forget(clock=True)

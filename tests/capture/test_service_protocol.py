@@ -120,6 +120,15 @@ def test_a_reload_applies_all_or_nothing(track, config, inbox, tmp_path):
     assert [json.loads(line)["seq"] for line in recording.read_text().splitlines()] == list(range(len(run.records)))
 
 
+def test_a_reload_waits_for_a_camera_that_is_slow_to_close(track, config):
+    run = track("--config", config(source="picam"), env=pi_camera(close_s=1.5))
+    run.next_record()
+    config(source="picam", size="320x240")
+    run.process.send_signal(signal.SIGHUP)
+    assert "reloaded" in run.logged("configuration")
+    run.next_record(lambda record: record["face"] and record["left"]["x"] < 250)
+
+
 def test_sigterm_works_while_a_video_waits_for_a_full_pipe(tmp_path, scene):
     clip = write_video(tmp_path / "clip.avi", [scene.frame(0)[:32, :32]] * 400)
     reading, writing = os.pipe()

@@ -127,10 +127,19 @@ def test_a_second_sender_is_kept_off_the_port(cable, caplog):
         assert cable.read() == b""
 
 
-def test_a_reload_can_change_the_format_of_an_open_port(cable):
+def test_a_reload_can_change_the_format_of_an_open_port(cable, caplog):
     with Outputs([f"serial:{cable.plug().path}"], fps=30, live=True) as outputs:
         outputs.reconfigure([f"serial:{cable.path}?format=binary"])
         assert wire.read_binary(send_until_heard(outputs, cable, itertools.count()))
+    assert "another program" not in caplog.text
+
+
+def test_a_reload_warns_when_the_new_rate_is_too_much_for_the_port(cable, caplog):
+    destination = f"serial:{cable.plug().path}?baud=19200"
+    with Outputs([destination], fps=30, live=True) as outputs:
+        for fps in (30, 60, 60):
+            outputs.reconfigure([destination], fps=fps)
+    assert caplog.text.count("records a second") == caplog.text.count("not 60") == 1
 
 
 def test_a_file_is_not_taken_for_a_port(tmp_path, caplog):

@@ -78,7 +78,7 @@ class Outputs:
         if destination.kind == "serial":
             from pupiledge.sinks.serial_link import SerialSink
 
-            return SerialSink(destination, fps=self._fps, live=self._live)
+            return SerialSink(destination, live=self._live)
         try:
             stream = self._open_stream(destination)
         except PupiledgeError as error:
@@ -100,20 +100,30 @@ class Outputs:
             sink.close(max(deadline, time.monotonic() + 0.1))  # a stuck output must not cost the next its turn
             self._failed_earlier |= sink.failed
 
-    def reconfigure(self, destinations: Sequence[str]) -> None:
-        """Outputs that stay are not reopened. If this raises, all is as it was."""
+    def reconfigure(self, destinations: Sequence[str], *, fps: float | None = None) -> None:
+        """Outputs that stay are not reopened. If this raises, all is as it was. `fps` is the source's new rate."""
         wanted = sorted(parse_destinations(destinations), key=lambda destination: _URGENCY.index(destination.kind))
         opened: dict[Destination, Sink] = {}
         try:
-            for destination in reversed(wanted):  # files first: only they can fail, and opening a port resets an Uno
-                if destination not in self._sinks:
+            for destination in wanted:  # files first: only they can fail, and opening a port resets an Uno
+                if destination not in self._sinks and destination.kind in ("file", "stdout"):
                     opened[destination] = self._open(destination)
         except BaseException:
             self._close(opened.values())
             raise
         available = self._sinks | opened
-        self._sinks = {destination: available.pop(destination) for destination in wanted}
-        self._close(available.values())
+        self._close([sink for destination, sink in available.items() if destination not in wanted])  # frees its port
+        self._warn_of_slow_ports(wanted, fps)
+        self._sinks = {destination: available.get(destination) or self._open(destination) for destination in wanted}
+
+    def _warn_of_slow_ports(self, wanted: Sequence[Destination], fps: float | None) -> None:
+        old_fps, self._fps = self._fps, fps or self._fps
+        for destination in wanted:
+            if destination.kind == "serial" and self._fps and (self._fps != old_fps or destination not in self._sinks):
+                from pupiledge.sinks.serial_link import baud_shortfall
+
+                if shortfall := baud_shortfall(destination, self._fps):
+                    log.warning("%s: %s", destination, shortfall)
 
     def send(self, record: Record) -> None:
         """Raises BrokenPipeError when the only output is a pipe whose reader has left."""

@@ -1,6 +1,5 @@
 """Records on a serial port: whole, fresh, and again after an unplug."""
 
-import logging
 import os
 import select
 import termios
@@ -15,8 +14,6 @@ from pupiledge.formats import binary, lines
 from pupiledge.serial_port import BITS_PER_BYTE, open_port
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_FIRST_S, RETRY_LONGEST_S, Trouble
 from pupiledge.sinks.destination import Destination
-
-log = logging.getLogger(__name__)
 
 LONGEST_QUEUE_S = 0.03  # a live record that would wait longer for the wire is left out
 STALLED_S = 1.0  # a file's records wait for the wire, but no longer than this for a receiver that has stopped
@@ -47,7 +44,7 @@ class SerialSink:
 
     failed = False
 
-    def __init__(self, destination: Destination, *, fps: float | None, live: bool) -> None:
+    def __init__(self, destination: Destination, *, live: bool) -> None:
         self._destination = destination
         self._live = live
         self._trouble = Trouble(destination)
@@ -57,8 +54,6 @@ class SerialSink:
         self._stalled = False
         self._released = threading.Event()
         self._closed = threading.Event()
-        if fps and (shortfall := baud_shortfall(destination, fps)):
-            log.warning("%s: %s", destination, shortfall)
         tried = threading.Event()
         self._keeper = threading.Thread(target=self._keep_open, args=(tried,), name="pupiledge-serial", daemon=True)
         self._keeper.start()

@@ -54,7 +54,7 @@ SENSORS = {
 def new_rig(**changes):
     """`stall_after` has the number of frames that each opening in turn gives before it goes silent."""
     defaults = {"sensors": ["imx219"], "busy": False, "stall_after": [], "close_hangs": False, "still": False}
-    return SimpleNamespace(opened=[], **defaults | changes)
+    return SimpleNamespace(opened=[], **{"close_s": 0} | defaults | changes)
 
 
 rig = new_rig(**json.loads(os.environ.get("PICAMERA2_RIG", "{}")))
@@ -214,6 +214,7 @@ class Picamera2:
             return
         if rig.close_hangs:
             threading.Event().wait()
+        time.sleep(rig.close_s)
         self.stop()
         self.held_at_close = len(getattr(self, "buffers", ())) - len(getattr(self, "free", ()))
         self.notifymeread.close()
