@@ -2,8 +2,7 @@
 
 import logging
 import math
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -23,21 +22,6 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}
 VALID_BGR, INVALID_BGR, CORNER_BGR = (60, 255, 60), (60, 60, 255), (0, 210, 255)
 _FRACTION_BITS = 4
-
-
-def check_target(path: Path, inputs: Iterable[str | Path], *, overwrite: bool) -> None:
-    """Refuse to write a file over one of the inputs, or unasked over anything else."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder; name a file")
-    if not path.parent.is_dir():
-        raise UsageError(f"{path}: there is no folder {path.parent}")
-    if not os.access(path.parent, os.W_OK):
-        raise UsageError(f"{path}: no permission to write in {path.parent}")
-    if path.exists():
-        if any(os.path.exists(source) and path.samefile(source) for source in inputs):
-            raise UsageError(f"{path} is being read; write to another file")
-        if not overwrite:
-            raise UsageError(f"{path} exists; choose another name or add --overwrite")
 
 
 def draw(grey: np.ndarray, sample: Sample) -> np.ndarray:

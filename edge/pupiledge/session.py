@@ -4,10 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pupiledge import Tracker
-from pupiledge.errors import BundleError, PupiledgeError, UsageError
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.files import check_target, numbered_names
 from pupiledge.loop import POLL_S, FrameLoop, View
 from pupiledge.service import Notifier, supervised
 from pupiledge.settings import Address, Settings
@@ -34,9 +36,9 @@ def _tracker_options(settings: Settings) -> dict:
 def _load_tracker(settings: Settings) -> Tracker:
     try:
         return Tracker(**_tracker_options(settings))
-    except BundleError as error:
+    except PupiledgeError as error:
         if supervised():  # no restart cures it
-            raise UsageError(f"model: {error}") from error
+            raise UsageError(str(error)) from error
         raise
 
 
@@ -106,10 +108,14 @@ class Session:
     def _open_writers(self) -> None:
         settings = self._settings
         if settings.annotate is not None:
-            from pupiledge.annotate import Annotator, check_target
+            from pupiledge.annotate import Annotator
 
-            check_target(settings.annotate, [settings.source.path], overwrite=settings.overwrite)
-            self._writers.append(Annotator(settings.annotate, lambda: self._source.fps))
+            target = settings.annotate
+            if supervised() and not settings.overwrite and target.is_file():  # or no second start would succeed
+                target = next(path for path in map(Path, numbered_names(target)) if not path.exists())
+                log.info("annotating to %s", target)
+            check_target(target, [settings.source.path], overwrite=settings.overwrite)
+            self._writers.append(Annotator(target, lambda: self._source.fps))
         if settings.save_frames is not None:
             from pupiledge.frame_saver import FrameSaver
 

@@ -81,6 +81,21 @@ def test_a_wrong_model_is_a_mistake_that_restarts_do_not_cure(systemd, config):
     assert not systemd.heard("READY=1")
 
 
+def test_so_is_a_back_end_that_is_not_installed(systemd, config, tmp_path):
+    (tmp_path / "onnxruntime.py").write_text("raise ModuleNotFoundError('onnxruntime')")
+    env = systemd.env | {"PYTHONPATH": tmp_path}
+    result = pupiledge("track", "--config", config(source="demo", backend="onnx"), env=env)
+    assert result.returncode == 2 and "onnx" in result.stderr
+
+
+def test_a_service_that_annotates_starts_a_second_time(systemd, config, tmp_path):
+    (tmp_path / "drawn.png").write_text("from the last boot")
+    path = config(source="demo", frames=1, annotate=str(tmp_path / "drawn.png"))
+    assert pupiledge("track", "--config", path, env=systemd.env).returncode == 0
+    assert (tmp_path / "drawn.png").read_text() == "from the last boot"
+    assert (tmp_path / "drawn-2.png").read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(("arguments", "status"), [([], 0), (["--out", "-"], 2)])
 def test_records_never_reach_the_journal(arguments, status):
     ours, theirs = socket.socketpair()

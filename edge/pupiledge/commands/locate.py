@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pupiledge import Tracker
-from pupiledge.annotate import PICTURE_SUFFIXES, check_target, draw
+from pupiledge.annotate import PICTURE_SUFFIXES, draw
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.files import check_target
 from pupiledge.labels import write_labels
 from pupiledge.opencv import require_opencv
 from pupiledge.pictures import SUFFIXES, read_grey, write_picture

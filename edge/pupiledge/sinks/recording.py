@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import itertools
 import logging
 import os
 import stat
@@ -10,6 +9,7 @@ import time
 from typing import NamedTuple
 
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.files import numbered_names
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +52,7 @@ def open_recording(pattern: str, *, overwrite: bool, unattended: bool) -> OpenFi
     """
     path = pattern.replace(TIME_FIELD, time.strftime("%Y-%m-%d_%H%M%S"))
     timed = TIME_FIELD in pattern
-    stem, suffix = os.path.splitext(path)
-    numbered = (f"{stem}-{number}{suffix}" for number in itertools.count(2))
+    numbered = numbered_names(path)
     file = _claim(path, overwrite and not timed)
     if file is None and not (timed or unattended):
         if overwrite:
