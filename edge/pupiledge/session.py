@@ -67,9 +67,7 @@ class Session:
             self._preview = _serve(settings.served_at)
             self._source = self._open_source(settings, patient=supervised())
             opened.callback(lambda: self._source.close())
-            self._outputs = opened.enter_context(
-                Outputs(settings.out or (), fps=self._source.fps, live=self._source.live, overwrite=settings.overwrite)
-            )
+            self._outputs = opened.enter_context(self._open_outputs())
             self._loop = FrameLoop(self._source, tracker, self._outputs, viewers=[self], notifier=self._notifier)
             self._adopt(settings)
             self._opened = opened.pop_all()
@@ -120,6 +118,17 @@ class Session:
             from pupiledge.frame_saver import FrameSaver
 
             self._writers.append(FrameSaver(settings.save_frames, settings.save_count))
+
+    def _open_outputs(self) -> Outputs:
+        settings, source = self._settings, self._source
+        more_results = bool(self._writers) and not source.live
+        return Outputs(
+            settings.out or (),
+            fps=source.fps,
+            live=source.live,
+            overwrite=settings.overwrite,
+            more_results=more_results,
+        )
 
     def _close_viewers(self) -> None:
         self._signals.no_deadline()

@@ -46,6 +46,14 @@ def pupiledge(*arguments, cwd=None, env=None, program=PUPILEDGE):
     return result
 
 
+def status_with_no_reader(*arguments):
+    """As after `| head`."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as pipe:
+        return subprocess.run([*PUPILEDGE, *arguments], stdout=pipe, env=environment(), timeout=PATIENCE_S).returncode
+
+
 class Running:
     """`pupiledge track` in the background. `records` and `log` grow as it writes."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from running import PUPILEDGE, environment, pupiledge, pupils, write_video
+from running import PUPILEDGE, environment, pupiledge, pupils, status_with_no_reader, write_video
 
 from pupiledge import PupiledgeError
 from pupiledge.sources.demo import DemoScene
@@ -145,6 +145,11 @@ def test_annotate_draws_the_reported_points(clip, name):
     assert len(frames) == (1 if name.endswith(".png") else 20)
     assert all(is_green(frames[-1], x, y) for x, y in pupils(result.records[-1]))
     assert sorted(path.name for path in clip.parent.iterdir()) == [clip.name, name]
+
+
+def test_a_video_is_annotated_to_its_end_even_if_nobody_reads_the_records(clip):
+    assert status_with_no_reader("track", clip, "--annotate", clip.with_name("drawn.avi")) == 0
+    assert cv2.VideoCapture(str(clip.with_name("drawn.avi"))).get(cv2.CAP_PROP_FRAME_COUNT) == 20
 
 
 def test_annotate_overwrites_only_when_asked_and_never_its_source(clip):

@@ -3,7 +3,7 @@ import csv
 import cv2
 import numpy as np
 import pytest
-from running import pupiledge, pupils
+from running import pupiledge, pupils, status_with_no_reader
 
 from pupiledge import PupiledgeError, pictures
 from pupiledge.pictures import read_grey
@@ -57,6 +57,16 @@ def test_corrected_labels_are_not_overwritten_unasked(album):
     assert pupiledge("locate", album, "--labels", labels, "--out", labels, "--overwrite").returncode == 2
     assert pupiledge("locate", album, "--labels", labels, "--overwrite").returncode == 0
     assert "album/blank.pgm" in labels.read_text("utf-8")
+
+
+def test_labels_are_written_even_if_nobody_reads_the_records(album):
+    assert status_with_no_reader("locate", album, "--labels", album / "labels.csv") == 0
+    assert len((album / "labels.csv").read_bytes().splitlines()) == 4
+
+
+def test_a_drawing_in_another_format_does_not_become_a_folder(album):
+    result = pupiledge("locate", album / "=1+1.png", "--annotate", album / "drawn.bmp")
+    assert result.returncode == 2 and not (album / "drawn.bmp").exists()
 
 
 def test_drawings_follow_the_folder_and_are_not_read_back(album):

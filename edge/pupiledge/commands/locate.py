@@ -62,7 +62,7 @@ def _annotation_targets(pictures: Sequence[Path], target: Path, overwrite: bool)
             raise UsageError(f"--annotate: name a folder for {len(pictures)} pictures, not {target}")
         check_target(target, pictures, overwrite=overwrite)
         return {pictures[0]: target}
-    if target.exists() and not target.is_dir():
+    if (target.exists() or target.suffix.lower() in SUFFIXES) and not target.is_dir():
         raise UsageError(f"--annotate: {target} is neither a folder nor a .png or .jpg")
     root = os.path.commonpath([os.path.dirname(os.path.abspath(picture)) for picture in pictures])
     inputs = {picture.resolve() for picture in pictures}
@@ -99,7 +99,10 @@ def run(args: argparse.Namespace) -> int:
     tracker = Tracker(model=settings.model, backend=settings.backend, eyes=settings.eyes)
 
     located: list[tuple[Path, Sample]] = []
-    with Outputs(destinations, fps=None, live=False, overwrite=settings.overwrite, stills=True) as outputs:
+    more_results = bool(drawings or args.labels)
+    with Outputs(
+        destinations, fps=None, live=False, overwrite=settings.overwrite, stills=True, more_results=more_results
+    ) as outputs:
         for picture in pictures:
             try:
                 grey = read_grey(picture)

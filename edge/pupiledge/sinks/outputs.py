@@ -45,6 +45,7 @@ class Outputs:
 
     With `live`, `send` never waits. Without it, recordings and standard output are waited for and lose nothing.
     `fps` is the rate that a serial port should carry. With `stills`, records have a `file`.
+    With `more_results`, the run makes something besides records, so it outlasts the last reader.
     Under systemd, a recording whose name is taken gets a number, so that the service survives a restart, and one
     that cannot be opened at the start is tried again, so that a missing disk does not keep it from starting.
     """
@@ -57,7 +58,9 @@ class Outputs:
         live: bool,
         overwrite: bool = False,
         stills: bool = False,
+        more_results: bool = False,
     ) -> None:
+        self._more_results = more_results
         self._fps, self._live, self._overwrite, self._stills = fps, live, overwrite, stills
         self._sinks: dict[Destination, Sink] = {}
         self._failed_earlier = False
@@ -134,7 +137,7 @@ class Outputs:
             try:
                 sink.send(encoded[destination.format])
             except BrokenPipeError:
-                if len(self._sinks) == 1:
+                if len(self._sinks) == 1 and not self._more_results:
                     raise
                 log.warning("%s: the reader has left; the other outputs go on", destination)
                 self._close([self._sinks.pop(destination)])
