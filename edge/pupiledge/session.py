@@ -15,6 +15,7 @@ from pupiledge.service import Notifier, supervised
 from pupiledge.settings import Address, Settings
 from pupiledge.signals import Signals
 from pupiledge.sinks import Outputs
+from pupiledge.sinks.stream import DISK_PATIENCE_S
 from pupiledge.sources import Source, open_source
 from pupiledge.sources.live import a_camera_is_stuck
 
@@ -80,12 +81,14 @@ class Session:
     def run(self) -> None:
         self._notifier.status(f"starting{self._loop.status_note}")
         self._notifier.ready()
-        while not self._signals.stop and self._loop.records < (self._settings.frames or float("inf")):
-            if self._signals.reload:
-                self._signals.reload = False
-                self._reload()
-            if not self._loop.step():
-                break
+        with self._signals.interruptible():
+            while not self._signals.stop and self._loop.records < (self._settings.frames or float("inf")):
+                if self._signals.reload:
+                    self._signals.reload = False
+                    self._reload()
+                if not self._loop.step():
+                    break
+        self._wait_while(lambda: self._outputs.awaits_disk, DISK_PATIENCE_S)
         if self._source.dropped:
             log.info(
                 "%d records; %d frames dropped to keep up with the camera", self._loop.records, self._source.dropped
@@ -102,6 +105,12 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._notifier.stopping()
         self._opened.close()
+
+    def _wait_while(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while condition() and not self._signals.stop and time.monotonic() < deadline:
+            self._notifier.feed_watchdog()
+            time.sleep(0.01)
 
     def _open_writers(self) -> None:
         settings = self._settings
@@ -198,9 +207,6 @@ class Session:
 
     def _switch_source(self, settings: Settings, *, patient: bool) -> None:
         self._source.close()  # first, as a camera can be open only once
-        deadline = time.monotonic() + OPENING_S
-        while a_camera_is_stuck() and not self._signals.stop and time.monotonic() < deadline:
-            self._notifier.feed_watchdog()
-            time.sleep(POLL_S)
+        self._wait_while(a_camera_is_stuck, OPENING_S)
         self._loop.source = self._source = self._open_source(settings, patient=patient)
         self._loop.forget(clock=True)

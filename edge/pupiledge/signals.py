@@ -2,9 +2,16 @@
 
 import os
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+BLOCKED_S = 0.8  # a step that goes on this long after a stop is given up
 STOP_DEADLINE_S = 1.8
+
+
+class _Blocked(BaseException):
+    pass
 
 
 def _terminals() -> int:
@@ -17,15 +24,30 @@ class Signals:
     def __init__(self) -> None:
         self.stop = False
         self.reload = False
+        self._interruptible = False
         self._terminals = _terminals()
         self._previous: dict[int, Any] = {}
 
     def _on_stop(self, *_: object) -> None:
         if not self.stop:
             self.stop = True
-            # In case the loop is blocked, as it is while a video's records wait for a pipe that nobody reads.
-            self._previous[signal.SIGALRM] = signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-            signal.setitimer(signal.ITIMER_REAL, STOP_DEADLINE_S)
+            self._previous[signal.SIGALRM] = signal.signal(signal.SIGALRM, self._on_overdue)
+            signal.setitimer(signal.ITIMER_REAL, BLOCKED_S, STOP_DEADLINE_S - BLOCKED_S)
+
+    def _on_overdue(self, *_: object) -> None:
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+        if self._interruptible:
+            raise _Blocked
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """A stop ends this block even if it hangs, as when a video's records wait for a pipe that nobody reads."""
+        with suppress(_Blocked):
+            self._interruptible = True
+            try:
+                yield
+            finally:
+                self._interruptible = False
 
     def _on_hangup(self, *_: object) -> None:
         if _terminals() < self._terminals:  # a real hang-up: the camera must not stay on behind a closed session

@@ -1,9 +1,10 @@
 import csv
+import subprocess
 
 import cv2
 import numpy as np
 import pytest
-from running import pupiledge, pupils, status_with_no_reader
+from running import PUPILEDGE, environment, pupiledge, pupils, status_with_no_reader
 
 from pupiledge import PupiledgeError, pictures
 from pupiledge.pictures import read_grey
@@ -62,6 +63,15 @@ def test_corrected_labels_are_not_overwritten_unasked(album):
 def test_labels_are_written_even_if_nobody_reads_the_records(album):
     assert status_with_no_reader("locate", album, "--labels", album / "labels.csv") == 0
     assert len((album / "labels.csv").read_bytes().splitlines()) == 4
+
+
+def test_sigterm_ends_it_cleanly_and_it_says_what_is_missing(album):
+    command = [*PUPILEDGE, "locate", *[album] * 2000, "--labels", album / "labels.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment()) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert b"labels.csv is not written" in process.communicate(timeout=60)[1]
+    assert process.returncode == 0
 
 
 def test_a_drawing_in_another_format_does_not_become_a_folder(album):

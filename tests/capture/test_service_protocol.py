@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import subprocess
+import sys
 import termios
 import time
 
@@ -148,7 +149,8 @@ def test_sigterm_works_while_a_video_waits_for_a_full_pipe(tmp_path, scene):
     clip = write_video(tmp_path / "clip.avi", [scene.frame(0)[:32, :32]] * 400)
     reading, writing = os.pipe()
     fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)
-    with subprocess.Popen([*PUPILEDGE, "track", clip], stdout=writing, env=environment()) as process:
+    command = [*PUPILEDGE, "track", clip, "--annotate", tmp_path / "drawn.avi"]
+    with subprocess.Popen(command, stdout=writing, env=environment()) as process:
         assert select.select([reading], [], [], 60)[0]
         time.sleep(0.5)
         assert process.poll() is None
@@ -157,6 +159,21 @@ def test_sigterm_works_while_a_video_waits_for_a_full_pipe(tmp_path, scene):
     os.close(writing)
     with os.fdopen(reading) as pipe:
         assert 0 < len([json.loads(line) for line in pipe]) < 400
+    assert sorted(os.listdir(tmp_path)) == ["clip.avi", "drawn.avi"]
+
+
+def test_the_last_frame_waits_for_a_paused_disk(tmp_path):
+    script = """
+import sys, time
+from pupiledge.cli import main
+from pupiledge.sinks.stream import Stream
+send, pauses = Stream.send, [2]
+Stream.send = lambda *arguments: time.sleep(pauses.pop() if pauses else 0) or send(*arguments)
+sys.exit(main(sys.argv[1:]))
+"""
+    recording = tmp_path / "a.jsonl"
+    result = pupiledge("track", "demo", "--frames", 3, "--out", recording, program=(sys.executable, "-c", script))
+    assert (result.returncode, len(recording.read_text().splitlines())) == (0, 3)
 
 
 def test_closing_the_terminal_turns_the_camera_off():

@@ -5,7 +5,6 @@ import logging
 import math
 import re
 import select
-import signal
 import sys
 import time
 from contextlib import closing
@@ -67,7 +66,6 @@ def run(args: argparse.Namespace) -> int:
         if value is not None and not value > 0:
             raise UsageError(f"{option} must be above 0")
     place = _parse_place(args.place)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     tally = Tally()
     inlet: Inlet = UdpInlet(place) if place.kind == "udp" else SerialInlet(place)
     with closing(inlet):

@@ -115,6 +115,10 @@ def run(args: argparse.Namespace) -> int:
             except PupiledgeError as error:
                 log.error("%s", error)
                 problems.append(str(error))
+            except KeyboardInterrupt:
+                unwritten = f"; {args.labels} is not written" if args.labels else ""
+                log.warning("stopped after %d of %d pictures%s", len(located), len(pictures), unwritten)
+                raise
     if args.labels is not None and located:
         write_labels(args.labels, located)
     return int(bool(problems) or outputs.failed)

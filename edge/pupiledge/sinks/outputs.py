@@ -73,6 +73,11 @@ class Outputs:
         """Whether a recording has lost data. Final once closed."""
         return self._failed_earlier or any(sink.failed for sink in self._sinks.values())
 
+    @property
+    def awaits_disk(self) -> bool:
+        """Whether closing now could lose records that a recording has still to write."""
+        return any(isinstance(sink, LiveStream) and sink.awaits_disk for sink in self._sinks.values())
+
     def _open(self, destination: Destination) -> Sink:
         if destination.kind == "udp":
             from pupiledge.sinks.udp import UdpSink

@@ -112,9 +112,15 @@ class LiveStream:
         self._changed = threading.Condition()
         self._dropped = 0
         self._closing = False
+        self._writing = False
         self._reader_left = False
         self._writer = threading.Thread(target=self._write_all, name="pupiledge-writer", daemon=True)
         self._writer.start()
+
+    @property
+    def awaits_disk(self) -> bool:
+        with self._changed:
+            return self._stream.on_disk and (self._writing or bool(self._waiting))
 
     def send(self, data: bytes) -> None:
         if self._reader_left:
@@ -137,10 +143,12 @@ class LiveStream:
         try:
             while True:
                 with self._changed:
+                    self._writing = False
                     self._changed.wait_for(lambda: self._waiting or self._closing)
                     if not self._waiting:
                         return
                     _, data = self._waiting.popleft()
+                    self._writing = True
                     dropped, self._dropped = self._dropped, 0
                 if dropped:
                     self._report_loss(dropped)
