@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from pupiledge import __version__
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.service import JournalFormatter, is_journal
 
 DEVICE_COMMANDS = {
     "track": "follow the pupils in a camera or video and send out a record per frame",
@@ -52,7 +53,9 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(JournalFormatter() if is_journal(2) else logging.Formatter())
+    logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
     try:
         return _run(sys.argv[1:] if argv is None else argv)

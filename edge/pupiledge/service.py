@@ -1,6 +1,7 @@
 """Living under systemd: its notify protocol, its journal, and our own unit."""
 
 import contextlib
+import logging
 import os
 import socket
 import time
@@ -15,13 +16,21 @@ def supervised() -> bool:
     return bool(os.environ.get("NOTIFY_SOCKET"))
 
 
-def stdout_is_journal() -> bool:
+def is_journal(descriptor: int) -> bool:
     """Children inherit JOURNAL_STREAM even when redirected, so it is compared with the descriptor (systemd.exec)."""
     try:
-        status = os.fstat(1)
+        status = os.fstat(descriptor)
     except OSError:
         return False
     return os.environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}"
+
+
+class JournalFormatter(logging.Formatter):
+    """Leads each message with its priority as in sd-daemon(3), so that `journalctl -p warning` finds trouble."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        priority = 3 if record.levelno >= logging.ERROR else 4 if record.levelno >= logging.WARNING else 6
+        return f"<{priority}>{super().format(record)}"
 
 
 def service_holds_camera() -> bool:

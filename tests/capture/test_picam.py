@@ -121,13 +121,14 @@ def test_a_wedged_driver_ends_the_run_so_that_a_restart_can_cure_it(rig, source,
     freed.set()
 
 
-def test_retrying_a_busy_camera_leaks_no_descriptor(rig):
+def test_retrying_a_busy_camera_leaks_no_descriptor_and_fills_no_log(rig, caplog):
     rig.busy = True
     before = len(os.listdir("/proc/self/fd"))
     for _ in range(50):
         with pytest.raises(CameraError, match="another program is using the camera"):
             open_camera()
     assert len(os.listdir("/proc/self/fd")) < before + 10
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(("sensors", "name"), [([], "picam"), (["imx219"], "picam:1"), (["uvc"], "picam")])

@@ -107,6 +107,7 @@ def test_records_never_reach_the_journal(arguments, status):
         assert subprocess.run(command, stdout=theirs, stderr=theirs, env=env, timeout=60).returncode == status
         journal = ours.recv(65536)
     assert b"seq" not in journal and b"out" in journal
+    assert journal.startswith(b"<3>" if status else b"<4>")
 
 
 def test_a_reload_applies_all_or_nothing(track, config, inbox, tmp_path):

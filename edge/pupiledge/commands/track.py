@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from pupiledge.errors import UsageError
-from pupiledge.service import stdout_is_journal, supervised
+from pupiledge.service import is_journal, supervised
 from pupiledge.session import Session
 from pupiledge.settings import OPTIONS, Settings, add_flags, load_settings
 from pupiledge.signals import Signals
@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _settings(args: argparse.Namespace) -> Settings:
     settings = load_settings(vars(args), args.config)
     if settings.out is None:
-        is_service = stdout_is_journal() or (supervised() and args.config is not None)
+        is_service = is_journal(1) or (supervised() and args.config is not None)
         return settings._replace(out=() if is_service else ("-",))
-    if stdout_is_journal() and any(parse_destination(text).kind == "stdout" for text in settings.out):
+    if is_journal(1) and any(parse_destination(text).kind == "stdout" for text in settings.out):
         raise UsageError('out: "-" would write every record to the journal; name a file, a socket or a serial port')
     return settings
 

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,7 @@ SensorMode = dict[str, Any]
 def import_picamera2() -> Any:
     """Return the module, or raise an error that names the cure."""
     os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:ERROR")  # it logs several lines each time it opens a camera
+    logging.getLogger("picamera2").setLevel(logging.CRITICAL)  # it logs the error that it raises, on every retry
     try:
         import picamera2
     except ImportError as error:

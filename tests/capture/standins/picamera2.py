@@ -8,6 +8,7 @@ Tests steer it through `rig`, or in another process through PICAMERA2_RIG, as JS
 
 import atexit
 import json
+import logging
 import os
 import threading
 import time
@@ -106,6 +107,7 @@ class Picamera2:
             raise RuntimeError(f"No camera number {camera_num} found")
         if rig.busy or any(camera.is_open and camera.number == camera_num for camera in rig.opened):
             cause = RuntimeError("Failed to acquire camera: Device or resource busy")
+            logging.getLogger("picamera2.picamera2").error("Camera __init__ sequence did not complete.")
             raise RuntimeError("Camera __init__ sequence did not complete.") from cause
         self.is_open, self.number, self.model = True, camera_num, rig.sensors[camera_num]
         self.camera_controls = {"FrameDurationLimits": (4839, 10**8, None)}
