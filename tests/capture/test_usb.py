@@ -56,6 +56,15 @@ def test_stall_then_unplug_then_recovery(track, standin, tmp_path):
     assert run.stop(signal.SIGTERM) == 0
 
 
+def test_a_damaged_frame_is_skipped_without_reopening_the_camera(webcam, source):
+    camera = source("/dev/video99")
+    failures, read = [(False, None)] * 2, webcam.opened[0].read
+    webcam.opened[0].read = lambda: failures.pop() if failures else read()
+    until(lambda: not failures or len(webcam.opened) > 1)
+    assert all(until(lambda: camera.read(0.1)) for _ in range(3))
+    assert len(webcam.opened) == 1
+
+
 def test_reopening_backs_off_and_lets_go_of_the_old_handle(webcam, source, monkeypatch):
     monkeypatch.setattr(live, "FIRST_RETRY_S", 0.02)
     camera = source("/dev/video99")

@@ -3,13 +3,17 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from pupiledge.opencv import require_opencv, to_grey
-from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size
+from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, longest_gap
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
 USB2_BYTES_PER_S = 24e6  # the most that one isochronous stream carries
+MOST_DAMAGED = 5  # frames in a row that are skipped before the camera is reopened
 
 
 def usb_cameras() -> dict[str, str]:
@@ -78,13 +82,20 @@ class UsbCamera:
         if (width, height) != size or abs(self.fps - fps) > 0.5:
             warn(f"{name}: frames are {width:g}x{height:g} at {self.fps:g} fps, not {size[0]}x{size[1]} at {fps:g}")
 
+    def _read(self) -> np.ndarray:
+        """A frame damaged on the cable fails to decode, which looks the same as an unplug."""
+        deadline = time.monotonic() + longest_gap(self.fps)
+        for _ in range(MOST_DAMAGED + 1):
+            with suppress(self._cv2.error):
+                got, picture = self._capture.read()
+                if got:
+                    return picture
+            if time.monotonic() > deadline:
+                break
+        raise CameraError(f"{self.name}: no frame came; the camera is unplugged, stalled or in use")
+
     def grab(self) -> Frame:
-        try:
-            got, picture = self._capture.read()
-        except self._cv2.error:  # a frame damaged on the cable
-            got = False
-        if not got:
-            raise CameraError(f"{self.name}: no frame came; the camera is unplugged, stalled or in use")
+        picture = self._read()
         now = time.monotonic()
         stamp = self._capture.get(self._cv2.CAP_PROP_POS_MSEC) / 1e3  # most drivers stamp on the same clock
         return Frame(to_grey(picture), stamp if 0 <= now - stamp < 1 else now)
