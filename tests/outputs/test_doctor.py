@@ -149,6 +149,11 @@ def test_a_missing_group_a_slow_baud_rate_and_a_wrong_path(cable, tmp_path, monk
     assert "usermod -aG" in output_problems(f"serial:{cable.path}")
 
 
+def test_a_recording_whose_disk_is_missing(tmp_path):
+    assert "no folder" in output_problems(f"{tmp_path}/disk/a.csv")
+    assert not output_problems(f"{tmp_path}/a.csv", "b.csv", "-")
+
+
 def test_a_name_that_does_not_resolve(monkeypatch):
     def fail(*_, **__):
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")

@@ -95,6 +95,8 @@ def check_outputs(settings: Settings, *, configured: bool) -> Iterator[Finding]:
             yield from _check_port(destination, settings.fps or CAMERA_FPS)
         elif destination.kind == "udp":
             yield _check_route(destination)
+        elif os.path.isabs(folder := os.path.dirname(destination.target)) and not os.path.isdir(folder):
+            yield Finding("problem", str(destination), f"there is no folder {folder}", "make it, or mount its disk")
     if all(destination.kind != "serial" for destination in destinations):
         ports = glob.glob(HEADER_UART) + _usb_ports()
         yield Finding("note", "serial ports", f"none is used; found {', '.join(ports) or 'none'}")
