@@ -21,7 +21,7 @@ Usage: sudo firmware_scripts/install.sh [OPTION]...
 
   --out DEST       where records go, such as udp://192.168.1.20:5005 or serial:/dev/ttyACM0;
                    may be given several times
-  --source SOURCE  picam[:N], usb:N, a /dev/... path or demo (default: the first camera found)
+  --source SOURCE  picam[:N], usb:N, a /dev/... path, demo, or auto for the first camera found (default)
   --enable-uart    turn on the UART on pins 8 and 10 and take the login console off it
   --dry-run        show what would be done, and change nothing
   --uninstall      remove the program and the service; the configuration and recordings stay
