@@ -75,4 +75,5 @@ def webcam(standin, monkeypatch, tmp_path):
     camera.plug, camera.listing = plug, listing
     monkeypatch.setattr("cv2.VideoCapture", camera)
     monkeypatch.setattr("pupiledge.sources.usb.V4L2_DEVICES", listing)
-    return camera
+    yield camera
+    camera.become("unplugged")  # ends a stalled read, whose thread would outlive the test
