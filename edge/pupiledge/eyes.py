@@ -15,12 +15,12 @@ from pupiledge.sample import Eye
 # Shifts along and across the eye line in eye distances, and a scale: the starts of a careful fit.
 CAREFUL_STARTS = (
     (0.0, 0.0, 1.0),
-    (0.03, 0.0, 0.95),
-    (-0.03, 0.0, 1.05),
-    (0.0, 0.03, 1.05),
-    (0.0, -0.03, 0.95),
-    (0.02, 0.02, 1.0),
-    (-0.02, -0.02, 1.0),
+    (0.06, 0.0, 0.9),
+    (-0.06, 0.0, 1.1),
+    (0.0, 0.06, 1.1),
+    (0.0, -0.06, 0.9),
+    (0.04, 0.04, 1.0),
+    (-0.04, -0.04, 1.0),
 )
 STRAY_LIMITS = (0.3, 0.1)  # eye distances that a seen and a hidden eye may lie from where the face puts it
 HIDDEN_EYE_LOGIT = -2.0  # a hidden eye counts against a face only so far

@@ -16,6 +16,7 @@ WINDOW_EYE_DISTANCE = 8.1
 WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
 MAX_CANDIDATES = 24
+SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
 _LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
 
 
@@ -97,7 +98,8 @@ class FaceFinder:
         """Every face found, the largest first."""
         faces: list[Face] = []
         for line in candidates(self._engine.scan(frame, hit_threshold, part)):
-            if any(face.line.near(line, 0.5) and face.line.length > 0.6 * line.length for face in faces):
+            sure = (face.line for face in faces if face.score >= self._least_score + SURE_MARGIN)
+            if any(known.near(line, 0.5) and known.length > 0.6 * line.length for known in sure):
                 continue
             # A second fit, from the first, confirms it and takes out what is left of a large roll.
             rough = self.fit(frame, line, self._least_score)

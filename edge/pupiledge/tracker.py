@@ -9,7 +9,7 @@ from pupiledge.backends.base import Engine
 from pupiledge.bundle import bundle_path, load
 from pupiledge.errors import UsageError
 from pupiledge.eyes import EyeFinder, EyePair, corners_of, evidence, read_eye
-from pupiledge.faces import EyeLine, Face, FaceFinder, eye_line
+from pupiledge.faces import SURE_MARGIN, EyeLine, Face, FaceFinder, eye_line
 from pupiledge.frames import checked_frame
 from pupiledge.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
 from pupiledge.model import Model
@@ -111,17 +111,21 @@ class Tracker:
         # Before a track starts every level is searched, since another may hold a larger face.
         faces = self._faces.search(frame, threshold, ALL_LEVELS) + glimpsed
         same_person = [face for face in faces if last and face.line.near(last, 1.5)]
-        found = self._first_real(frame, same_person + faces)
+        found = self._first_real(frame, same_person) or self._first_real(frame, faces)
         if found and self._smoother:
             self._smoother.reset()
         return found[1] if found else None
 
     def _first_real(self, frame: np.ndarray, faces: list[Face]) -> tuple[Face, EyePair] | None:
+        """The first that is surely a face; failing that, the likeliest of those that may be."""
+        best, most = None, self._thresholds.face
         for face in faces:
             eyes = self._eyes.fit_on_face(frame, face)
-            if evidence(face, eyes) >= self._thresholds.face:
+            if (found := evidence(face, eyes)) >= self._thresholds.face + SURE_MARGIN:
                 return face, eyes
-        return None
+            if found >= most:
+                best, most = (face, eyes), found
+        return best
 
     def _sample(self, eyes: EyePair, frame: np.ndarray, t: float | None = None) -> Sample:
         if self._svr:

@@ -17,7 +17,7 @@ from pupiledge.sources.demo import DemoScene
 from pupiledge.tracker import Tracker
 from pupiledge_export.onnx_graph import to_onnx
 
-VECTOR_PICTURE = np.s_[20:140, 105:215]  # the face, in the demo's 320x240 picture
+VECTOR_PICTURE = np.s_[44:132, 116:204]  # the face, in the demo's 320x240 picture
 
 
 def with_vectors(model: Model) -> Model:

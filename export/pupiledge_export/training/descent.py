@@ -15,7 +15,7 @@ from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.network import INPUT_SPREAD, Lesson, Network
 from pupiledge_export.training.portraits import as_pairs
 from pupiledge_export.training.progress import counted
-from pupiledge_export.training.quantising import FloatLayer, FloatStage
+from pupiledge_export.training.quantising import FloatLayer, FloatStage, hidden_bits
 from pupiledge_export.training.shapes import Shapes
 
 CHUNK = 8192  # examples described at once
@@ -122,7 +122,7 @@ class _StageTrainer:
             highest = np.percentile(activations[depth], 99.95, axis=0)
             stretch = FEATURE_MAX / np.maximum(highest, 0.2 * highest.mean() + 1e-6)
             centre = network.centre if depth == 1 else self._inputs(layers, sample.features).mean(axis=0)
-            bits = self._recipe.weight_bits if depth == 1 else 8
+            bits = hidden_bits(self._recipe.weight_bits, depth - 1)
             layers.append(FloatLayer(weights * stretch[:, None], biases * stretch, centre, bits))
             weights, biases = network.weights[depth] / stretch, network.biases[depth].astype(np.float64)
         return layers, weights, biases

@@ -61,16 +61,29 @@ def _seen_again(
         if rng.random() < share / 2:
             for eye in (middle - axis / 2, middle + axis / 2):
                 add(rng, picture, eye, unit)
-    if rng.random() < 2 * synthesis.cover:
-        over = rng.choice([-0.55, 0.55, complex(rng.normal(0, 0.5), rng.uniform(0.9, 1.6)), -0.8j])
-        clutter.add_cover(rng, picture, middle + over * axis, unit, room)
+    if rng.random() < 4 * synthesis.cover:
+        if rng.random() < 0.4:  # a patch or hair
+            clutter.add_cover(rng, picture, middle + rng.choice([-0.55, 0.55, -0.8j]) * axis, unit, room)
+        else:  # a hand, a cup or a mask
+            mouth = middle + complex(rng.normal(0, 0.4), rng.uniform(0.95, 1.5)) * axis
+            clutter.add_cover(rng, picture, mouth, unit * rng.uniform(1, 1.5), room)
     if rng.random() < synthesis.head_turn:
         turn = complex(rng.uniform(-0.35, 0.35), rng.uniform(-0.35, 0.35))
         picture, landmarks = head.turn_head(picture, landmarks, middle, axis, turn)
-    if rng.random() < synthesis.cover:  # the frame's edge cuts the head
-        top, bottom = round(middle.imag - unit * rng.uniform(0.4, 1.3)), round(middle.imag + unit * rng.uniform(0.9, 2))
-        picture = picture[np.clip(np.arange(SIDE), top, bottom)]
-    return Portrait(camera.through_sensor(rng, picture), landmarks, np.empty(0), "")
+    picture = camera.through_sensor(rng, picture)
+    if rng.random() < 4 * synthesis.cover:
+        picture = _cut_by_the_frame(picture, middle, unit, rng)
+    return Portrait(picture, landmarks, np.empty(0), "")
+
+
+def _cut_by_the_frame(picture: np.ndarray, middle: complex, unit: float, rng: np.random.Generator) -> np.ndarray:
+    """Beyond one edge the last row or column repeats, as the runtime sees it."""
+    reaches = np.full(4, np.inf)  # above, below, left and right of the eyes' midpoint, in eye distances
+    edge = rng.integers(4)
+    reaches[edge] = rng.uniform(*((0.2, 0.9), (0.65, 1.6), (0.55, 1.2), (0.55, 1.2))[edge])
+    limits = np.repeat([middle.imag, middle.real], 2) + unit * reaches * (-1, 1, -1, 1)
+    rows, columns = (np.clip(np.arange(SIDE), *pair).astype(int) for pair in limits.reshape(2, 2))
+    return picture[rows][:, columns]
 
 
 def in_pixels(line: EyeLine) -> tuple[complex, complex]:

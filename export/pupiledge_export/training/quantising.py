@@ -10,6 +10,11 @@ from pupiledge.model import Layer, Stage
 _INT32_MAX = 2**31 - 1
 
 
+def hidden_bits(first_layer_bits: int, depth: int) -> int:
+    """A first layer has so many inputs that its rounding errors average out; the narrow ones after it get more bits."""
+    return min(first_layer_bits + 2 * bool(depth), 8)
+
+
 def rounded_rows(weights: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
     """Whole numbers of so many bits, and the scale of each row."""
     scales = np.maximum(np.abs(weights).max(axis=1), 1e-12) / (2 ** (bits - 1) - 1)
