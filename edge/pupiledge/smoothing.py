@@ -19,8 +19,8 @@ class Response(NamedTuple):
     jump: float  # the lag in a single frame that is followed at once
 
 
-POSITION = Response(rest_rate=2.5, trend_rate=14.0, drift=0.003, jump=0.03)  # lags in eye distances
-OFFSET = Response(rest_rate=2.5, trend_rate=14.0, drift=0.009, jump=0.08)  # lags in eye widths
+POSITION = Response(rest_rate=4.0, trend_rate=14.0, drift=0.003, jump=0.03)  # lags in eye distances
+OFFSET = Response(rest_rate=4.0, trend_rate=14.0, drift=0.009, jump=0.07)  # lags in eye widths
 
 
 class PairFilter:

@@ -43,7 +43,7 @@ def add_glare(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit:
         centre = eye + unit * complex(rng.normal(0, 0.15), rng.normal(-0.02, 0.11))
         size = log_uniform(rng, 0.015, 0.16)
         outline = _outline(centre, unit * size * complex(1, rng.uniform(0.3, 1)), rng.random(), rng.normal(0, 0.6))
-        strength = log_uniform(rng, 0.2, 2.5 if size < 0.07 else 1.1)
+        strength = log_uniform(rng, 0.2, 3.0 if size < 0.11 else 1.2)
         picture += _mask(picture.shape, outline, unit * log_uniform(rng, 0.006, 0.025)) * (level * strength)
 
 

@@ -85,8 +85,10 @@ class EditableEye:
             return
         dark, bright = float(inside[len(inside) // 12]), float(inside[-len(inside) // 16])
         white = max(bright * rng.uniform(0.6, 1.1), self._skin() * rng.uniform(0.4, 1.1), dark + 10)
-        look = complex(rng.uniform(-0.55, 0.5) * self._half_width, rng.uniform(-5, 4.5))
-        self._bend_lids(look.imag * rng.uniform(0.5, 1.0) + rng.normal(-0.3, 0.8), look.imag * 0.3 + rng.normal(0, 0.5))
+        look = complex(rng.uniform(-0.55, 0.5) * self._half_width, rng.uniform(-6.5, 4.5))
+        self._bend_lids(
+            look.imag * rng.uniform(0.35, 1.0) + rng.normal(-0.3, 0.8), look.imag * 0.3 + rng.normal(0, 0.5)
+        )
         pupil = self._middle + look - 2.7j
         radius = IRIS_RADIUS * rng.uniform(0.88, 1.12)
         narrowing = 1 - 0.5 * (look.real / self._half_width) ** 2
@@ -137,4 +139,4 @@ class EditableEye:
     def _keep_pupil_near_the_opening(self) -> None:
         """Labellers put a hidden pupil just behind the lid's edge, not where anatomy would."""
         column = min(max(round(self.pupil.real), 0), SHAPE[1] - 1)
-        self.pupil = complex(self.pupil.real, max(self.pupil.imag, float(self._upper[column]) - 1.5))
+        self.pupil = complex(self.pupil.real, max(self.pupil.imag, float(self._upper[column]) - 0.5))

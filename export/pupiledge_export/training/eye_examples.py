@@ -36,10 +36,11 @@ def eye_examples(
 
 
 def _rarity(portrait: Portrait) -> int:
-    """How often a face is used. Few look aside or have shut eyes, and no synthetic one is as good."""
+    """How often a face is used. Few look aside or have narrow eyes, and no synthetic one is as good."""
     middle, axis = portrait.eye_line
     aside = abs(((portrait.pupils.mean() - middle) / axis).real)
-    return 3 if aside > 0.05 or _is_shut(portrait) else 2 if aside > 0.03 else 1
+    narrow = _lid_gap(portrait.landmarks[36:42]) + _lid_gap(portrait.landmarks[42:48]) < 2 * SURELY_OPEN_GAP
+    return 2 if aside > 0.04 or narrow else 1
 
 
 def _lid_gap(outline: np.ndarray) -> float:
@@ -112,7 +113,7 @@ def _change_eye(
     """Perhaps change the gaze and the lid in place. Returns the pupil and the lid gap."""
     gap = _lid_gap(outline)
     if gap < SURELY_SHUT_GAP:
-        return complex(outline[[1, 2, 4, 5]].mean()) - 1.5j, max(gap, 0.0) / 2
+        return complex(outline[[1, 2, 4, 5]].mean()) - 0.5j, max(gap, 0.0) / 2
     if not gap > SURELY_OPEN_GAP:
         return pupil, np.nan
     gaze, lid = rng.random(), rng.random()
