@@ -17,7 +17,7 @@ from pupiledge.kernels.cascade import Start
 from pupiledge.kernels.detector import ALL_LEVELS
 from pupiledge.model import Cascade
 from pupiledge.sources.demo import DemoScene
-from pupiledge.tracker import FACE_CHECK_FRAMES, Tracker
+from pupiledge.tracker import Tracker
 
 FPS = 30
 ROUNDS = 5
@@ -51,12 +51,12 @@ def _stream(tracker: Tracker, frames: list[np.ndarray]) -> Callable[[], object]:
 def _stages(
     name: str, kernels: Kernels, cascade: Cascade, frame: np.ndarray, starts: tuple[Start, ...], seconds: float
 ) -> Iterator[Timing]:
-    """A stage's time is what it adds to the stages before it."""
+    """A stage's time is what it adds to the stages before it, which noise can make look negative."""
     before = 0.0
     for number in range(1, len(cascade.stages) + 1):
         fit = kernels.fitter(replace(cascade, stages=cascade.stages[:number]))
         total = microseconds(partial(fit, frame, *starts), seconds)
-        yield f"  {name} stage {number}", total - before
+        yield f"  {name} stage {number}", max(total - before, 0.0)
         before = total
 
 
@@ -74,10 +74,8 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     eyes = microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
     yield "tracked frame", tracked
     yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else [("  eye cascade", eyes)]
-    face = microseconds(partial(engine.fit_faces, frame, face_start), seconds)
-    yield "  face check, averaged", face / FACE_CHECK_FRAMES
-    yield "  Python, smoothing", tracked - eyes - face / FACE_CHECK_FRAMES
-    yield "face cascade", face
+    yield "  Python, smoothing", tracked - eyes
+    yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
     yield from _stages("face", kernels, model.face, frame, (face_start,), seconds) if kernels else []
     yield "whole search", microseconds(partial(engine.scan, frame, model.thresholds.stream_hit, ALL_LEVELS), seconds)
     # Upside down, the portrait is a busy scene with no face in it.

@@ -1,6 +1,7 @@
 """The public tracker: which of detector, face cascade and eye cascade runs on each frame."""
 
 import os
+from math import hypot
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from pupiledge.eyes import EyeFinder, EyePair, corners_of, evidence, read_eye
 from pupiledge.faces import SURE_MARGIN, EyeLine, Face, FaceFinder, eye_line
 from pupiledge.frames import checked_frame
 from pupiledge.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
-from pupiledge.model import Model
+from pupiledge.model import ONE_Q12, Model
 from pupiledge.sample import NO_FACE, Sample
 from pupiledge.smoothing import Smoother
 from pupiledge.svr import PatchFinder
@@ -25,6 +26,8 @@ SEARCH_SHARES = [levels | rows for rows in (SKIP_ODD_ROWS, SKIP_EVEN_ROWS) for l
 SPREAD_SEARCH_PERIOD = 0.07  # seconds; a slower stream is searched whole, or a face would wait over 0.2 s
 PATIENT_SEARCH_FRAMES = 13  # how often the search is more generous, so that a faint face is found in the end
 FACE_CHECK_FRAMES = 15  # how often the face cascade confirms a track that the eyes alone hold
+CLEAR_EYES_CHECK_FRAMES = 120  # and how often while both are as clear as this:
+CLEAR_PRESENCE_Q12 = 6 * ONE_Q12
 REFIT_SHIFT = 0.06  # eye distances that the eyes may move in a frame before they are fitted a second time
 LOST_SHIFT = 0.2  # and before the face cascade takes over
 
@@ -90,8 +93,10 @@ class Tracker:
             eyes = self._eyes.fit(frame, line)
             line = eye_line(corners_of(eyes))
             shift = _shift(last, line)
-        holds = shift < LOST_SHIFT and eyes[0].presence > 0 and eyes[1].presence > 0
-        if holds and self._frame_count % FACE_CHECK_FRAMES:
+        presence = min(eyes[0].presence, eyes[1].presence)
+        holds = shift < LOST_SHIFT and presence > 0
+        period = CLEAR_EYES_CHECK_FRAMES if presence > CLEAR_PRESENCE_Q12 else FACE_CHECK_FRAMES
+        if holds and self._frame_count % period:
             return eyes
         face = self._faces.fit(frame, line if holds else last, self._thresholds.keep_face)
         if face is None:
@@ -134,7 +139,7 @@ class Tracker:
         left = read_eye(eyes[1], -1, frame.shape, self._thresholds)
         x0, y0, x1, y1, x2, y2, x3, y3 = corners_of(eyes)
         if t is not None and self._smoother:
-            eye_distance = abs(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1)) / 512 or 1.0
+            eye_distance = hypot(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 512 or 1.0
             right, left = self._smoother.smooth(right, left, eye_distance, t)
         corners = (x0 / 256, y0 / 256), (x1 / 256, y1 / 256), (x2 / 256, y2 / 256), (x3 / 256, y3 / 256)
         return Sample(True, left, right, corners)
@@ -143,5 +148,4 @@ class Tracker:
 def _shift(before: EyeLine, after: EyeLine) -> float:
     """A bound on how far either eye has moved, in eye distances."""
     x, y, dx, dy = before
-    moved = abs(complex(after.x - x, after.y - y)) + abs(complex(after.dx - dx, after.dy - dy)) / 2
-    return moved / (abs(complex(dx, dy)) or 1.0)
+    return (hypot(after.x - x, after.y - y) + hypot(after.dx - dx, after.dy - dy) / 2) / (hypot(dx, dy) or 1.0)
