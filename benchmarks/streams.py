@@ -1,0 +1,125 @@
+"""How a tracker behaves on video. docs/results.md explains each figure."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from mediapipe_client import MediaPipe
+
+from pupiledge import Tracker
+from pupiledge.pictures import read_grey
+from pupiledge_export.datasets import LabelledFace
+
+FPS = 30
+VGA, FULL_HD = (640, 480), (1920, 1080)
+SURELY_OPEN, SURELY_SHUT = 0.25, 0.1  # the peer's lid gap, in eye widths
+COST_FRAMES = 300
+
+AnyTracker = Tracker | MediaPipe
+Figures = dict[str, float]
+
+
+def video_frames(path: Path) -> Iterator[np.ndarray]:
+    video = cv2.VideoCapture(str(path))
+    while video.grab():
+        yield cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2GRAY)
+
+
+def trace(tracker: AnyTracker, frames: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
+    """Each field as (frames, eyes), NaN with no face. `at` and `offset` are complex."""
+    tracker.reset()
+    samples = [tracker.update(frame, number / FPS) for number, frame in enumerate(frames)]
+    x, y, u, v, valid, gap = (
+        np.array([[getattr(eye, name, np.nan) for eye in (sample.right, sample.left)] for sample in samples], float)
+        for name in ("x", "y", "u", "v", "valid", "gap")
+    )
+    return {"at": x + 1j * y, "offset": u + 1j * v, "valid": valid, "gap": gap}
+
+
+def agreement(tracker: Tracker, peer: MediaPipe, videos: Sequence[Path]) -> Figures:
+    traces = [[trace(side, video_frames(path)) for path in videos] for side in (tracker, peer)]
+    swings = []
+    for mine, other in zip(*traces, strict=True):
+        for eye in range(2):
+            pair = np.array([other["offset"][:, eye].real, mine["offset"][:, eye].real])
+            pair = pair[:, (other["gap"][:, eye] > SURELY_OPEN) & np.isfinite(pair[1])]
+            swings.append(pair - pair.sum(axis=1, keepdims=True) / max(pair.shape[1], 1))
+    ours, theirs = ({name: np.vstack([one[name] for one in side]) for name in side[0]} for side in traces)
+    is_open, covariance = theirs["gap"] > SURELY_OPEN, np.cov(np.hstack(swings))
+    errors = abs(ours["at"] - theirs["at"]).max(axis=1) / abs(np.diff(theirs["at"])[:, 0])
+    return {
+        "Frames with open eyes: both pupils within 0.05 (%)": 100 * np.mean(errors[is_open.all(axis=1)] <= 0.05),
+        "Open eyes: valid (%)": 100 * np.mean(ours["valid"][is_open] == 1),
+        "Shut eyes: face kept and eye not valid (%)": 100 * np.mean(ours["valid"][theirs["gap"] < SURELY_SHUT] == 0),
+        "No face: no eye valid (%)": 100 * np.mean(ours["valid"][np.isnan(theirs["gap"])] != 1),
+        "Correlation of u": covariance[0, 1] / np.sqrt(covariance.diagonal().prod()),
+        "Slope of u on the peer's": covariance[0, 1] / covariance[0, 0],
+    }
+
+
+def steadiness(tracker: AnyTracker, faces: Sequence[LabelledFace]) -> Figures:
+    rng, rows = np.random.default_rng(0), []
+    for face in faces:
+        assert face.pupils is not None
+        picture, distance = read_grey(face.path), float(np.linalg.norm(np.diff(face.pupils, axis=0)))
+        shifts = np.repeat([0, 1, round(distance / 10)], [50, FPS // 5, 2])
+        frames = (np.roll(picture, shift, axis=1) + rng.normal(0, 3, picture.shape) for shift in shifts)
+        seen = trace(tracker, (frame.clip(0, 255).astype(np.uint8) for frame in frames))
+        shake, offset_shake = (
+            np.sqrt(np.mean(abs(np.diff(seen[name][10:50], axis=0)) ** 2)) for name in ("at", "offset")
+        )
+        behind = shifts[:, None] - (seen["at"] - seen["at"][10:50].mean(axis=0))
+        rows.append(
+            [
+                100 * shake / distance,
+                100 * offset_shake,
+                abs(behind[-3].real.mean()),
+                100 * abs(behind[-1]).max() / distance,
+            ]
+        )
+    names = (
+        "Jitter of the pupils (% of the eye distance)",
+        "Jitter of u and v (% of the eye's width)",
+        "Error 0.2 s after a move of one pixel (px)",
+        "Error on the second frame after a step (% of the eye distance)",
+    )
+    return dict(zip(names, np.median(np.nan_to_num(rows, nan=np.inf), axis=0), strict=True))
+
+
+def absence(tracker: AnyTracker, faces: Sequence[LabelledFace], rooms: Sequence[Path]) -> Figures:
+    rng, scenes = np.random.default_rng(0), []
+    for face, room in zip(faces, rooms, strict=False):
+        scenes += [(room, int(rng.integers(5, 90))), (face.path, FPS)]
+    frames = (frame for path, count in scenes for frame in [cv2.resize(read_grey(path), VGA)] * count)
+    parts = np.split(trace(tracker, frames)["valid"], np.cumsum([count for _, count in scenes])[:-1])
+    waits = [np.append(np.isfinite(part[:, 0]), True).argmax() / FPS for part in parts[1::2]]
+    return {
+        "Time to find a returning face, 90th percentile (s)": float(np.percentile(waits, 90)),
+        "Frames of an empty room with a valid eye (%)": 100 * np.mean((np.vstack(parts[::2]) == 1).any(axis=1)),
+        "Face-free stills with a face (%)": 100 * float(np.mean([tracker.locate(read_grey(r)).face for r in rooms])),
+    }
+
+
+def cost_scenes(video: Path, rooms: Sequence[Path]) -> dict[str, Callable[[], list[np.ndarray]]]:
+    """Every frame is an array of its own, so that it comes from memory and not from a cache, as a camera's would."""
+
+    def face(size: tuple[int, int]) -> list[np.ndarray]:
+        frames = zip(range(COST_FRAMES), video_frames(video), strict=False)
+        return [cv2.resize(frame, size) for _, frame in frames]
+
+    def idle() -> list[np.ndarray]:
+        return [np.roll(cv2.resize(read_grey(rooms[i // 15 % len(rooms)]), VGA), i % 15, 1) for i in range(COST_FRAMES)]
+
+    return {"A face, 640x480": lambda: face(VGA), "A face, 1920x1080": lambda: face(FULL_HD), "Nobody, 640x480": idle}
+
+
+def microseconds_per_frame(tracker: AnyTracker, frames: Sequence[np.ndarray]) -> float:
+    clock = (lambda: tracker.seconds) if isinstance(tracker, MediaPipe) else time.process_time
+    tracker.reset()
+    tracker.update(frames[0], 0.0)
+    started = clock()
+    for number, frame in enumerate(frames, 1):
+        tracker.update(frame, number / FPS)
+    return 1e6 * (clock() - started) / len(frames)
