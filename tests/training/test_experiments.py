@@ -1,6 +1,7 @@
 """The papers' experiments, at a tiny size on drawn faces. No figure here says anything about real ones."""
 
 import json
+import shutil
 import sys
 
 import cv2
@@ -10,6 +11,7 @@ from cartoons import RECIPE, cartoon, write_data
 
 from pupiledge.bundle import bundle_path
 from pupiledge.cli import main
+from pupiledge_export.datasets import read_training_data, split_by_subject
 from pupiledge_export.experiments import sdm, study
 from pupiledge_export.experiments.outcome import Outcome, markdown
 from pupiledge_export.experiments.sdm_plans import PLANS, Variant, eye_recipe, face_recipe
@@ -164,3 +166,19 @@ def test_refusals(experiment, caplog, monkeypatch, words, status, message):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert experiment(words, status) == {}
     assert message in caplog.text
+
+
+def test_scoring_pictures_need_pupils(root, experiment, caplog):
+    shutil.copytree(root / "data/300w/lfpw", root / "bare")
+    assert experiment("stages --data data --score bare", 1) == {}
+    assert "bare: none of these faces has labelled pupils" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "row"), [("corners", "labelled corners"), ("svr", "its eye cascade")])
+def test_an_unreadable_picture_is_left_out_or_missed(root, experiment, caplog, name, row):
+    spoilt = shutil.copytree(root / "data", root / f"spoilt-{name}")
+    training, scored = split_by_subject(read_training_data(spoilt)[0], 0.2, 3)
+    for path in (training[0].path, *(face.path for face in scored[:3]), spoilt / "no_face/01.png"):
+        path.write_bytes(b"x")
+    assert 0 < experiment(f"{name} --data {spoilt.name}")[name][row][0]["set aside"]["found"] <= 50
+    assert "it is left out" in caplog.text and "it counts as a missed face" in caplog.text

@@ -1,5 +1,6 @@
 """A tiny seeded run, from label files to a bundle that tracks."""
 
+import re
 import shutil
 
 import numpy as np
@@ -62,3 +63,35 @@ def test_a_changed_setting_repeats_only_what_depends_on_it(root, tmp_path):
 def test_a_folder_that_is_no_run_is_named(tmp_path, caplog):
     assert main(["export", str(tmp_path), "--out", str(tmp_path / "bundle")]) == 1
     assert "not a folder that train has written" in caplog.text
+
+
+@pytest.fixture
+def small(root, tmp_path):
+    """A copy of the data to spoil, and a recipe that trains in a moment."""
+    shutil.copytree(root / "data", tmp_path / "data")
+    (tmp_path / "tiny.toml").write_text(re.sub(r"passes = \d+", "passes = 1", RECIPE))
+    return tmp_path
+
+
+def test_unreadable_pictures_are_named_and_left_out(small, caplog):
+    for path in [*small.glob("data/300w/lfpw/image_000?.png"), small / "data/no_face/01.png"]:
+        path.write_bytes(b"x")
+    assert train(small, small / "run") == 0
+    assert re.search(r"image_000.\.png: .*left out", caplog.text) and re.search(r"/01\.png: .*left out", caplog.text)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [("300w/lfpw/*.png", "no training face has a readable"), ("no_face/*", "no_face: none of its")],
+)
+def test_a_set_with_no_readable_picture_is_refused(small, caplog, pattern, cause):
+    for path in (small / "data").glob(pattern):
+        path.write_bytes(b"x")
+    assert train(small, small / "run") == 1
+    assert cause in caplog.text
+
+
+def test_data_with_no_pupils_is_refused_before_training(small, caplog):
+    (small / "data/300w/pupils.csv").unlink()
+    assert train(small, small / "run") == 1
+    assert "no training face has labelled pupils" in caplog.text and not (small / "run").exists()

@@ -54,6 +54,8 @@ def _train(args: argparse.Namespace) -> int:
     if not face_free:
         raise PupiledgeError(f"{args.data / 'no_face'}: the detector needs a folder of pictures with no face in them")
     training, validation = split_by_subject(faces, recipe.validation_share, recipe.seed)
+    if all(face.pupils is None for face in training):
+        raise PupiledgeError(f"{args.data}: no training face has labelled pupils; add MUCT, or a pupils.csv to 300-W")
     data, folder = TrainingData(training, face_free), args.out or Path("runs", Path(name).stem)
     log.info("Training on %s; %d faces are set aside.", ", ".join(data.names()), len(validation))
     try:

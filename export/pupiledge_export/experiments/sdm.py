@@ -20,6 +20,7 @@ from pupiledge_export.experiments.sdm_training import train_eyes, train_face
 from pupiledge_export.experiments.study import Split, Study, contents, corners_q8, scored_faces
 from pupiledge_export.experiments.workers import run_all
 from pupiledge_export.recipe import CascadeRecipe, Recipe
+from pupiledge_export.training.reading import grey_if_readable
 
 SPLITS_AT_ONCE = 50  # bounds the cascades in memory
 
@@ -88,7 +89,9 @@ def _score(study: Study, split: Split, trained: dict[Variant, Trained]) -> dict[
         has_corners = any(face.corners is not None for face in faces)
         found = {v: np.full((len(faces), 2, 2), np.nan) for v in trained if has_corners or not v.from_labels}
         for index, face in enumerate(faces):
-            grey, box = read_grey(face.path), _detected_box(base, face)
+            if (grey := grey_if_readable(face.path, "it counts as a missed face")) is None:
+                continue
+            box = _detected_box(base, face)
             for variant, pupils in found.items():
                 face_finder, eye_finder = finders[variant]
                 if variant.from_labels:

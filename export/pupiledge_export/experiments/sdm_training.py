@@ -7,13 +7,13 @@ import numpy as np
 
 from pupiledge.backends import choose_kernels
 from pupiledge.model import Cascade
-from pupiledge.pictures import read_grey
 from pupiledge_export.experiments.study import Split, Study, contents, training_portraits
 from pupiledge_export.recipe import CascadeRecipe, Patches, Recipe, StageRecipe
 from pupiledge_export.training.descent import Task, train_stage, with_stage
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples
+from pupiledge_export.training.reading import readable_greys
 from pupiledge_export.training.tasks import eye_task, face_task
 
 _ANY_STAGE = StageRecipe((Patches(("36",), 1.0),), scores=True)  # a recipe must have one; a task does not read it
@@ -44,7 +44,7 @@ def _descend(task: Task, cascade: Cascade, settings: CascadeRecipe, split: Split
 @lru_cache(maxsize=1)
 def _examples(study: Study, split: Split, recipe: Recipe, part: str) -> Examples:
     portraits, rng = training_portraits(study, split), np.random.default_rng(split.seed)
-    scenery = [read_grey(path) for path in contents(study).face_free] or [np.full((64, 64), 128, np.uint8)]
+    scenery = list(readable_greys(contents(study).face_free)) or [np.full((64, 64), 128, np.uint8)]
     if part == "face":
         return face_examples(portraits, scenery, recipe.synthesis, range(68), recipe.face.pictures, rng)
     return eye_examples(portraits, scenery, recipe.synthesis, recipe.joint_eyes, recipe.eye.pictures, rng)

@@ -14,7 +14,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.model import Model
 from pupiledge_export.datasets import LabelledFace, gi4e, read_faces, read_training_data, split_by_subject
 from pupiledge_export.datasets.files import files_under
-from pupiledge_export.training.portraits import Portrait, load_portraits
+from pupiledge_export.training.portraits import Portrait, training_portraits_of
 
 SET_ASIDE = "set aside"
 
@@ -55,6 +55,8 @@ def contents(study: Study) -> Contents:
     if len({face.subject for face in faces if face.pupils is not None}) < 3:
         raise PupiledgeError(f"{study.data}: an experiment needs at least three subjects with labelled pupils")
     scoring = [face for face in read_faces(study.scoring) if face.pupils is not None] if study.scoring else []
+    if study.scoring and not scoring:
+        raise PupiledgeError(f"{study.scoring}: none of these faces has labelled pupils")
     if {face.path.resolve() for face in scoring} & {face.path.resolve() for face in faces}:
         raise PupiledgeError(f"{study.scoring}: these pictures train, so they cannot also score")
     return Contents(model, faces, face_free, scoring)
@@ -71,7 +73,7 @@ def training_portraits(study: Study, split: Split) -> list[Portrait]:
     faces = _sides(study, split)[0]
     subjects = sorted({(face.dataset, face.subject) for face in faces})
     ranks = dict(zip(subjects, np.random.default_rng(split.seed).permutation(len(subjects)).tolist(), strict=True))
-    return load_portraits(sorted(faces, key=lambda face: ranks[face.dataset, face.subject]))
+    return training_portraits_of(sorted(faces, key=lambda face: ranks[face.dataset, face.subject]))
 
 
 def scored_faces(study: Study, split: Split) -> dict[str, list[LabelledFace]]:

@@ -10,12 +10,12 @@ from pupiledge import Tracker
 from pupiledge.errors import PupiledgeError
 from pupiledge.kernels import svr
 from pupiledge.model import PatchExpert
-from pupiledge.pictures import read_grey
 from pupiledge.svr import PatchFinder
 from pupiledge_export.experiments.outcome import Outcome, Scores, scored
 from pupiledge_export.experiments.study import Split, Study, contents, corners_q8, scored_faces, training_portraits
 from pupiledge_export.experiments.workers import run_all
 from pupiledge_export.recipe import SvrRecipe
+from pupiledge_export.training.reading import grey_if_readable
 from pupiledge_export.training.svr import FloatExpert, train_expert
 from pupiledge_export.training.svr_samples import EyeArea, eye_areas
 
@@ -73,7 +73,8 @@ def _score(study: Study, split: Split, name: str, experts: dict[str, PatchExpert
     found = {label: np.full((len(faces), 2, 2), np.nan) for label in (*experts, PRESET, CASCADE)}
     presets = dict.fromkeys(experts, 0)
     for index, face in enumerate(faces):
-        grey = read_grey(face.path)
+        if (grey := grey_if_readable(face.path, "it counts as a missed face")) is None:
+            continue
         sample = tracker.locate(grey)
         if sample.right and sample.left:
             outlines = patch_finder.outlines(grey, corners_q8(sample.corners))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from pupiledge.pictures import read_grey
+from pupiledge.errors import PupiledgeError
 from pupiledge_export.datasets import LabelledFace
+from pupiledge_export.training.reading import grey_if_readable
 
 LARGEST_EYE_DISTANCE = 110  # pixels; nothing in training looks closer, so larger faces are shrunk
 REACH = 2.8  # eye distances kept around the middle of the face
@@ -60,11 +61,11 @@ def _load(face: LabelledFace) -> Portrait | None:
         landmarks[36:46:3] = as_complex(face.corners)
     pupils = np.full(2, np.nan, complex) if face.pupils is None else as_complex(face.pupils)
     middle, axis = Portrait(np.empty(0), landmarks, pupils, face.dataset).eye_line
-    if not abs(axis) > 8:
+    if not abs(axis) > 8 or (grey := grey_if_readable(face.path)) is None:
         return None
     centre, reach = middle + 0.5j * axis, REACH * abs(axis)
     left, top = max(round(centre.real - reach), 0), max(round(centre.imag - reach), 0)
-    picture = read_grey(face.path)[top : max(round(centre.imag + reach), 0), left : max(round(centre.real + reach), 0)]
+    picture = grey[top : max(round(centre.imag + reach), 0), left : max(round(centre.real + reach), 0)]
     if min(picture.shape) < abs(axis) / 4:
         return None
     scale = min(1.0, LARGEST_EYE_DISTANCE / abs(axis))
@@ -73,6 +74,14 @@ def _load(face: LabelledFace) -> Portrait | None:
         (points - complex(left, top) + 0.5 + 0.5j) * scale - 0.5 - 0.5j for points in (landmarks, pupils)
     )
     return Portrait(picture, landmarks, pupils, face.dataset)
+
+
+def training_portraits_of(faces: Sequence[LabelledFace]) -> list[Portrait]:
+    """As load_portraits, for faces that must be enough to train on."""
+    portraits = load_portraits(faces)
+    if not portraits:
+        raise PupiledgeError("no training face has a readable picture and all four eye corners labelled")
+    return portraits
 
 
 def _upright(portrait: Portrait) -> np.ndarray:

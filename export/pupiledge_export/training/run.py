@@ -14,7 +14,6 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.faces import FaceStart
 from pupiledge.files import replacing
 from pupiledge.model import Cascade, Detector, Model, PatchExpert
-from pupiledge.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import Recipe, recipe_from
 from pupiledge_export.synthesis.scenery import varied_scenery
@@ -24,7 +23,8 @@ from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
-from pupiledge_export.training.portraits import Portrait, load_portraits
+from pupiledge_export.training.portraits import Portrait, training_portraits_of
+from pupiledge_export.training.reading import readable_greys
 from pupiledge_export.training.steps import Arrays, Steps, digest
 from pupiledge_export.training.svr import FloatExpert, train_expert
 from pupiledge_export.training.svr_samples import eye_areas
@@ -168,15 +168,13 @@ class Run:
     @cached_property
     def portraits(self) -> list[Portrait]:
         assert self.data
-        portraits = load_portraits(self.data.faces)
-        if not portraits:
-            raise PupiledgeError("no training face has all four eye corners labelled")
+        portraits = training_portraits_of(self.data.faces)
         return [portraits[index] for index in self._rng("order").permutation(len(portraits))]
 
     @cached_property
     def _scenery(self) -> list[np.ndarray]:
         assert self.data
-        return varied_scenery(map(read_grey, self.data.face_free), [portrait.picture for portrait in self.portraits])
+        return varied_scenery(readable_greys(self.data.face_free), [portrait.picture for portrait in self.portraits])
 
     @cached_property
     def _face_examples(self) -> Examples:
