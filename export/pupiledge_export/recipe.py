@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from pupiledge.errors import UsageError
-from pupiledge.model import CORNER_POINTS, EYE_POINTS, Thresholds
+from pupiledge.model import CORNER_POINTS, EYE_POINTS, FERNS_PER_GATE, Thresholds
 
 RECIPES = Path(str(files("pupiledge_models") / "recipes"))
 
@@ -57,6 +57,10 @@ class DetectorRecipe:
     loss: float = _within(0, 0.5)  # the share of face windows that the gates may turn away
     slack: int = _within(0, 1000, 0)  # how far every gate is lowered afterwards, for faces unlike the training ones
 
+    def __post_init__(self) -> None:
+        if self.ferns % FERNS_PER_GATE:
+            raise ValueError(f"detector.ferns must be a multiple of {FERNS_PER_GATE}, not {self.ferns}")
+
 
 @dataclass(frozen=True)
 class SvrRecipe:
@@ -83,7 +87,7 @@ class Synthesis:
     glasses: float = _within(0, 1, 0.0)
     glare: float = _within(0, 1, 0.0)
     shadow: float = _within(0, 1, 0.0)
-    cover: float = _within(0, 1, 0.0)
+    cover: float = _within(0, 0.25, 0.0)  # four times as many faces get one
     head_turn: float = _within(0, 1, 0.0)
     background: float = _within(0, 1, 0.0)
 

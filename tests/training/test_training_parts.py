@@ -25,6 +25,8 @@ def test_shipped_recipes_load_by_name_and_as_windows_saves_them(path, tmp_path):
         ("side = 2.6", "side = 26", r"face.stages\[0\].patches\[0\].side must be from"),
         ('"pupil"', '"iris"', "patch at iris, which is not a point"),
         ("[36, 39,", "[39, 36,", "must begin with the eye corners"),
+        ("ferns = 24", "ferns = 26", "detector.ferns must be a multiple of 4"),
+        ("cover = 0.03", "cover = 1", "synthesis.cover must be from 0 to 0.25"),
         ("seed = 3", "seed = = 3", "line 2"),
     ],
 )

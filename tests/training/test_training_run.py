@@ -95,3 +95,11 @@ def test_data_with_no_pupils_is_refused_before_training(small, caplog):
     (small / "data/300w/pupils.csv").unlink()
     assert train(small, small / "run") == 1
     assert "no training face has labelled pupils" in caplog.text and not (small / "run").exists()
+
+
+def test_a_reach_that_no_fit_comes_within_is_named(small, caplog):
+    recipe = (small / "tiny.toml").read_text().replace("start_spread = 0.04", "start_spread = 1")
+    recipe = recipe.replace("pictures = 1000", "pictures = 10").replace("passes = 1 }", "passes = 1, reach = 0.01 }")
+    (small / "tiny.toml").write_text(recipe)
+    assert train(small, small / "run") == 1
+    assert "eye stage 1 of 2: no fit comes within its reach of 0.01" in caplog.text

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from pupiledge.backends import Kernels
+from pupiledge.errors import PupiledgeError
 from pupiledge.kernels.cascade import activate
 from pupiledge.model import FEATURE_MAX, ONE_Q12, Cascade
 from pupiledge_export.recipe import CascadeRecipe, StageRecipe
@@ -146,6 +147,8 @@ class _StageTrainer:
         lessons = zip(*self._ridge_lessons(hidden, weights.shape[1]), strict=True)
         inputs, steps, importance = (np.concatenate(parts) for parts in lessons)
         used = importance.any(axis=1)
+        if not used.any():
+            raise PupiledgeError(f"{self.title}: no fit comes within its reach of {self._settings.reach}; raise that")
         inputs, known = inputs[used].astype(np.float32), importance[used] > 0
         residuals = (steps[used] - inputs @ weights.T.astype(np.float32) - biases) * known
         if hidden:  # clipped as in Huber's fit, or a few wrong labels would undo what the network's loss ignored
