@@ -47,8 +47,7 @@ def _run(argv: Sequence[str]) -> int:
                 raise PupiledgeError(f"{name} needs the export extra ({error.name} is missing): {cure}") from error
             module.add_arguments(command)
     arguments = parser.parse_args(argv)
-    if arguments.command in DEVICE_COMMANDS:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it ends as cleanly as after Ctrl-C
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it ends as cleanly as after Ctrl-C
     return module.run(arguments)
 
 

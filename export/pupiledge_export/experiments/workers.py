@@ -11,6 +11,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from pupiledge.errors import PupiledgeError
+from pupiledge_export.training.parallel import explaining_lack_of_memory
 
 CONNECT_SECONDS = 10
 
@@ -23,7 +24,7 @@ log = logging.getLogger("pupiledge.experiment")
 def workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     """Within this, `run_all` uses so many processes (by default one a core), or the scheduler's workers."""
     if scheduler is None:
-        with parallel_config(n_jobs=jobs or -1):
+        with parallel_config(n_jobs=jobs or -1), explaining_lack_of_memory():
             yield
         return
     try:
