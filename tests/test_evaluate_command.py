@@ -54,7 +54,11 @@ def test_validation_follows_the_bundles_recipe(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["own"]["shipped"]["pictures"] == len(expected) < 20
 
 
-@pytest.mark.parametrize(("name", "message"), [("BioID_0000.eye", "must end in .html"), ("no/a.html", "no folder")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("BioID_0000.eye", "must end in .html"), ("no/a.html", "no folder"), ("taken.html", "is a folder")],
+)
 def test_a_bad_report_path_is_refused_at_once(bioid, caplog, name, message):
+    (bioid / "taken.html").mkdir()
     assert main(["evaluate", str(bioid), "--report", str(bioid / name)]) == 2
     assert message in caplog.text

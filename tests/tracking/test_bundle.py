@@ -109,6 +109,8 @@ def test_info_describes_a_bundle_or_names_its_fault(tmp_path, capsys, caplog):
     assert json.loads(capsys.readouterr().out) == bundle.load().recipe
     assert main(["info", str(altered(tmp_path / "new.npz", {"version": 9}))]) == 1
     assert "new.npz: its format is version 9" in caplog.text
+    with pytest.raises(SystemExit, match="2"):
+        main(["info", str(SHIPPED), "--model", str(tmp_path / "new.npz")])
 
 
 def test_bench_has_a_row_for_each_stage_and_a_column_for_each_back_end(capsys):

@@ -12,8 +12,9 @@ from pupiledge.model import Cascade
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="default: the shipped one")
-    parser.add_argument("--model", type=Path, metavar="BUNDLE", help="the same, as other commands take it")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="default: the shipped one")
+    which.add_argument("--model", type=Path, metavar="BUNDLE", help="the same, as other commands take it")
     parser.add_argument("--recipe", action="store_true", help="print only the bundle's recipe, as JSON")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pupiledge import Tracker
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.files import replacing
+from pupiledge.files import check_target, replacing
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.figures import summarise
@@ -64,8 +64,7 @@ def run(args: argparse.Namespace) -> int:
 def _check_report_path(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--report {path}: the name must end in .html")
-    if not path.parent.is_dir():
-        raise UsageError(f"--report {path}: there is no folder {path.parent}")
+    check_target(path, (), overwrite=True)
 
 
 def _with_pupils(faces: list[LabelledFace]) -> dict[str, list[LabelledFace]]:
