@@ -1,4 +1,4 @@
-/* From a frame and a shape to a feature vector; the twin of pupiledge/kernels/features.py. */
+/* From a frame and a shape to a feature vector; the twin of pupiledge/kernels/describe.py. */
 #pragma once
 
 #include "kernels.h"

@@ -26,7 +26,6 @@ CORNER_POINTS = (36, 39, 42, 45)
 # The right eye's hexagon and the left's, each from the outer corner over the upper lid.
 OUTLINE_POINTS = ((36, 37, 38, 39, 40, 41), (45, 44, 43, 42, 47, 46))
 EYE_POINTS = ("outer", "inner", "pupil")
-EYE_SCORES = ("presence", "gap", "accuracy")  # a logit, the lid gap in eye widths, a logit
 
 
 def _require(condition: object, rule: str) -> None:
