@@ -1,5 +1,6 @@
 """The bundle format: a model as one NPZ file. docs/bundle.md describes it."""
 
+import io
 import json
 import os
 import zipfile
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from importlib.resources import files
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,7 +28,7 @@ MAX_ARRAYS = 1024
 Arrays = Mapping[str, np.ndarray]
 Part = TypeVar("Part", Layer, Detector)
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, TokenError, SyntaxError)
 
 
 def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
@@ -92,10 +94,13 @@ def _read_arrays(path: Path) -> Arrays:
             raise too_large
         if "meta.npy" not in archive.namelist():
             raise ValueError("not a pupiledge bundle")
-        return {
-            member.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(member), allow_pickle=False)
-            for member in members
-        }
+        return {member.filename.removesuffix(".npy"): _read_array(archive, member) for member in members}
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    """Read whole first, so that its checksum is tested before NumPy parses its header."""
+    with archive.open(member) as file:
+        return np.lib.format.read_array(io.BytesIO(file.read(member.file_size)), allow_pickle=False)
 
 
 @contextmanager

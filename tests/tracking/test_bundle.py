@@ -44,7 +44,8 @@ def test_the_vectors_hold_and_notice_a_changed_weight(backend):
     assert selftest.differences(Tracker(model, backend)) == []
     assert len(model.vectors["hits"]) and model.vectors["face_fits"][0, 0] == 1
     model.eye.stages[0].layers[-1].weights[0] += 1
-    assert selftest.differences(Tracker(model, backend)) == ["eye_fits"]
+    # The SVR starts from the eye fits, so its peaks may move too.
+    assert set(selftest.differences(Tracker(model, backend))) - {"svr_peaks"} == {"eye_fits"}
     with pytest.raises(BundleError, match="no usable test vectors"):
         selftest.differences(Tracker(replace(model, vectors={})))
 
@@ -87,6 +88,13 @@ def test_other_files_are_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(BundleError, match=f"x.npz: .*{cause}"):
             Tracker(path)
+
+
+def test_an_array_with_a_broken_header_is_refused(tmp_path):
+    with zipfile.ZipFile(SHIPPED) as shipped, zipfile.ZipFile(tmp_path / "x.npz", "w") as broken:
+        broken.writestr("meta.npy", shipped.read("meta.npy").replace(b"}", b" ", 1))
+    with pytest.raises(BundleError, match=r"x\.npz: "):
+        Tracker(tmp_path / "x.npz")
 
 
 def test_a_changed_byte_is_refused_or_harmless(tmp_path):
