@@ -15,7 +15,7 @@ from typing import NamedTuple
 from comparing import verdict
 
 HERE = Path(__file__).resolve().parent
-FRAMES = 90  # enough to take in several of the tracker's periodic checks of the whole face
+FRAMES = 90  # after the warm-up, enough to take in one of the tracker's periodic checks of the whole face
 NEON_SHARE_LIMIT = 0.4
 BUILDS = {"neon": {}, "plain": {"CFLAGS": "-DNDEBUG -fwrapv -fno-tree-vectorize"}}
 

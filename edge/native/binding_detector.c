@@ -62,7 +62,7 @@ static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const
         int done;
         Py_BEGIN_ALLOW_THREADS
         done = part ? scan_frame(&self->detector, frame, *part, threshold)
-                          : scan_picture(&self->detector, frame, threshold);
+                    : scan_picture(&self->detector, frame, threshold);
         Py_END_ALLOW_THREADS
         hits = done ? list_hits(&self->detector) : PyErr_NoMemory();
         self->busy = 0;

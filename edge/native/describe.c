@@ -13,9 +13,6 @@ typedef struct {
     Box box;   /* in pixels of the level; under 48 on each side, as a step is under 2 */
 } Placement;
 
-static inline int lesser(int first, int second) { return first < second ? first : second; }
-static inline int greater(int first, int second) { return first > second ? first : second; }
-
 void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame) {
     sampler->kernels = kernels;
     sampler->frame = frame;

@@ -64,6 +64,9 @@ extern const Kernels kernels_plain;
 const Kernels *kernels_avx2(void);
 const Kernels *kernels_neon(void);
 
+static inline int lesser(int first, int second) { return first < second ? first : second; }
+static inline int greater(int first, int second) { return first > second ? first : second; }
+
 static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
 }

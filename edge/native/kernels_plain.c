@@ -3,9 +3,6 @@
 
 #include "kernels.h"
 
-static inline int positive(int value) { return value > 0 ? value : 0; }
-static inline int smaller(int first, int second) { return first < second ? first : second; }
-
 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
     const int side = 1 << level;
     for (int i = 0; i < count; i++, source += side) {
@@ -53,13 +50,13 @@ static void hog(const int16_t *samples, uint8_t *out) {
         const int16_t *here = samples + row * PATCH_SIDE;
         const int16_t *above = row ? here - PATCH_SIDE : here, *below = row < 15 ? here + PATCH_SIDE : here;
         for (int column = 0; column < PATCH_SIDE; column++) {
-            const int gx = here[smaller(column + 1, 15)] - here[positive(column - 1)];
+            const int gx = here[lesser(column + 1, 15)] - here[greater(column - 1, 0)];
             const int gy = below[column] - above[column];
             const int ax = abs(gx), ay = abs(gy);
             const int axis = ax > ay ? (gx < 0) : 2 + (gy < 0), diagonal = 4 + (gx < 0) + 2 * (gy < 0);
             int32_t *cell = cells + (row / 4) * 32 + column / 4;
             cell[4 * axis] += abs(ax - ay);
-            cell[4 * diagonal] += smaller(ax, ay);
+            cell[4 * diagonal] += lesser(ax, ay);
         }
     }
     for (int i = 0; i < HOG_SIZE; i++) total += cells[i];

@@ -37,6 +37,10 @@ def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
     return path / NPZ_NAME if path.is_dir() else path
 
 
+def onnx_path(npz: Path) -> Path:
+    return npz.with_suffix(".onnx")
+
+
 def load(model: str | os.PathLike[str] | None = None) -> Model:
     path = bundle_path(model)
     if not path.is_file():

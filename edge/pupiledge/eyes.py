@@ -64,7 +64,7 @@ def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
 class EyeFinder:
     def __init__(self, model: Model, engine: Engine) -> None:
         self._fit = engine.fit_eyes
-        self._joint = len(model.eye.mean_shape_q12) == 6
+        self._joint = model.joint_eyes
 
     def fit(self, frame: np.ndarray, line: EyeLine) -> EyePair:
         return self._pairs(self._fit(frame, *eye_starts(line, self._joint)))[0]
@@ -72,9 +72,9 @@ class EyeFinder:
     def fit_on_face(self, frame: np.ndarray, face: Face) -> EyePair:
         return _anchored(self.fit(frame, face.line), face)
 
-    def fit_carefully(self, frame: np.ndarray, face: Face) -> EyePair:
-        """The median of several fits around a first one."""
-        line = eye_line(corners_of(self.fit_on_face(frame, face)))
+    def fit_carefully(self, frame: np.ndarray, face: Face, first: EyePair) -> EyePair:
+        """The median of several fits around the first."""
+        line = eye_line(corners_of(first))
         axis, starts = complex(line.dx, line.dy), list[Start]()
         for along, across, scale in CAREFUL_STARTS:
             shift, scaled = complex(along, across) * axis, scale * axis

@@ -8,7 +8,7 @@ from pathlib import Path
 from pupiledge.files import replacing
 from pupiledge.sample import Sample
 
-POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")
+POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")  # pupils, then corners
 HEADER = ("file", *(f"{point}_{axis}" for point in POINTS for axis in "xy"))
 
 

@@ -176,3 +176,7 @@ class Model:
         has_lids = set(range(36, 48)) <= set(self.face_points)
         _require(self.svr is None or has_lids, "the SVR patch expert needs the face points 36 to 47")
         _require(isinstance(self.recipe, dict), "the recipe must be a table")
+
+    @property
+    def joint_eyes(self) -> bool:
+        return len(self.eye.mean_shape_q12) == 2 * len(EYE_POINTS)

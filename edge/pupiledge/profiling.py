@@ -68,7 +68,7 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     faces = finder.search(frame, model.thresholds.stream_hit, ALL_LEVELS)
     if not faces:
         raise PupiledgeError(f"this model finds no face in the demo's picture at {size[0]}x{size[1]}")
-    starts, face_start = eye_starts(faces[0].line, len(model.eye.mean_shape_q12) == 6), finder.start(faces[0].line)
+    starts, face_start = eye_starts(faces[0].line, model.joint_eyes), finder.start(faces[0].line)
 
     tracked = microseconds(_stream(tracker, frames), seconds)
     eyes = microseconds(partial(engine.fit_eyes, frame, *starts), seconds)

@@ -7,12 +7,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pupiledge.backends import BACKENDS
 from pupiledge.errors import UsageError
 from pupiledge.frames import MAX_SIDE
 from pupiledge.orientation import Orientation
 from pupiledge.sinks.outputs import parse_destinations
 from pupiledge.sources.base import Size
 from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
+from pupiledge.tracker import EYE_METHODS
 
 Address = tuple[str, int]
 
@@ -155,8 +157,8 @@ OPTIONS = {
     "mirror": Option(_switch, "", "report x and u as in a mirror; left stays the subject's left eye"),
     "mirrored_source": Option(_switch, "", "the source's picture is a mirror image: flip it back before tracking"),
     "model": Option(_path, "PATH", "a model bundle (default: the shipped one)"),
-    "backend": Option(_one_of("native", "numpy", "onnx"), "NAME", "native, numpy or onnx (default: native if built)"),
-    "eyes": Option(_one_of("sdm", "svr"), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
+    "backend": Option(_one_of(*BACKENDS), "NAME", "native, numpy or onnx (default: native if built)"),
+    "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
     "smoothing": Option(_switch, "", "steady the pupils over time (default: on)"),
     "overwrite": Option(_switch, "", "replace files that exist"),
     "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),

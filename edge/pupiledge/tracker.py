@@ -70,7 +70,7 @@ class Tracker:
         """The largest face of one still picture. Neither uses nor changes the track."""
         frame = checked_frame(grey)
         found = self._first_real(frame, self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS))
-        return self._sample(self._eyes.fit_carefully(frame, found[0]), frame) if found else NO_FACE
+        return self._sample(self._eyes.fit_carefully(frame, *found), frame) if found else NO_FACE
 
     def update(self, grey: np.ndarray, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds."""

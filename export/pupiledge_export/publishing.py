@@ -7,7 +7,8 @@ import numpy as np
 
 from pupiledge import bundle, selftest
 from pupiledge.backends.definition import NumpyKernels
-from pupiledge.backends.onnx import npz_digest, onnx_path
+from pupiledge.backends.onnx import npz_digest
+from pupiledge.bundle import onnx_path
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.eyes import eye_starts
 from pupiledge.faces import FaceFinder, eye_line
@@ -29,7 +30,7 @@ def with_vectors(model: Model) -> Model:
     )
     line = eye_line(tuple(np.concatenate([right, right, left, left]).tolist()))
     lines = [line, line._replace(x=0, dy=line.dx // 2), line._replace(dx=5 * line.dx)]
-    engine, joint = NumpyKernels().engine(model), len(model.eye.mean_shape_q12) == 6
+    engine, joint = NumpyKernels().engine(model), model.joint_eyes
     inputs = {
         "picture": scene.frame(0)[VECTOR_PICTURE].copy(),
         "face_starts": np.array([FaceFinder(model, engine).start(line) for line in lines], np.int32),

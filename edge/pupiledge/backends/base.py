@@ -11,7 +11,7 @@ from pupiledge.kernels.svr import Outline, Peak
 
 MAX_STARTS = 16
 
-Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, level mask
+Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, part of the pyramid
 
 
 class Fitter(Protocol):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pupiledge.backends.base import Engine, Scan
+from pupiledge.bundle import onnx_path
 from pupiledge.errors import BundleError, PupiledgeError
 
 DIGEST_KEY = "npz_sha256"  # in the graph's metadata
@@ -16,10 +17,6 @@ MAX_BYTES = 64 << 20
 
 _NO_START = np.zeros((0, 2), np.float32)
 _EXPORT_AGAIN = "copy both files of the bundle, or export it again"
-
-
-def onnx_path(npz: Path) -> Path:
-    return npz.with_suffix(".onnx")
 
 
 def npz_digest(npz: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pupiledge import Tracker, __version__
 from pupiledge.backends import BACKENDS, choose_kernels
-from pupiledge.bundle import bundle_path
+from pupiledge.bundle import bundle_path, onnx_path
 from pupiledge.errors import UsageError
 from pupiledge.profiling import profile
 
@@ -32,7 +32,7 @@ def _processor() -> str:
 
 
 def _installed(model: Path | None) -> list[str]:
-    has_graph = bundle_path(model).with_suffix(".onnx").is_file()
+    has_graph = onnx_path(bundle_path(model)).is_file()
     present = {"native": find_spec("pupiledge._native"), "numpy": True, "onnx": has_graph and find_spec("onnxruntime")}
     return [backend for backend in BACKENDS if present[backend]]
 

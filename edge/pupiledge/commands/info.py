@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pupiledge import Tracker, __version__
 from pupiledge.backends import NOT_BUILT
-from pupiledge.bundle import VERSION, bundle_path
+from pupiledge.bundle import VERSION, bundle_path, onnx_path
 from pupiledge.model import Cascade
 
 
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         ("pupiledge", __version__),
         ("back end", f"native ({tracker.kernel})" if tracker.backend == "native" else f"numpy: {NOT_BUILT}"),
         ("bundle", f"{path} ({path.stat().st_size // 1000} KB, format {VERSION})"),
-        ("ONNX graph", "beside it" if path.with_suffix(".onnx").is_file() else "none"),
+        ("ONNX graph", "beside it" if onnx_path(path).is_file() else "none"),
         ("trained on", "; ".join(model.training_data)),
         ("detector", f"{len(model.detector.tests)} ferns"),
         *_describe("face", model.face),

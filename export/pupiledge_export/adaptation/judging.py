@@ -12,6 +12,7 @@ from pupiledge.pictures import read_grey
 from pupiledge.sample import Eye
 from pupiledge_export.adaptation.pictures import varied
 from pupiledge_export.datasets import LabelledFace
+from pupiledge_export.evaluation.tables import markdown_grid
 from pupiledge_export.recipe import Synthesis
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.portraits import Portrait, as_complex
@@ -100,7 +101,6 @@ def objections(before: Marks, after: Marks) -> list[str]:
 
 
 def table(columns: Mapping[str, Marks]) -> str:
-    """In Markdown, padded so that it also reads well as plain text."""
     marks = list(columns.values())
     rows = [
         ["", *columns],
@@ -108,6 +108,4 @@ def table(columns: Mapping[str, Marks]) -> str:
         ["Faces missed", *(str(m.missed) for m in marks)],
         *([name, *(f"{m.shares[name]:.1%}" for m in marks)] for name in marks[0].shares),
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return markdown_grid(rows, text_columns=len(rows[0]))

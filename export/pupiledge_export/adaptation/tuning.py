@@ -19,9 +19,9 @@ from pupiledge.model import ONE_Q12, Cascade, Stage
 from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAIT, ordinary_portrait, varied
 from pupiledge_export.adaptation.thawing import freeze, thaw
 from pupiledge_export.recipe import Recipe, StageRecipe
-from pupiledge_export.training.descent import SCORE_UNIT, Task
+from pupiledge_export.training.descent import Task, output_units
 from pupiledge_export.training.network import Lesson, Network
-from pupiledge_export.training.portraits import Portrait, as_pairs
+from pupiledge_export.training.portraits import Portrait
 from pupiledge_export.training.tasks import eye_task
 
 PICTURES_PER_FRAME = 80
@@ -65,11 +65,8 @@ class _StageTuner:
         self._is_logit = np.array([False] * self._step_count + list(new.is_logit) * settings.scores)
 
     def tuned(self, rounds: int) -> Stage:
-        sample, steps = self._round(4 * ROUND), slice(self._step_count)
-        units = np.where(self._is_logit, 1.0, SCORE_UNIT).astype(np.float32)
-        if self._step_count:
-            usual_step = np.average(abs(sample.targets[:, steps]), weights=sample.weights[:, steps] + 1e-9)
-            units[steps] = 4 * max(usual_step, 1e-3)
+        sample = self._round(4 * ROUND)
+        units = output_units(sample, self._step_count, self._is_logit).astype(np.float32)
         sizes = [sample.features.shape[1], *(len(layer.weights) for layer in self._stage.layers)]
         # Weights cannot change the output at the centre, and biases learn slowly: so centre on what should not change.
         centre = self._lesson(self._old, ROUND).features.mean(axis=0)
@@ -91,17 +88,11 @@ class _StageTuner:
         return Lesson(*(np.concatenate(parts)[order] for parts in zip(*lessons, strict=True)))
 
     def _lesson(self, task: Task, count: int) -> Lesson:
-        which, reach = self._rng.integers(0, len(task.examples), count), self._settings.reach
+        which = self._rng.integers(0, len(task.examples), count)
         shapes = task.shapes(self._earlier, which, self._rng).shaken(self._settings.shake, self._rng)
-        targets, weights = np.zeros((2, count, len(self._is_logit)), np.float32)
-        steps, scores = np.s_[:, : self._step_count], np.s_[:, self._step_count :]
-        if self._step_count:
-            targets[steps] = as_pairs(shapes.steps).reshape(count, -1)
-            weights[steps] = task.step_weights(shapes, reach).repeat(2, axis=1)
-        if self._settings.scores:
-            targets[scores], weights[scores] = task.score_lesson(shapes, reach)
-            weights[scores] *= np.where(task.is_logit, 1.0, GAP_EMPHASIS)
+        targets, weights = task.targets(shapes, self._settings)
+        weights[:, self._step_count :] *= np.where(self._is_logit[self._step_count :], 1.0, GAP_EMPHASIS)
         if task is self._old:
             answers = shapes.outputs(self._stage) / ONE_Q12
             targets[:] = np.where(self._is_logit, expit(answers), answers)
-        return Lesson(shapes.features(self._stage.patches), np.nan_to_num(targets), weights * np.isfinite(targets))
+        return Lesson.known(shapes.features(self._stage.patches), targets, weights)

@@ -6,8 +6,10 @@ import logging
 from pathlib import Path
 
 from pupiledge import Tracker
+from pupiledge.backends import BACKENDS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.files import check_target, replacing
+from pupiledge.tracker import EYE_METHODS
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.figures import summarise
@@ -26,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", action="append", metavar="PATH", help="a bundle, or 'shipped' (the default); repeat it to compare"
     )
-    parser.add_argument("--backend", choices=["native", "numpy", "onnx"], help="default: native, if it is built")
-    parser.add_argument("--eyes", choices=["sdm", "svr"], default="sdm", help="the pupil method (default: sdm)")
+    parser.add_argument("--backend", choices=BACKENDS, help="default: native, if it is built")
+    parser.add_argument("--eyes", choices=EYE_METHODS, default="sdm", help="the pupil method (default: sdm)")
     parser.add_argument("--validation", action="store_true", help="keep only the subjects that training set aside")
     parser.add_argument("--conditions", action="store_true", help="also score rolled, rescaled and dim copies")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.labels import POINTS
 from pupiledge.pictures import read_grey
 from pupiledge_export.datasets.face import LabelledFace
 from pupiledge_export.datasets.files import LabelError
 
 OWN = "own"  # the data set of every CSV and COCO file, so that a subject named in two of them stays one subject
-POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")  # pupils, then corners
 MIN_EYE_DISTANCE = 8  # pixels
 MISTAKES_SHOWN = 10
 

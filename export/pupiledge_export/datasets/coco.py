@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pupiledge_export.datasets.checking import OWN, POINTS, Labels
+from pupiledge.labels import POINTS
+from pupiledge_export.datasets.checking import OWN, Labels
 from pupiledge_export.datasets.files import LabelError, read_text
 
 PREFIX = "person_keypoints"

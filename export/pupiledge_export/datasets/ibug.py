@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pupiledge.model import CORNER_POINTS
 from pupiledge_export.datasets.face import LabelledFace
 from pupiledge_export.datasets.files import LabelError, beside_pictures, points, read_text
 
-CORNERS = [36, 39, 42, 45]
 PUPILS_HEADER = "image,right_x,right_y,left_x,left_y"
 
 
@@ -26,7 +26,7 @@ def read(labels: Sequence[Path], files: Sequence[Path]) -> list[LabelledFace]:
                 dataset="300w",
                 subject=_photograph(picture),
                 pupils=pair,
-                corners=landmarks[CORNERS],
+                corners=landmarks[list(CORNER_POINTS)],
                 landmarks=landmarks,
                 model_labelled=pair is not None,
             )

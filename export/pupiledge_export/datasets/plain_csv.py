@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge_export.datasets.checking import OWN, POINTS, Labels
+from pupiledge.labels import POINTS
+from pupiledge_export.datasets.checking import OWN, Labels
 from pupiledge_export.datasets.files import LabelError, number, read_text
 
 COORDINATES = [f"{point}_{axis}" for point in POINTS for axis in "xy"]

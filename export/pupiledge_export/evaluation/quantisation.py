@@ -11,8 +11,9 @@ from pupiledge.backends.base import Fitter
 from pupiledge.kernels.cascade import OUTPUT_LIMIT_Q12, descend
 from pupiledge.model import Cascade, Model
 from pupiledge_export.datasets import LabelledFace
-from pupiledge_export.evaluation.figures import LIMITS, accuracy
+from pupiledge_export.evaluation.figures import accuracy
 from pupiledge_export.evaluation.scoring import evaluate
+from pupiledge_export.evaluation.tables import SHARES
 from pupiledge_export.training.quantising import FloatStage
 
 
@@ -41,11 +42,10 @@ def quantising_cost(
         fit_faces=float_fitter(kernels, model.face, face), fit_eyes=float_fitter(kernels, model.eye, eye)
     )
     results = evaluate({"float": Tracker(model, engine), "integer": Tracker(model)}, faces).results
-    columns = ["found", *(f"e<={limit}" for limit in LIMITS)]
-    shares = {name: np.array([accuracy(result.errors())[c] for c in columns]) for name, result in results.items()}
+    shares = {name: np.array([accuracy(result.errors())[c] for c in SHARES]) for name, result in results.items()}
     lines = [
         f"Quantising, in percent of {len(results['float'].truth)} validation pictures:",
-        " " * 8 + "".join(f"{column:>10}" for column in columns),
+        " " * 8 + "".join(f"{column:>10}" for column in SHARES),
         *(f"{name:<8}" + "".join(f"{share:10.2f}" for share in row) for name, row in shares.items()),
         f"{'change':<8}" + "".join(f"{change:+10.2f}" for change in shares["integer"] - shares["float"]),
     ]

@@ -70,9 +70,14 @@ def _confidence_table(summary: dict[str, Figures]) -> Table:
 
 
 def markdown_table(table: Table) -> str:
-    rows = [[cell.replace("|", r"\|") for cell in row] for row in (table.header, *table.rows)]
+    return f"{table.caption}:\n\n{markdown_grid([table.header, *table.rows], table.text_columns)}"
+
+
+def markdown_grid(rows: list[list[str]], text_columns: int) -> str:
+    """The first row is the header. Cells are padded, so that it also reads well as plain text."""
+    rows = [[cell.replace("|", r"\|") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = ["<" if column < table.text_columns else ">" for column in range(len(widths))]
+    sides = ["<" if column < text_columns else ">" for column in range(len(widths))]
     rows.insert(
         1, ["-" * (width - 1) + ("-" if side == "<" else ":") for side, width in zip(sides, widths, strict=True)]
     )
@@ -80,4 +85,4 @@ def markdown_table(table: Table) -> str:
         " | ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
         for row in rows
     )
-    return f"{table.caption}:\n\n" + "\n".join(f"| {line} |" for line in lines)
+    return "\n".join(f"| {line} |" for line in lines)

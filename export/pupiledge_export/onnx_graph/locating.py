@@ -94,7 +94,7 @@ def _fit_face(model: Model, picture: Value, line: Value) -> Value:
 
 def _fit_eyes(model: Model, picture: Value, face_line: Value, guesses: Value) -> Value:
     """One fit from the face's eyes, then the median of several around it."""
-    graph, joint = picture.graph, len(model.eye.mean_shape_q12) == 6
+    graph, joint = picture.graph, model.joint_eyes
     placings = graph.value(np.array([(0.0, 0.0, 1.0), *CAREFUL_STARTS]))
 
     def refit(line: Value, _eyes: Value, rows: Value) -> list[Value]:

@@ -43,6 +43,26 @@ class Task:
     def shapes(self, cascade: Cascade, which: np.ndarray, rng: np.random.Generator) -> Shapes:
         return Shapes.fitted(self.kernels, self.examples, cascade, which, *self.draw_starts(which, rng))
 
+    def targets(self, shapes: Shapes, settings: StageRecipe) -> tuple[np.ndarray, np.ndarray]:
+        """What a stage should give for each shape, NaN where that is unknown, and how much each value counts."""
+        parts = []
+        if settings.moves:
+            weights = self.step_weights(shapes, settings.reach)
+            parts.append((as_pairs(shapes.steps).reshape(len(shapes.which), -1), weights.repeat(2, axis=1)))
+        if settings.scores:
+            parts.append(self.score_lesson(shapes, settings.reach))
+        targets, weights = (np.hstack(columns).astype(np.float32) for columns in zip(*parts, strict=True))
+        return targets, weights
+
+
+def output_units(sample: Lesson, step_count: int, is_logit: np.ndarray) -> np.ndarray:
+    """The unit of each output, in which the network's own are of about unit size."""
+    units = np.where(is_logit, 1.0, SCORE_UNIT)
+    if step_count:
+        steps = np.s_[:, :step_count]
+        units[:step_count] = 4 * max(np.average(abs(sample.targets[steps]), weights=sample.weights[steps] + 1e-9), 1e-3)
+    return units
+
 
 def train_stage(cascade: Cascade, task: Task, recipe: CascadeRecipe, rng: np.random.Generator) -> FloatStage:
     """The cascade's next stage, fitted to what the earlier, already quantised stages leave to do."""
@@ -70,13 +90,7 @@ class _StageTrainer:
 
     def train(self) -> FloatStage:
         sample = self._lesson(self._rng.integers(0, len(self._task.examples), min(CHUNK, 4 * len(self._task.examples))))
-        # The network learns outputs of about unit size.
-        units = np.where(self._is_logit, 1.0, SCORE_UNIT)
-        if self._settings.moves:
-            steps = slice(self._step_count)
-            units[steps] = 4 * max(
-                np.average(abs(sample.targets[:, steps]), weights=sample.weights[:, steps] + 1e-9), 1e-3
-            )
+        units = output_units(sample, self._step_count, self._is_logit)
         network = self._learn(sample, units.astype(np.float32))
         hidden, weights, biases = self._scale_hidden(network, sample)
         weights, biases = weights * units[:, None], biases * units
@@ -87,14 +101,7 @@ class _StageTrainer:
 
     def _lesson(self, which: np.ndarray) -> Lesson:
         shapes = self._task.shapes(self._cascade, which, self._rng).shaken(self._settings.shake, self._rng)
-        parts = []
-        if self._settings.moves:
-            weights = self._task.step_weights(shapes, self._settings.reach)
-            parts.append((as_pairs(shapes.steps).reshape(len(which), -1), weights.repeat(2, axis=1)))
-        if self._settings.scores:
-            parts.append(self._task.score_lesson(shapes, self._settings.reach))
-        targets, weights = (np.hstack(columns).astype(np.float32) for columns in zip(*parts, strict=True))
-        return Lesson(shapes.features(self._patches), np.nan_to_num(targets), weights * np.isfinite(targets))
+        return Lesson.known(shapes.features(self._patches), *self._task.targets(shapes, self._settings))
 
     def _chunks(self, passes: int) -> list[np.ndarray]:
         order = np.concatenate(

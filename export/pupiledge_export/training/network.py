@@ -20,6 +20,11 @@ class Lesson(NamedTuple):
     targets: np.ndarray  # steps in x, y pairs, then scores
     weights: np.ndarray  # one per target; 0 where it is unknown
 
+    @classmethod
+    def known(cls, features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> "Lesson":
+        """From targets that are NaN where they are unknown."""
+        return cls(features, np.nan_to_num(targets), weights * np.isfinite(targets))
+
 
 class Network:
     """ReLU layers and a linear one. Steps are judged by distance, logits by cross-entropy, other scores by size."""

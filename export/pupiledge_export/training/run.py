@@ -91,7 +91,7 @@ class Run:
             thresholds=self.recipe.thresholds,
             recipe=asdict(self.recipe),
             training_data=tuple(self._data_names),
-            svr=self.svr and self.svr[0],
+            svr=self.svr,
         )
 
     @cached_property
@@ -147,16 +147,14 @@ class Run:
         return trained_cascade(self._steps, "eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
 
     @cached_property
-    def svr(self) -> tuple[PatchExpert, FloatExpert] | None:
-        """Quantised, and as it was before."""
+    def svr(self) -> PatchExpert | None:
         if (recipe := self.recipe.svr) is None:
             return None
 
         def work(rng: np.random.Generator) -> Arrays:
             return train_expert(eye_areas(self.portraits, recipe, rng), recipe, rng)._asdict()
 
-        expert = FloatExpert(**self._steps.done("svr", digest(self._key, recipe), work))
-        return expert.quantised(recipe), expert
+        return FloatExpert(**self._steps.done("svr", digest(self._key, recipe), work)).quantised(recipe)
 
     @property
     def _detector_key(self) -> str:
