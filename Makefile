@@ -9,12 +9,13 @@ demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
 
 test: .venv/dev-installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 test-platforms: .venv/dev-installed
 	$(BIN)/pytest tests/platforms

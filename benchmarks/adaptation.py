@@ -19,7 +19,7 @@ import numpy as np
 from infrared import infrared
 
 from pupiledge import PupiledgeError, Tracker
-from pupiledge.pictures import read_grey, write_picture
+from pupiledge.system.pictures import read_grey, write_picture
 from pupiledge_export.adaptation.judging import Exam, Marks, objections, table
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.validation import set_aside

@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from pupiledge import Tracker
-from pupiledge.pictures import read_grey
 from pupiledge.sources.demo import DemoScene
+from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets import read_faces
 
 STREAM_FRAMES = 300

@@ -15,7 +15,7 @@ from comparing import argument_parser
 from mediapipe_client import MediaPipe, mediapipe
 
 from pupiledge import PupiledgeError, Tracker
-from pupiledge.files import replacing
+from pupiledge.system.files import replacing
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.curves import error_curves

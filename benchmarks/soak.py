@@ -25,8 +25,8 @@ from soak_rig import (
 )
 
 from pupiledge import Tracker
-from pupiledge.formats import binary, json_lines, lines, osc
 from pupiledge.loop import FrameLoop
+from pupiledge.records import binary, json_lines, lines, osc
 from pupiledge.sinks import Outputs
 from pupiledge.sources.live import LiveSource
 

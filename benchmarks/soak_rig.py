@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.formats import binary
+from pupiledge.records import binary
 from pupiledge.sources.base import CAMERA_FPS, CameraError, Frame
 from pupiledge.sources.demo import DemoScene
 

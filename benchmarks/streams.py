@@ -9,7 +9,7 @@ import numpy as np
 from mediapipe_client import MediaPipe
 
 from pupiledge import Tracker
-from pupiledge.pictures import read_grey
+from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 
 FPS = 30

@@ -9,10 +9,10 @@ import sys
 import tomllib
 from pathlib import Path
 
+from pupiledge.app.settings import load_settings, read_config
 from pupiledge.errors import UsageError
-from pupiledge.files import replacing
-from pupiledge.settings import load_settings, read_config
 from pupiledge.sinks import parse_destination
+from pupiledge.system.files import replacing
 
 EXAMPLE = Path(__file__).with_name("pupiledge.toml")
 RECORDINGS = Path("/var/lib/pupiledge")  # the unit's working directory

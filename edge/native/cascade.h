@@ -1,4 +1,4 @@
-/* Supervised descent in fixed point; the twin of pupiledge/kernels/cascade.py. */
+/* Supervised descent in fixed point; the twin of pupiledge/engine/kernels/cascade.py. */
 #pragma once
 
 #include "describe.h"

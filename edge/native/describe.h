@@ -1,4 +1,4 @@
-/* From a frame and a shape to a feature vector; the twin of pupiledge/kernels/describe.py. */
+/* From a frame and a shape to a feature vector; the twin of pupiledge/engine/kernels/describe.py. */
 #pragma once
 
 #include "kernels.h"

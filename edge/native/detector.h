@@ -1,4 +1,4 @@
-/* The face detector: a soft cascade of ferns over a picture pyramid; the twin of pupiledge/kernels/detector.py. */
+/* The face detector: a soft cascade of ferns over a picture pyramid; the twin of pupiledge/engine/kernels/detector.py. */
 #pragma once
 
 #include "describe.h"

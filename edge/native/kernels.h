@@ -1,4 +1,4 @@
-/* The inner loops. Every variant gives the same bits as the NumPy definition in pupiledge/kernels. */
+/* The inner loops. Every variant gives the same bits as the NumPy definition in pupiledge/engine/kernels. */
 #pragma once
 
 #include <stddef.h>

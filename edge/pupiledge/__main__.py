@@ -1,5 +1,5 @@
 import sys
 
-from pupiledge.cli import main
+from pupiledge.app.cli import main
 
 sys.exit(main())

@@ -1,7 +1,7 @@
 import numpy as np
 
-from pupiledge.kernels.cascade import Fit, Start
-from pupiledge.kernels.detector import Hit
+from pupiledge.engine.kernels.cascade import Fit, Start
+from pupiledge.engine.kernels.detector import Hit
 
 _Layer = tuple[bytes, ...]
 _Stage = tuple[bytes, tuple[_Layer, ...], bool, int]

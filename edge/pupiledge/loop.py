@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pupiledge.orientation import Orientation
-from pupiledge.record import Record
-from pupiledge.sample import NO_FACE, Sample
-from pupiledge.service import Notifier
+from pupiledge.records.record import Record
+from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
+from pupiledge.system.systemd import Notifier
+from pupiledge.vision.orientation import Orientation
 
 POLL_S = 0.1  # the longest that a step waits for a frame
 

@@ -5,18 +5,18 @@ from math import hypot
 
 import numpy as np
 
-from pupiledge.backends import make_engine
-from pupiledge.backends.base import Engine
-from pupiledge.bundle import bundle_path, load
+from pupiledge.engine import make_engine
+from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
 from pupiledge.errors import UsageError
-from pupiledge.eyes import EyeFinder, EyePair, corners_of, evidence, read_eye
-from pupiledge.faces import SURE_MARGIN, EyeLine, Face, FaceFinder, eye_line
-from pupiledge.frames import checked_frame
-from pupiledge.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
-from pupiledge.model import ONE_Q12, Model
-from pupiledge.sample import NO_FACE, Sample
-from pupiledge.smoothing import Smoother
-from pupiledge.svr import PatchFinder
+from pupiledge.model.bundle import bundle_path, load
+from pupiledge.model.parts import ONE_Q12, Model
+from pupiledge.records.sample import NO_FACE, Sample
+from pupiledge.vision.eyes import EyeFinder, EyePair, corners_of, evidence, read_eye
+from pupiledge.vision.faces import SURE_MARGIN, EyeLine, Face, FaceFinder, eye_line
+from pupiledge.vision.frames import checked_frame
+from pupiledge.vision.smoothing import Smoother
+from pupiledge.vision.svr import PatchFinder
 
 EYE_METHODS = ("sdm", "svr")
 

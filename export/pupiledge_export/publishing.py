@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge import bundle, selftest
-from pupiledge.backends.definition import NumpyKernels
-from pupiledge.backends.onnx import npz_digest
-from pupiledge.bundle import onnx_path
+from pupiledge.app import selftest
+from pupiledge.engine.definition import NumpyKernels
+from pupiledge.engine.onnx import npz_digest
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.eyes import eye_starts
-from pupiledge.faces import FaceFinder, eye_line
-from pupiledge.files import replacing
-from pupiledge.model import Model
+from pupiledge.model import bundle
+from pupiledge.model.bundle import onnx_path
+from pupiledge.model.parts import Model
 from pupiledge.sources.demo import DemoScene
+from pupiledge.system.files import replacing
 from pupiledge.tracker import Tracker
+from pupiledge.vision.eyes import eye_starts
+from pupiledge.vision.faces import FaceFinder, eye_line
 from pupiledge_export.onnx_graph import to_onnx
 
 VECTOR_PICTURE = np.s_[44:132, 116:204]  # the face, in the demo's 320x240 picture

@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from pupiledge.errors import UsageError
-from pupiledge.model import CORNER_POINTS, EYE_POINTS, FERNS_PER_GATE, Thresholds
+from pupiledge.model.parts import CORNER_POINTS, EYE_POINTS, FERNS_PER_GATE, Thresholds
 
 RECIPES = Path(str(files("pupiledge_models") / "recipes"))
 

@@ -2,7 +2,8 @@ import shutil
 import sys
 
 import pytest
-from processes import CHECKOUT, run, trace_demo
+
+from support.processes import CHECKOUT, run, trace_demo
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,8 @@ import sys
 import zipfile
 
 import pytest
-from processes import CHECKOUT, assert_same_eyes, run, trace_demo
+
+from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
 
 PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
 WRITE_MEDIA = """

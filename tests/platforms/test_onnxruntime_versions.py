@@ -5,18 +5,18 @@ import re
 import sys
 
 import pytest
-from processes import CHECKOUT, run
 
-from onnx_cases import cases, random_model
-from pupiledge import bundle
+from pupiledge.model import bundle
 from pupiledge.sources.demo import DemoScene
 from pupiledge_export.onnx_graph import to_onnx
+from support.onnx_cases import cases, random_model
+from support.processes import CHECKOUT, run
 
 OLDEST = re.search(r"onnxruntime>=([\d.]+)", (CHECKOUT / "pyproject.toml").read_text())[1]
 COMPARE = """
 import pickle, sys
 import numpy as np
-from pupiledge.backends.onnx import fitter, open_session
+from pupiledge.engine.onnx import fitter, open_session
 from pupiledge.sources.demo import DemoScene
 graphs, pupils = pickle.load(open(sys.argv[1], "rb"))
 for graph, cases in graphs:

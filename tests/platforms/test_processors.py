@@ -4,7 +4,8 @@ import sys
 import sysconfig
 
 import pytest
-from processes import CHECKOUT, assert_same_eyes, run, run_tests, trace_demo
+
+from support.processes import CHECKOUT, assert_same_eyes, run, run_tests, trace_demo
 
 TOOLS = {"aarch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc"), "armv7": ("qemu-arm", "arm-linux-gnueabihf-gcc")}
 
@@ -33,7 +34,7 @@ def test_neon_gives_this_machines_coordinates(arm_python, machine, reference):
 
 @pytest.mark.parametrize("machine", TOOLS)
 def test_arm_kernels_give_the_definitions_bits(arm_python, machine):
-    run_tests(arm_python(machine), "test_kernels.py")
+    run_tests(arm_python(machine), "engine/test_kernels.py")
 
 
 @pytest.mark.parametrize("machine", TOOLS)
@@ -43,7 +44,8 @@ def test_the_command_runs_on_arm(arm_python, machine):
 
 
 def test_the_numpy_back_end_gives_the_same_bits_where_its_integers_have_32(arm_python):
-    script = "from pupiledge import Tracker, selftest; print(selftest.differences(Tracker(backend='numpy')))"
+    script = "from pupiledge import Tracker; from pupiledge.app.selftest import differences; "
+    script += "print(differences(Tracker(backend='numpy')))"
     assert run(arm_python("armv7"), "-c", script).stdout == "[]\n"
 
 

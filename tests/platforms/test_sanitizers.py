@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from processes import assert_same_eyes, run, run_tests, trace_demo
+
+from support.processes import assert_same_eyes, run, run_tests, trace_demo
 
 FLAGS = "-g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-wrapv"
 
@@ -32,6 +33,8 @@ def test_tracking(sanitized, reference, variables):
     assert_same_eyes(trace, reference)
 
 
-@pytest.mark.parametrize("tests", ["test_kernels.py", "tracking"])
+@pytest.mark.parametrize(
+    "tests", ["engine/test_kernels.py", "vision/test_stills.py", "vision/test_streams.py", "model"]
+)
 def test_the_tests_that_reach_the_c(sanitized, tests):
     run_tests(sys.executable, tests, **sanitized)

@@ -3,7 +3,8 @@
 import json
 import platform
 
-from pupiledge import Tracker, _native, selftest
+from pupiledge import Tracker, _native
+from pupiledge.app import selftest
 from pupiledge.sources.demo import DemoScene
 
 scene = DemoScene()

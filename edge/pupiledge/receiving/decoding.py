@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from pupiledge.formats import binary, json_lines, lines, osc
+from pupiledge.records import binary, json_lines, lines, osc
 
 _RECORD_END = re.compile(rb"[\n\0]")
 _LONGEST = max(lines.LONGEST, binary.SIZE)

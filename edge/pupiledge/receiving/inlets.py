@@ -59,7 +59,7 @@ class UdpInlet:
 
 class SerialInlet:
     def __init__(self, place: Destination) -> None:
-        from pupiledge.serial_port import open_port
+        from pupiledge.system.serial_port import open_port
 
         self._device = place.target
         self._port = open_port(place.target, place.baud, exclusive=False)  # TX may be looped back to RX

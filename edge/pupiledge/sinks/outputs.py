@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.formats import binary, csv_rows, json_lines, lines, osc
-from pupiledge.record import Record
-from pupiledge.service import supervised
+from pupiledge.records import binary, csv_rows, json_lines, lines, osc
+from pupiledge.records.record import Record
 from pupiledge.sinks.base import Sink
 from pupiledge.sinks.destination import Destination, parse_destination
 from pupiledge.sinks.recording import OpenFile, open_recording
 from pupiledge.sinks.stream import LateStream, LiveStream, Stream
+from pupiledge.system.systemd import supervised
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import time
 from typing import NamedTuple
 
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.files import numbered_names
+from pupiledge.system.files import numbered_names
 
 log = logging.getLogger(__name__)
 

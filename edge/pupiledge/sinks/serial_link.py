@@ -10,10 +10,10 @@ from contextlib import suppress
 import serial
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.formats import binary, lines
-from pupiledge.serial_port import BITS_PER_BYTE, open_port
+from pupiledge.records import binary, lines
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_FIRST_S, RETRY_LONGEST_S, Trouble
 from pupiledge.sinks.destination import Destination
+from pupiledge.system.serial_port import BITS_PER_BYTE, open_port
 
 LONGEST_QUEUE_S = 0.03  # a live record that would wait longer for the wire is left out
 STALLED_S = 1.0  # a file's records wait for the wire, but no longer than this for a receiver that has stopped

@@ -4,11 +4,11 @@ import functools
 import logging
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.service import service_holds_camera
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError
 from pupiledge.sources.picam import PiCamera
 from pupiledge.sources.spec import SourceSpec
 from pupiledge.sources.usb import UsbCamera, UsbFinder
+from pupiledge.system.systemd import service_holds_camera
 
 log = logging.getLogger(__name__)
 

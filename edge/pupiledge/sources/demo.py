@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.sample import Point
+from pupiledge.records.sample import Point
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Frame, Size
 
 # In pixels of the stored portrait:

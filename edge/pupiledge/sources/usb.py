@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.opencv import require_opencv, to_grey
 from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, longest_gap
+from pupiledge.system.opencv import require_opencv, to_grey
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
 USB2_BYTES_PER_S = 24e6  # the most that one isochronous stream carries

@@ -4,10 +4,10 @@ import logging
 import os
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.frames import MAX_SIDE
-from pupiledge.opencv import require_opencv, to_grey
 from pupiledge.sources.base import CAMERA_FPS, Frame, Size
 from pupiledge.sources.spec import FORMS
+from pupiledge.system.limits import MAX_SIDE
+from pupiledge.system.opencv import require_opencv, to_grey
 
 log = logging.getLogger(__name__)
 

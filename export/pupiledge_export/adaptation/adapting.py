@@ -9,7 +9,7 @@ import numpy as np
 
 from pupiledge import Tracker
 from pupiledge.errors import BundleError, PupiledgeError
-from pupiledge.model import Model
+from pupiledge.model.parts import Model
 from pupiledge_export.adaptation.holdout import hold_out
 from pupiledge_export.adaptation.judging import Exam, Marks
 from pupiledge_export.adaptation.outlines import outlined

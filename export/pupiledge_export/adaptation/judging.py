@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pupiledge import Tracker
-from pupiledge.eyes import EyeFinder, read_eye
-from pupiledge.faces import EyeLine
-from pupiledge.pictures import read_grey
-from pupiledge.sample import Eye
+from pupiledge.records.sample import Eye
+from pupiledge.system.pictures import read_grey
+from pupiledge.vision.eyes import EyeFinder, read_eye
+from pupiledge.vision.faces import EyeLine
 from pupiledge_export.adaptation.pictures import varied
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.tables import markdown_grid

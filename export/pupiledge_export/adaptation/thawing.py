@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pupiledge.model import FEATURE_MAX, ONE_Q12, Stage
+from pupiledge.model.parts import FEATURE_MAX, ONE_Q12, Stage
 from pupiledge_export.training.network import INPUT_SPREAD, Network
 from pupiledge_export.training.quantising import FloatLayer, as_floats
 

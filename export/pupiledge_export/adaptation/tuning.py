@@ -14,8 +14,8 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from pupiledge import Tracker
-from pupiledge.backends import choose_kernels
-from pupiledge.model import ONE_Q12, Cascade, Stage
+from pupiledge.engine import choose_kernels
+from pupiledge.model.parts import ONE_Q12, Cascade, Stage
 from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAIT, ordinary_portrait, varied
 from pupiledge_export.adaptation.thawing import freeze, thaw
 from pupiledge_export.recipe import Recipe, StageRecipe

@@ -6,9 +6,9 @@ import logging
 from pathlib import Path
 
 from pupiledge import Tracker
-from pupiledge.backends import BACKENDS
+from pupiledge.engine import BACKENDS
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.files import check_target, replacing
+from pupiledge.system.files import check_target, replacing
 from pupiledge.tracker import EYE_METHODS
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS

@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from pupiledge.bundle import bundle_path
 from pupiledge.errors import UsageError
+from pupiledge.model.bundle import bundle_path
 from pupiledge_export.experiments import sdm, svr
 from pupiledge_export.experiments.outcome import markdown
 from pupiledge_export.experiments.sdm_plans import PLANS, Plan

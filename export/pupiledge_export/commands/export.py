@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from pupiledge.bundle import NPZ_NAME, onnx_path
+from pupiledge.model.bundle import NPZ_NAME, onnx_path
 from pupiledge_export.datasets import LabelError, LabelledFace, read_training_data, split_by_subject
 from pupiledge_export.evaluation.quantisation import quantising_cost
 from pupiledge_export.publishing import publish

@@ -5,8 +5,8 @@ import logging
 import os
 from pathlib import Path
 
-from pupiledge import bundle
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.model import bundle
 from pupiledge_export.adaptation.adapting import adapt
 from pupiledge_export.adaptation.judging import objections, table
 from pupiledge_export.datasets import read_faces, read_training_data, split_by_subject

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.labels import POINTS
-from pupiledge.pictures import read_grey
+from pupiledge.records.labels import POINTS
+from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets.face import LabelledFace
 from pupiledge_export.datasets.files import LabelError
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pupiledge.labels import POINTS
+from pupiledge.records.labels import POINTS
 from pupiledge_export.datasets.checking import OWN, Labels
 from pupiledge_export.datasets.files import LabelError, read_text
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.pictures import SUFFIXES
+from pupiledge.system.pictures import SUFFIXES
 
 MAX_LABEL_BYTES = 64 << 20
 

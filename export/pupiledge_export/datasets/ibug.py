@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.model import CORNER_POINTS
+from pupiledge.model.parts import CORNER_POINTS
 from pupiledge_export.datasets.face import LabelledFace
 from pupiledge_export.datasets.files import LabelError, beside_pictures, points, read_text
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.labels import POINTS
+from pupiledge.records.labels import POINTS
 from pupiledge_export.datasets.checking import OWN, Labels
 from pupiledge_export.datasets.files import LabelError, number, read_text
 

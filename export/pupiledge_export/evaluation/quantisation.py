@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from pupiledge import Tracker
-from pupiledge.backends import Kernels, choose_kernels
-from pupiledge.backends.base import Fitter
-from pupiledge.kernels.cascade import OUTPUT_LIMIT_Q12, descend
-from pupiledge.model import Cascade, Model
+from pupiledge.engine import Kernels, choose_kernels
+from pupiledge.engine.base import Fitter
+from pupiledge.engine.kernels.cascade import OUTPUT_LIMIT_Q12, descend
+from pupiledge.model.parts import Cascade, Model
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.figures import accuracy
 from pupiledge_export.evaluation.scoring import evaluate

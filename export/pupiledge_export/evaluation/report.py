@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.pictures import read_grey
+from pupiledge.system.pictures import read_grey
 from pupiledge_export.evaluation.curves import error_curves
 from pupiledge_export.evaluation.scoring import Evaluation, Results
 from pupiledge_export.evaluation.tables import Table, tables, title

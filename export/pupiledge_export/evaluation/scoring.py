@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.pictures import read_grey
+from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.conditions import Condition
 

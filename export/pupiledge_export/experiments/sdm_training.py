@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from pupiledge.backends import choose_kernels
-from pupiledge.model import Cascade
+from pupiledge.engine import choose_kernels
+from pupiledge.model.parts import Cascade
 from pupiledge_export.experiments.study import Split, Study, contents, training_portraits
 from pupiledge_export.recipe import CascadeRecipe, Patches, Recipe, StageRecipe
 from pupiledge_export.training.descent import Task, train_stage, with_stage

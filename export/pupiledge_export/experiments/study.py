@@ -9,9 +9,9 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pupiledge import bundle
 from pupiledge.errors import PupiledgeError
-from pupiledge.model import Model
+from pupiledge.model import bundle
+from pupiledge.model.parts import Model
 from pupiledge_export.datasets import LabelledFace, gi4e, read_faces, read_training_data, split_by_subject
 from pupiledge_export.datasets.files import files_under
 from pupiledge_export.training.portraits import Portrait, training_portraits_of

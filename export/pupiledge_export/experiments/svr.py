@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from pupiledge import Tracker
+from pupiledge.engine.kernels import svr
 from pupiledge.errors import PupiledgeError
-from pupiledge.kernels import svr
-from pupiledge.model import PatchExpert
-from pupiledge.svr import PatchFinder
+from pupiledge.model.parts import PatchExpert
+from pupiledge.vision.svr import PatchFinder
 from pupiledge_export.experiments.outcome import Outcome, Scores, scored
 from pupiledge_export.experiments.study import Split, Study, contents, corners_q8, scored_faces, training_portraits
 from pupiledge_export.experiments.workers import run_all

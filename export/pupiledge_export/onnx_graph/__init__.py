@@ -1,4 +1,4 @@
-"""A model as one self-contained ONNX graph, which gives the same bits as pupiledge.kernels. See docs/onnx.md."""
+"""A model as one self-contained ONNX graph, which gives the same bits as pupiledge.engine.kernels. See docs/onnx.md."""
 
 from pupiledge_export.onnx_graph.assembly import to_onnx
 

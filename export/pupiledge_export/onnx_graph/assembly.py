@@ -9,8 +9,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from pupiledge import __version__
-from pupiledge.backends.onnx import DIGEST_KEY
-from pupiledge.model import Model
+from pupiledge.engine.onnx import DIGEST_KEY
+from pupiledge.model.parts import Model
 from pupiledge_export.onnx_graph import svr
 from pupiledge_export.onnx_graph.builder import IR_VERSION, OPSET, Graph, Value
 from pupiledge_export.onnx_graph.cascade import fit, fit_size

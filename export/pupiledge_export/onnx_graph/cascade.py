@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from pupiledge.kernels.cascade import COORDINATE_LIMIT_Q8, OUTPUT_LIMIT_Q12
-from pupiledge.model import FEATURE_MAX, Cascade, Layer
+from pupiledge.engine.kernels.cascade import COORDINATE_LIMIT_Q8, OUTPUT_LIMIT_Q12
+from pupiledge.model.parts import FEATURE_MAX, Cascade, Layer
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.describe import describe, perpendicular
 from pupiledge_export.onnx_graph.regressors import predict

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pupiledge.kernels.describe import HOG_FLOOR, PATCH_SIDE, TONES_FLOOR, TONES_GAIN_Q16
-from pupiledge.model import FEATURE_MAX, HOG_SIZE, TONES_SIZE
+from pupiledge.engine.kernels.describe import HOG_FLOOR, PATCH_SIDE, TONES_FLOOR, TONES_GAIN_Q16
+from pupiledge.model.parts import FEATURE_MAX, HOG_SIZE, TONES_SIZE
 from pupiledge_export.onnx_graph.builder import Value
 
 LAST_LEVEL = 12  # reached by the widest patch on the longest axis

@@ -5,9 +5,9 @@ A line is an `EyeLine` (4,), and eyes are the two `EyeFit`s (2, 10), right then 
 
 import numpy as np
 
-from pupiledge.eyes import CAREFUL_STARTS, HIDDEN_EYE_LOGIT, STRAY_LIMITS
-from pupiledge.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT, eye_line
-from pupiledge.model import DETECTOR_WINDOW, ONE_Q12, OUTLINE_POINTS, Model, Thresholds
+from pupiledge.model.parts import DETECTOR_WINDOW, ONE_Q12, OUTLINE_POINTS, Model, Thresholds
+from pupiledge.vision.eyes import CAREFUL_STARTS, HIDDEN_EYE_LOGIT, STRAY_LIMITS
+from pupiledge.vision.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT, eye_line
 from pupiledge_export.onnx_graph import svr
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import bounded, fit, fit_size

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.svm import LinearSVR
 
-from pupiledge.kernels.cascade import OUTPUT_LIMIT_Q12
-from pupiledge.kernels.svr import AREA_SIDE, LEAST_LOGIT_Q12, SPREAD_FLOOR
-from pupiledge.model import PLACES, TEMPLATE_SIDE, PatchExpert
+from pupiledge.engine.kernels.cascade import OUTPUT_LIMIT_Q12
+from pupiledge.engine.kernels.svr import AREA_SIDE, LEAST_LOGIT_Q12, SPREAD_FLOOR
+from pupiledge.model.parts import PLACES, TEMPLATE_SIDE, PatchExpert
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import bounded
 from pupiledge_export.onnx_graph.describe import between, perpendicular

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pupiledge.backends import Kernels
-from pupiledge.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT
-from pupiledge.model import DETECTOR_WINDOW, FERN_TESTS, FERNS_PER_GATE, VOTE_LIMIT, Detector
+from pupiledge.engine import Kernels
+from pupiledge.model.parts import DETECTOR_WINDOW, FERN_TESTS, FERNS_PER_GATE, VOTE_LIMIT, Detector
+from pupiledge.vision.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT
 from pupiledge_export.recipe import DetectorRecipe
 from pupiledge_export.synthesis import camera
 from pupiledge_export.training.examples import Examples

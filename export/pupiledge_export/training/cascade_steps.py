@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from pupiledge.model import NO_GATE, ONE_Q12, Cascade
+from pupiledge.model.parts import NO_GATE, ONE_Q12, Cascade
 from pupiledge_export.recipe import CascadeRecipe
 from pupiledge_export.training.descent import Task, train_stage, with_stage
 from pupiledge_export.training.quantising import FloatLayer, FloatStage

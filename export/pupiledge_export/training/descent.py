@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from pupiledge.backends import Kernels
+from pupiledge.engine import Kernels
+from pupiledge.engine.kernels.cascade import activate
 from pupiledge.errors import PupiledgeError
-from pupiledge.kernels.cascade import activate
-from pupiledge.model import FEATURE_MAX, ONE_Q12, Cascade
+from pupiledge.model.parts import FEATURE_MAX, ONE_Q12, Cascade
 from pupiledge_export.recipe import CascadeRecipe, StageRecipe
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.network import INPUT_SPREAD, Lesson, Network

@@ -6,9 +6,9 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from pupiledge.backends.base import Scan
-from pupiledge.faces import EyeLine, candidates
-from pupiledge.kernels.detector import ALL_LEVELS
+from pupiledge.engine.base import Scan
+from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.vision.faces import EyeLine, candidates
 from pupiledge_export.recipe import Synthesis
 from pupiledge_export.synthesis import camera, clutter, head
 from pupiledge_export.training.examples import Example, Examples, gather

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.model import Layer, Stage
+from pupiledge.model.parts import Layer, Stage
 
 _INT32_MAX = 2**31 - 1
 

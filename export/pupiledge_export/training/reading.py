@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.pictures import read_grey
+from pupiledge.system.pictures import read_grey
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.backends import choose_kernels
+from pupiledge.engine import choose_kernels
 from pupiledge.errors import PupiledgeError
-from pupiledge.faces import FaceStart
-from pupiledge.files import replacing
-from pupiledge.model import Cascade, Detector, Model, PatchExpert
+from pupiledge.model.parts import Cascade, Detector, Model, PatchExpert
+from pupiledge.system.files import replacing
+from pupiledge.vision.faces import FaceStart
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import Recipe, recipe_from
 from pupiledge_export.synthesis.scenery import varied_scenery

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pupiledge.backends import Kernels
-from pupiledge.kernels.cascade import aligned_axis, bounded, move, regress
-from pupiledge.model import Cascade, Stage
+from pupiledge.engine import Kernels
+from pupiledge.engine.kernels.cascade import aligned_axis, bounded, move, regress
+from pupiledge.model.parts import Cascade, Stage
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.portraits import as_complex, as_pairs
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.files import replacing
+from pupiledge.system.files import replacing
 
 Arrays = dict[str, Any]
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVR
 
-from pupiledge.model import ONE_Q12, PLACES, TEMPLATE_SIDE, PatchExpert
+from pupiledge.model.parts import ONE_Q12, PLACES, TEMPLATE_SIDE, PatchExpert
 from pupiledge_export.recipe import SvrRecipe
 from pupiledge_export.training.svr_samples import EyeArea, labelled_patches
 

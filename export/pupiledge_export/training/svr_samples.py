@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pupiledge.engine.kernels import svr
 from pupiledge.errors import PupiledgeError
-from pupiledge.kernels import svr
-from pupiledge.model import OUTLINE_POINTS, PLACES, TEMPLATE_SIDE
+from pupiledge.model.parts import OUTLINE_POINTS, PLACES, TEMPLATE_SIDE
 from pupiledge_export.recipe import SvrRecipe
 from pupiledge_export.synthesis import camera
 from pupiledge_export.synthesis.eye import EYE_DISTANCE, SHAPE, EditableEye

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pupiledge.backends import Kernels
-from pupiledge.backends.base import Scan
-from pupiledge.faces import candidates
-from pupiledge.kernels.detector import ALL_LEVELS
-from pupiledge.model import ONE_Q12, Cascade
+from pupiledge.engine import Kernels
+from pupiledge.engine.base import Scan
+from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.model.parts import ONE_Q12, Cascade
+from pupiledge.vision.faces import candidates
 from pupiledge_export.recipe import Recipe
 from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples

@@ -1,0 +1,69 @@
+"""The `pupiledge` command. Each subcommand is a module with `add_arguments` and `run`, imported only when named."""
+
+import argparse
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from pupiledge import __version__
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.system.systemd import JournalFormatter, is_journal
+
+DEVICE_COMMANDS = {
+    "track": "follow the pupils in a camera or video and send out a record per frame",
+    "locate": "find the pupils in still pictures",
+    "listen": "show what arrives over UDP or a serial port",
+    "doctor": "check this device and say how to cure what is wrong",
+    "info": "describe a model bundle",
+    "bench": "time this machine",
+}
+WORKSTATION_COMMANDS = {
+    "train": "train a model, or adapt one to your own camera",
+    "export": "write a trained model as a bundle",
+    "evaluate": "score models on labelled pictures",
+    "experiment": "repeat the experiments of the SDM and SVR papers",
+}
+
+log = logging.getLogger("pupiledge")
+
+
+def _run(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="pupiledge", description="Find both pupil centres in every frame.")
+    parser.add_argument("--version", action="version", version=f"pupiledge {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in (DEVICE_COMMANDS | WORKSTATION_COMMANDS).items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:
+            package = "pupiledge.app" if name in DEVICE_COMMANDS else "pupiledge_export"
+            try:
+                module = importlib.import_module(f"{package}.commands.{name}")
+            except ModuleNotFoundError as error:
+                if name in DEVICE_COMMANDS:
+                    raise
+                cure = 'run pip install ".[export]" in the source folder'
+                raise PupiledgeError(f"{name} needs the export extra ({error.name} is missing): {cure}") from error
+            module.add_arguments(command)
+    arguments = parser.parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it ends as cleanly as after Ctrl-C
+    return module.run(arguments)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JournalFormatter() if is_journal(2) else logging.Formatter())
+    logging.basicConfig(handlers=[handler])
+    log.setLevel(logging.INFO)
+    try:
+        return _run(sys.argv[1:] if argv is None else argv)
+    except KeyboardInterrupt:
+        return 0
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (PupiledgeError, OSError) as error:
+        log.error("pupiledge: %s", error)
+        return 2 if isinstance(error, UsageError) else 1

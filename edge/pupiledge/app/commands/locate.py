@@ -1,0 +1,124 @@
+"""`pupiledge locate`: the pupils in independent still pictures."""
+
+import argparse
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pupiledge import Tracker
+from pupiledge.app.settings import add_flags, load_settings
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.records.labels import write_labels
+from pupiledge.records.record import Record
+from pupiledge.records.sample import Sample
+from pupiledge.sinks import Outputs, parse_destination
+from pupiledge.system.files import check_target
+from pupiledge.system.opencv import require_opencv
+from pupiledge.system.pictures import SUFFIXES, read_grey, write_picture
+from pupiledge.viewers.annotate import PICTURE_SUFFIXES, draw
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="folders are searched in depth")
+    add_flags(parser, "out", "model", "backend", "eyes", "overwrite")
+    parser.add_argument(
+        "--annotate", metavar="PATH", help="draw the points: a .png or .jpg for one picture, else a folder"
+    )
+    parser.add_argument("--labels", type=Path, metavar="FILE.csv", help="write the points as labels for training")
+
+
+def _pictures_in(folder: Path, skip: Path | None, problems: list[str]) -> Iterator[Path]:
+    skipped = skip and skip.resolve()
+
+    def unreadable(error: OSError) -> None:
+        problems.append(f"{error.filename}: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != skipped)
+        for name in sorted(names):
+            if name[0] != "." and Path(name).suffix.lower() in SUFFIXES:
+                yield Path(parent, name)
+
+
+def _find_pictures(paths: Sequence[Path], skip: Path | None) -> tuple[list[Path], list[str]]:
+    """The pictures, and what went wrong in looking for them."""
+    pictures: list[Path] = []
+    problems: list[str] = []
+    for path in paths:
+        found = list(_pictures_in(path, skip, problems)) if os.path.isdir(path) else [path]
+        if not found:
+            problems.append(f"{path}: no pictures in this folder ({', '.join(sorted(SUFFIXES))})")
+        pictures += found
+    return pictures, problems
+
+
+def _annotation_targets(pictures: Sequence[Path], target: Path, overwrite: bool) -> dict[Path, Path]:
+    """Where each picture's drawing goes. A folder of drawings has the layout of the pictures."""
+    if target.suffix.lower() in PICTURE_SUFFIXES and not target.is_dir():
+        if len(pictures) > 1:
+            raise UsageError(f"--annotate: name a folder for {len(pictures)} pictures, not {target}")
+        check_target(target, pictures, overwrite=overwrite)
+        return {pictures[0]: target}
+    if (target.exists() or target.suffix.lower() in SUFFIXES) and not target.is_dir():
+        raise UsageError(f"--annotate: {target} is neither a folder nor a .png or .jpg")
+    root = os.path.commonpath([os.path.dirname(os.path.abspath(picture)) for picture in pictures])
+    inputs = {picture.resolve() for picture in pictures}
+    targets = {}
+    for picture in pictures:
+        name = os.path.relpath(picture, root)
+        drawing = target / (name if picture.suffix.lower() in PICTURE_SUFFIXES else f"{name}.png")
+        if drawing.exists():
+            check_target(drawing, [drawing] if drawing.resolve() in inputs else [], overwrite=overwrite)
+        targets[picture] = drawing
+    return targets
+
+
+def _check_labels(labels: Path, destinations: Sequence[str], overwrite: bool) -> None:
+    if labels.suffix.lower() != ".csv":
+        raise UsageError(f"--labels: {labels} must end in .csv")
+    if any(Path(parse_destination(text).target).resolve() == labels.resolve() for text in destinations):
+        raise UsageError(f"{labels} is named for both --labels and --out")
+    check_target(labels, [], overwrite=overwrite)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings(vars(args))
+    destinations = settings.out or ("-",)
+    require_opencv("reading pictures")
+    pictures, problems = _find_pictures(args.paths, skip=settings.annotate)
+    for problem in problems:
+        log.error("%s", problem)
+    if not pictures:
+        return 1
+    if args.labels is not None:
+        _check_labels(args.labels, destinations, settings.overwrite)
+    drawings = _annotation_targets(pictures, settings.annotate, settings.overwrite) if settings.annotate else {}
+    tracker = Tracker(model=settings.model, backend=settings.backend, eyes=settings.eyes)
+
+    located: list[tuple[Path, Sample]] = []
+    more_results = bool(drawings or args.labels)
+    with Outputs(
+        destinations, fps=None, live=False, overwrite=settings.overwrite, stills=True, more_results=more_results
+    ) as outputs:
+        for picture in pictures:
+            try:
+                grey = read_grey(picture)
+                sample = tracker.locate(grey)
+                outputs.send(Record(len(located), 0.0, sample, str(picture)))
+                located.append((picture, sample))
+                if drawings:
+                    drawings[picture].parent.mkdir(parents=True, exist_ok=True)
+                    write_picture(drawings[picture], draw(grey, sample))
+            except PupiledgeError as error:
+                log.error("%s", error)
+                problems.append(str(error))
+            except KeyboardInterrupt:
+                unwritten = f"; {args.labels} is not written" if args.labels else ""
+                log.warning("stopped after %d of %d pictures%s", len(located), len(pictures), unwritten)
+                raise
+    if args.labels is not None and located:
+        write_labels(args.labels, located)
+    return int(bool(problems) or outputs.failed)

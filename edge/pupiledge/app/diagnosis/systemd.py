@@ -1,0 +1,38 @@
+"""The state of the service."""
+
+import subprocess
+from collections.abc import Iterator
+
+from pupiledge.app.diagnosis.finding import Finding
+from pupiledge.system.systemd import UNIT
+
+_PROPERTIES = "LoadState,ActiveState,UnitFileState,StatusText,ExecMainStatus"
+
+
+def unit_properties(unit: str) -> dict[str, str]:
+    """Empty where systemd is not running."""
+    try:
+        command = ["systemctl", "show", f"--property={_PROPERTIES}", "--", unit]
+        shown = subprocess.run(command, capture_output=True, text=True, timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    return dict(line.split("=", 1) for line in shown.splitlines() if "=" in line)
+
+
+def check_service() -> Iterator[Finding]:
+    unit = unit_properties(UNIT)
+    if unit.get("LoadState") != "loaded":
+        yield Finding("note", "service", "not installed, or systemd is not running")
+        return
+    state, status = unit.get("ActiveState"), unit.get("ExecMainStatus", "0")
+    if state in ("active", "reloading"):
+        yield Finding("ok", "service", unit.get("StatusText") or "running")
+    elif status == "2":
+        cure = "correct what journalctl -u pupiledge names, then run sudo systemctl restart pupiledge"
+        yield Finding("problem", "service", "stopped by a mistake in its configuration", cure)
+    elif state == "failed" or (state == "activating" and status != "0"):
+        yield Finding("problem", "service", f"it failed with status {status}", "journalctl -u pupiledge says why")
+    else:
+        yield Finding("note", "service", f"{state}", "sudo systemctl start pupiledge")
+    if unit.get("UnitFileState") == "disabled":
+        yield Finding("note", "service", "it will not start at boot", "sudo systemctl enable pupiledge")

@@ -1,0 +1,83 @@
+"""Where a frame's time goes, measured on the demo's scene."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from statistics import median
+
+import numpy as np
+
+from pupiledge.engine import Kernels
+from pupiledge.engine.kernels.cascade import Start
+from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.errors import PupiledgeError
+from pupiledge.model.parts import Cascade
+from pupiledge.sources.demo import DemoScene
+from pupiledge.tracker import Tracker
+from pupiledge.vision.eyes import eye_starts
+from pupiledge.vision.faces import FaceFinder
+
+FPS = 30
+ROUNDS = 5
+SCENE_FRAMES = 360  # after which the demo's path repeats
+
+Timing = tuple[str, float]  # a name, and microseconds of CPU time
+
+
+def microseconds(call: Callable[[], object], seconds: float) -> float:
+    """The median over a few rounds of the mean CPU time of a call."""
+    started = time.perf_counter()
+    call()
+    repeats = max(1, int(seconds / ROUNDS / (time.perf_counter() - started)))
+    means = []
+    for _ in range(ROUNDS):
+        started = time.process_time()
+        for _ in range(repeats):
+            call()
+        means.append(1e6 * (time.process_time() - started) / repeats)
+    return median(means)
+
+
+def _stream(tracker: Tracker, frames: list[np.ndarray]) -> Callable[[], object]:
+    """A call that feeds the next frame. The first one, with its whole search, is already done."""
+    tracker.reset()
+    tracker.update(frames[0], 0.0)
+    numbers = count(1)
+    return lambda: tracker.update(frames[(number := next(numbers)) % len(frames)], number / FPS)
+
+
+def _stages(
+    name: str, kernels: Kernels, cascade: Cascade, frame: np.ndarray, starts: tuple[Start, ...], seconds: float
+) -> Iterator[Timing]:
+    """A stage's time is what it adds to the stages before it, which noise can make look negative."""
+    before = 0.0
+    for number in range(1, len(cascade.stages) + 1):
+        fit = kernels.fitter(replace(cascade, stages=cascade.stages[:number]))
+        total = microseconds(partial(fit, frame, *starts), seconds)
+        yield f"  {name} stage {number}", max(total - before, 0.0)
+        before = total
+
+
+def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], seconds: float) -> Iterator[Timing]:
+    """`kernels` are the tracker's own, to time single stages; the ONNX back end has none."""
+    scene, model, engine = DemoScene(size), tracker.bundle, tracker.engine
+    frames = [scene.frame(number / FPS) for number in range(SCENE_FRAMES)]
+    finder, frame = FaceFinder(model, engine), frames[0]
+    faces = finder.search(frame, model.thresholds.stream_hit, ALL_LEVELS)
+    if not faces:
+        raise PupiledgeError(f"this model finds no face in the demo's picture at {size[0]}x{size[1]}")
+    starts, face_start = eye_starts(faces[0].line, model.joint_eyes), finder.start(faces[0].line)
+
+    tracked = microseconds(_stream(tracker, frames), seconds)
+    eyes = microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
+    yield "tracked frame", tracked
+    yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else [("  eye cascade", eyes)]
+    yield "  Python, smoothing", tracked - eyes
+    yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
+    yield from _stages("face", kernels, model.face, frame, (face_start,), seconds) if kernels else []
+    yield "whole search", microseconds(partial(engine.scan, frame, model.thresholds.stream_hit, ALL_LEVELS), seconds)
+    # Upside down, the portrait is a busy scene with no face in it.
+    yield "idle frame", microseconds(_stream(tracker, [frame[::-1] for frame in frames]), seconds)
+    yield "still picture", microseconds(partial(tracker.locate, frame), seconds)

@@ -1,0 +1,212 @@
+"""A run of `track`: opens what the settings ask for, keeps the loop going, and applies new settings."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pupiledge import Tracker
+from pupiledge.app.settings import Address, Settings
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.loop import POLL_S, FrameLoop, View
+from pupiledge.sinks import Outputs
+from pupiledge.sinks.stream import DISK_PATIENCE_S
+from pupiledge.sources import Source, open_source
+from pupiledge.sources.live import a_camera_is_stuck
+from pupiledge.system.files import check_target, numbered_names
+from pupiledge.system.signals import Signals
+from pupiledge.system.systemd import Notifier, supervised
+
+if TYPE_CHECKING:
+    from pupiledge.viewers.annotate import Annotator
+    from pupiledge.viewers.frame_saver import FrameSaver
+    from pupiledge.viewers.preview import Preview
+
+log = logging.getLogger(__name__)
+
+OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
+_NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
+
+
+def _tracker_options(settings: Settings) -> dict:
+    return {name: getattr(settings, name) for name in ("model", "backend", "eyes", "smoothing")}
+
+
+def _load_tracker(settings: Settings) -> Tracker:
+    try:
+        return Tracker(**_tracker_options(settings))
+    except PupiledgeError as error:
+        if supervised():  # no restart cures it
+            raise UsageError(str(error)) from error
+        raise
+
+
+def _serve(address: Address | None) -> "Preview | None":
+    if address is None:
+        return None
+    from pupiledge.viewers.preview import Preview
+
+    return Preview(address)
+
+
+class Session:
+    """`read_settings` is called at the start and on each reload."""
+
+    def __init__(self, read_settings: Callable[[], Settings], signals: Signals) -> None:
+        self._read_settings, self._signals = read_settings, signals
+        self._settings = settings = read_settings()
+        self._preview: Preview | None = None
+        self._writers: list[Annotator | FrameSaver] = []
+        with ExitStack() as opened:
+            self._notifier = Notifier()
+            opened.callback(self._notifier.close)
+            tracker = _load_tracker(settings)
+            opened.callback(self._close_viewers)
+            self._open_writers()
+            self._preview = _serve(settings.served_at)
+            self._source = self._open_source(settings, patient=supervised())
+            opened.callback(lambda: self._source.close())
+            self._outputs = opened.enter_context(self._open_outputs())
+            self._loop = FrameLoop(self._source, tracker, self._outputs, viewers=[self], notifier=self._notifier)
+            self._adopt(settings)
+            self._opened = opened.pop_all()
+
+    @property
+    def failed(self) -> bool:
+        """Whether something that the user asked to keep was lost. Final once closed."""
+        return self._outputs.failed or any(writer.failed for writer in self._writers)
+
+    def run(self) -> None:
+        self._notifier.status(f"starting{self._loop.status_note}")
+        self._notifier.ready()
+        with self._signals.interruptible():
+            while not self._signals.stop and self._loop.records < (self._settings.frames or float("inf")):
+                if self._signals.reload:
+                    self._signals.reload = False
+                    self._reload()
+                if not self._loop.step():
+                    break
+        self._wait_while(lambda: self._outputs.awaits_disk, DISK_PATIENCE_S)
+        if self._source.dropped:
+            log.info(
+                "%d records; %d frames dropped to keep up with the camera", self._loop.records, self._source.dropped
+            )
+
+    def show(self, view: View) -> None:
+        for viewer in (self._preview, *self._writers):
+            if viewer is not None:
+                viewer.show(view)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._notifier.stopping()
+        self._opened.close()
+
+    def _wait_while(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while condition() and not self._signals.stop and time.monotonic() < deadline:
+            self._notifier.feed_watchdog()
+            time.sleep(0.01)
+
+    def _open_writers(self) -> None:
+        settings = self._settings
+        if settings.annotate is not None:
+            from pupiledge.viewers.annotate import Annotator
+
+            target = settings.annotate
+            if supervised() and not settings.overwrite and target.is_file():  # or no second start would succeed
+                target = next(path for path in map(Path, numbered_names(target)) if not path.exists())
+                log.info("annotating to %s", target)
+            check_target(target, [settings.source.path], overwrite=settings.overwrite)
+            self._writers.append(Annotator(target, lambda: self._source.fps))
+        if settings.save_frames is not None:
+            from pupiledge.viewers.frame_saver import FrameSaver
+
+            self._writers.append(FrameSaver(settings.save_frames, settings.save_count))
+
+    def _open_outputs(self) -> Outputs:
+        settings, source = self._settings, self._source
+        more_results = bool(self._writers) and not source.live
+        return Outputs(
+            settings.out or (),
+            fps=source.fps,
+            live=source.live,
+            overwrite=settings.overwrite,
+            more_results=more_results,
+        )
+
+    def _close_viewers(self) -> None:
+        self._signals.no_deadline()
+        with ExitStack() as closing:
+            for viewer in (*self._writers, self._preview):
+                if viewer is not None:
+                    closing.callback(viewer.close)
+
+    def _open_source(self, settings: Settings, *, patient: bool) -> Source:
+        source = open_source(settings.capture, patient=patient)
+        deadline = time.monotonic() + (OPENING_S if supervised() else float("inf"))
+        try:
+            while not (source.wait_until_open(POLL_S) or self._signals.stop or time.monotonic() > deadline):
+                self._notifier.feed_watchdog()
+        except BaseException:
+            source.close()
+            raise
+        return source
+
+    def _adopt(self, settings: Settings) -> None:
+        loop = self._loop
+        if settings.orientation != loop.orientation:
+            loop.forget()
+        self._settings, loop.orientation = settings, settings.orientation
+        loop.status_note = "" if settings.out else "; no output is configured"
+        if not settings.out:
+            log.warning("no output is configured, so no records are sent: set out in the configuration")
+
+    def _reload(self) -> None:
+        self._notifier.reloading()
+        try:
+            self._change_to(self._read_settings())
+            log.info("configuration reloaded")
+        except (PupiledgeError, OSError) as error:
+            log.error("the old configuration stays, because the new one is wrong: %s", error)
+        self._notifier.ready()
+
+    def _change_to(self, new: Settings) -> None:
+        """All of it takes effect, or none."""
+        old = self._settings
+        for name in _NEED_RESTART:
+            if getattr(new, name) != getattr(old, name):
+                log.warning("%s changes at the next start, not on a reload", name)
+                new = new._replace(**{name: getattr(old, name)})
+        if new.capture != old.capture and "video" in (new.source.kind, old.source.kind):
+            raise UsageError("changing to or from a video file, or how it is read, needs a restart")
+        tracker = self._loop.tracker
+        if new.model is not None or _tracker_options(new) != _tracker_options(old):  # the file may have been replaced
+            tracker = _load_tracker(new)
+        with ExitStack() as undo:
+            if new.served_at != old.served_at:
+                undo.callback(self._move_preview, old.served_at)
+                self._move_preview(new.served_at)
+            if new.capture != old.capture:
+                undo.callback(self._switch_source, old, patient=True)
+                self._switch_source(new, patient=self._loop.status.state == "no camera")
+            self._outputs.reconfigure(new.out or (), fps=self._source.fps)
+            undo.pop_all()
+        self._loop.tracker = tracker
+        self._adopt(new)
+
+    def _move_preview(self, address: Address | None) -> None:
+        if self._preview is not None:
+            self._preview.close()  # first, as the new address may need its port
+            self._preview = None
+        self._preview = _serve(address)
+
+    def _switch_source(self, settings: Settings, *, patient: bool) -> None:
+        self._source.close()  # first, as a camera can be open only once
+        self._wait_while(a_camera_is_stuck, OPENING_S)
+        self._loop.source = self._source = self._open_source(settings, patient=patient)
+        self._loop.forget(clock=True)

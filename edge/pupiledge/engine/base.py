@@ -1,0 +1,33 @@
+"""What every back end offers: the same integer results, by different means."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pupiledge.engine.kernels.cascade import Fit, Start
+from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.svr import Outline, Peak
+
+MAX_STARTS = 16
+
+Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, part of the pyramid
+
+
+class Fitter(Protocol):
+    def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
+
+
+class PatchFitter(Protocol):
+    def __call__(self, frame: np.ndarray, /, *outlines: Outline) -> list[Peak]: ...
+
+
+class Engine(NamedTuple):
+    """A model made ready to run."""
+
+    backend: str
+    kernel: str
+    scan: Scan
+    fit_faces: Fitter
+    fit_eyes: Fitter
+    fit_svr: PatchFitter | None = None  # None: the NumPy definition runs

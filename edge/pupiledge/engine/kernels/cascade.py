@@ -1,0 +1,80 @@
+"""Supervised descent in fixed point. All but `fit` and `descend` take any leading batch dimensions, for training."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pupiledge.engine.kernels.describe import describe
+from pupiledge.model.parts import FEATURE_MAX, Cascade, Layer
+
+COORDINATE_LIMIT_Q8 = 1 << 22  # bounds points and axes, and with them every product below
+OUTPUT_LIMIT_Q12 = 1 << 17
+
+Start = tuple[int, int, int, int, int]  # where the mean shape's origin goes in Q8 pixels, then an Axis
+Fit = tuple[int, ...]  # 1 if every gate was passed, the scores in Q12, then x and y of each point in Q8 pixels
+
+
+def bounded(values_q8: np.ndarray) -> np.ndarray:
+    return np.clip(values_q8, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8)
+
+
+def apply_layer(layer: Layer, inputs: np.ndarray) -> np.ndarray:
+    sums = np.einsum("...i,oi->...o", inputs, layer.weights, dtype=np.int32)  # at most 24576 * 127 * 128 < 2**29
+    scaled = (sums.astype(np.int64) + layer.biases) * layer.gains_q24
+    return np.clip((scaled + (1 << 23)) >> 24, -OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12)
+
+
+def activate(outputs: np.ndarray) -> np.ndarray:
+    return np.clip(outputs, 0, FEATURE_MAX).astype(np.uint8)
+
+
+def regress(
+    layers: Sequence[Layer], features: np.ndarray, apply: Callable[[Layer, np.ndarray], np.ndarray] = apply_layer
+) -> np.ndarray:
+    for layer in layers[:-1]:
+        features = activate(apply(layer, features))
+    return apply(layers[-1], features)
+
+
+def move(points_q8: np.ndarray, steps_q12: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """Add steps (..., points, 2), measured in eye distances along and across the axis (..., 3)."""
+    x, y, hand = (axis[..., None, i].astype(np.int64) for i in range(3))
+    across, down = hand * steps_q12[..., 0], steps_q12[..., 1].astype(np.int64)
+    return bounded(points_q8 + ((np.stack([across * x - down * y, across * y + down * x], axis=-1) + 2048) >> 12))
+
+
+def aligned_axis(mean_shape_q12: np.ndarray, points_q8: np.ndarray, hand: np.ndarray) -> np.ndarray:
+    """The axis of the least-squares similarity from the mean shape to the points."""
+    across, down = hand[..., None] * mean_shape_q12[:, 0].astype(np.int64), mean_shape_q12[:, 1].astype(np.int64)
+    centred = points_q8 - points_q8.sum(axis=-2, keepdims=True) // len(mean_shape_q12)
+    dx, dy = centred[..., 0], centred[..., 1]
+    norm = 1 + (mean_shape_q12.astype(np.int64) ** 2).sum()
+    x, y = ((terms.sum(axis=-1) * 4096) // norm for terms in (across * dx + down * dy, across * dy - down * dx))
+    return np.stack([bounded(x), bounded(y), hand], axis=-1)
+
+
+def fit(cascade: Cascade, frame: np.ndarray, start: Start) -> Fit:
+    def outputs_of(index: int, points_q8: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        stage = cascade.stages[index]
+        return regress(stage.layers, describe(frame, points_q8, tuple(axis.tolist()), stage.patches))
+
+    return descend(cascade, start, outputs_of)
+
+
+def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> Fit:
+    """Equation 3 of Larumbe, Cabeza and Villanueva (2018), once for each stage."""
+    placement = bounded(np.array(start, np.int64))
+    axis = placement[2:]
+    points = move(placement[:2], cascade.mean_shape_q12, axis)
+    scores, passed = np.zeros(cascade.score_count, np.int64), 1
+    for index, stage in enumerate(cascade.stages):
+        steps, given = np.split(outputs_of(index, points, axis), [stage.moves * points.size])
+        if stage.moves:
+            points = move(points, steps.reshape(-1, 2), axis)
+        scores[: len(given)] = given
+        if len(given) and given[0] < stage.gate_q12:
+            passed = 0
+            break
+        if stage.moves and cascade.realigns:
+            axis = aligned_axis(cascade.mean_shape_q12, points, np.asarray(axis[2]))
+    return (passed, *scores.tolist(), *points.ravel().tolist())

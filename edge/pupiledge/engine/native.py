@@ -1,0 +1,54 @@
+"""The C back end. Importing this module raises ImportError where the extension was not built."""
+
+import numpy as np
+
+from pupiledge import _native
+from pupiledge.engine.base import Engine, Fitter, Scan
+from pupiledge.engine.kernels.detector import Hit
+from pupiledge.model.parts import Cascade, Detector, Layer, Model, feature_count
+
+KERNEL_NAMES = _native.kernel_names()
+
+
+def _layer(layer: Layer) -> tuple[bytes, ...]:
+    return layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes()
+
+
+class NativeKernels:
+    def __init__(self, name: str = KERNEL_NAMES[0]) -> None:
+        self.name = name
+
+    def engine(self, model: Model) -> Engine:
+        scan = self.scanner(model.detector)
+        return Engine("native", self.name, scan, self.fitter(model.face), self.fitter(model.eye))
+
+    def scanner(self, detector: Detector) -> Scan:
+        return self._detector(detector).scan
+
+    def _detector(self, detector: Detector) -> _native.Detector:
+        return _native.Detector(self.name, detector.tests.tobytes(), detector.votes.tobytes(), detector.gates.tobytes())
+
+    def fitter(self, cascade: Cascade) -> Fitter:
+        stages = tuple(
+            (stage.patches.tobytes(), tuple(map(_layer, stage.layers)), stage.moves, stage.gate_q12)
+            for stage in cascade.stages
+        )
+        mean_shape = cascade.mean_shape_q12.tobytes()
+        return _native.Cascade(self.name, mean_shape, cascade.score_count, cascade.realigns, stages).fit
+
+    def scan_levels(self, detector: Detector, pictures: np.ndarray, threshold: int) -> list[list[Hit]]:
+        scanner = self._detector(detector)
+        return [scanner.scan_level(picture, threshold) for picture in pictures]
+
+    def describe_many(
+        self, pictures: np.ndarray, which: np.ndarray, points_q8: np.ndarray, axes: np.ndarray, patches: np.ndarray
+    ) -> np.ndarray:
+        point_count = points_q8.shape[1]
+        shapes = np.column_stack([which, axes, points_q8.reshape(-1, 2 * point_count)]).astype(np.int32).tobytes()
+        features = _native.describe_many(self.name, pictures, shapes, point_count, patches.tobytes())
+        return np.frombuffer(features, np.uint8).reshape(-1, feature_count(patches))
+
+    def apply_layer(self, layer: Layer, inputs: np.ndarray) -> np.ndarray:
+        rows, columns = layer.weights.shape
+        outputs = _native.apply_to_many(self.name, _layer(layer), np.ascontiguousarray(inputs, np.uint8), columns)
+        return np.frombuffer(outputs, np.int32).reshape(*inputs.shape[:-1], rows)

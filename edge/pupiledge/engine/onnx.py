@@ -1,0 +1,74 @@
+"""The ONNX back end: the bundle's model.onnx, run by onnxruntime. The detector is not part of the graph."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pupiledge.engine.base import Engine, Scan
+from pupiledge.errors import BundleError, PupiledgeError
+from pupiledge.model.bundle import onnx_path
+
+DIGEST_KEY = "npz_sha256"  # in the graph's metadata
+MAX_BYTES = 64 << 20
+
+_NO_START = np.zeros((0, 2), np.float32)
+_EXPORT_AGAIN = "copy both files of the bundle, or export it again"
+
+
+def npz_digest(npz: Path) -> str:
+    return hashlib.sha256(npz.read_bytes()).hexdigest()
+
+
+def open_session(graph: bytes) -> Any:
+    """On the processor and on the caller's thread: a pool of threads would spin between frames."""
+    onnxruntime = _require_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4  # errors arrive as exceptions
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def fitter(session: Any, name: str) -> Callable[..., list[tuple[int, ...]]]:
+    """The graph's fixed-point kernel "face", "eye" or "svr"."""
+    outputs, input_name = [f"{name}_fits"], f"{name}_starts"
+
+    def fit(frame: np.ndarray, *starts: tuple[int, ...]) -> list[tuple[int, ...]]:
+        if not starts:
+            return []
+        feed = {"picture": frame, "start": _NO_START, input_name: np.array(starts, np.int32)}
+        return list(map(tuple, session.run(outputs, feed)[0].tolist()))
+
+    return fit
+
+
+def onnx_engine(npz: Path, scan: Scan) -> Engine:
+    path = onnx_path(npz)
+    if not path.is_file():
+        raise BundleError(f"{path}: the onnx back end needs this file; {_EXPORT_AGAIN}")
+    if path.stat().st_size > MAX_BYTES:
+        raise BundleError(f"{path}: a bundle's graph holds at most {MAX_BYTES >> 20} MB")
+    try:
+        session = open_session(path.read_bytes())
+    except PupiledgeError:
+        raise
+    except Exception as error:  # onnxruntime's errors share no narrower class
+        reason = " ".join(str(error).split())
+        raise BundleError(f"{path}: onnxruntime cannot load it ({reason}); {_EXPORT_AGAIN}") from error
+    if session.get_modelmeta().custom_metadata_map.get(DIGEST_KEY) != npz_digest(npz):
+        raise BundleError(f"{path}: it was not exported with this {npz.name}; {_EXPORT_AGAIN}")
+    return Engine("onnx", "onnx", scan, fitter(session, "face"), fitter(session, "eye"), fitter(session, "svr"))
+
+
+def _require_onnxruntime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or newer builds report their use to Microsoft
+    try:
+        import onnxruntime
+    except ImportError as error:
+        cure = 'run pip install ".[onnx]" in the source folder'
+        raise PupiledgeError(f"the onnx back end needs onnxruntime, the onnx extra ({error}): {cure}") from error
+    return onnxruntime

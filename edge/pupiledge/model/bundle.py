@@ -1,0 +1,155 @@
+"""The bundle format: a model as one NPZ file. docs/bundle.md describes it."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from importlib.resources import files
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pupiledge.errors import BundleError
+from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert, Stage, Thresholds
+from pupiledge.system.files import replacing
+
+FORMAT = "pupiledge bundle"
+VERSION = 1
+NPZ_NAME = "model.npz"
+MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
+MAX_ARRAYS = 1024
+
+Arrays = Mapping[str, np.ndarray]
+Part = TypeVar("Part", Layer, Detector)
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, TokenError, SyntaxError)
+
+
+def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
+    """The NPZ file that `model` means: itself, the one in that folder, or with None the shipped one."""
+    path = Path(str(files("pupiledge_models") / "default")) if model is None else Path(model)
+    return path / NPZ_NAME if path.is_dir() else path
+
+
+def onnx_path(npz: Path) -> Path:
+    return npz.with_suffix(".onnx")
+
+
+def load(model: str | os.PathLike[str] | None = None) -> Model:
+    path = bundle_path(model)
+    if not path.is_file():
+        raise BundleError(f"{path}: there is no such bundle")
+    try:
+        return _model(_read_arrays(path))
+    except PermissionError as error:
+        raise BundleError(f"{path}: {error.strerror}") from error
+    except _DAMAGE as error:
+        raise BundleError(f"{path}: truncated, damaged or not an NPZ file ({error})") from error
+    except KeyError as error:
+        raise BundleError(f"{path}: the bundle lacks {error.args[0]}") from error
+    except (ValueError, TypeError) as error:
+        raise BundleError(f"{path}: {error}") from error
+
+
+def save(model: Model, path: Path) -> None:
+    """Replace the NPZ file at `path`. The same model always gives the same bytes."""
+    meta: dict[str, Any] = {
+        "format": FORMAT,
+        "version": VERSION,
+        "face_points": model.face_points,
+        "thresholds": asdict(model.thresholds),
+        "recipe": model.recipe,
+        "training_data": model.training_data,
+    }
+    arrays = _named("detector", vars(model.detector)) | _named("vectors", model.vectors)
+    for name, cascade in (("face", model.face), ("eye", model.eye)):
+        stages = [{"layers": len(s.layers), "moves": s.moves, "gate_q12": s.gate_q12} for s in cascade.stages]
+        meta[name] = {"scores": cascade.score_count, "realigns": cascade.realigns, "stages": stages}
+        arrays[f"{name}.mean_shape_q12"] = cascade.mean_shape_q12
+        for index, stage in enumerate(cascade.stages):
+            arrays[f"{name}.{index}.patches"] = stage.patches
+            for depth, layer in enumerate(stage.layers):
+                arrays |= _named(f"{name}.{index}.{depth}", vars(layer))
+    if model.svr:
+        meta["svr"] = dict(vars(model.svr))
+        arrays |= _named("svr", {name: meta["svr"].pop(name) for name in ("weights", "prior_q12")})
+    contents: dict[str, Any] = {"meta": np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, **contents)
+
+
+def _named(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def _read_arrays(path: Path) -> Arrays:
+    too_large = ValueError(f"a bundle holds at most {MAX_BYTES >> 20} MB, packed or unpacked, in {MAX_ARRAYS} arrays")
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if len(members) > MAX_ARRAYS or sum(member.file_size for member in members) > MAX_BYTES:
+            raise too_large
+        if "meta.npy" not in archive.namelist():
+            raise ValueError("not a pupiledge bundle")
+        return {member.filename.removesuffix(".npy"): _read_array(archive, member) for member in members}
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    """Read whole first, so that its checksum is tested before NumPy parses its header."""
+    with archive.open(member) as file:
+        return np.lib.format.read_array(io.BytesIO(file.read(member.file_size)), allow_pickle=False)
+
+
+@contextmanager
+def _within(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+def _part(kind: type[Part], prefix: str, arrays: Arrays) -> Part:
+    with _within(prefix):
+        return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
+
+
+def _cascade(name: str, meta: dict[str, Any], arrays: Arrays) -> Cascade:
+    stages = []
+    for index, stage in enumerate(meta["stages"]):
+        layers = tuple(_part(Layer, f"{name}.{index}.{depth}", arrays) for depth in range(stage["layers"]))
+        with _within(f"{name}.{index}"):
+            stages.append(Stage(arrays[f"{name}.{index}.patches"], layers, bool(stage["moves"]), stage["gate_q12"]))
+    with _within(name):
+        return Cascade(arrays[f"{name}.mean_shape_q12"], tuple(stages), meta["scores"], bool(meta["realigns"]))
+
+
+def _expert(meta: dict[str, Any], arrays: Arrays) -> PatchExpert:
+    with _within("svr"):
+        return PatchExpert(arrays["svr.weights"], arrays["svr.prior_q12"], **meta)
+
+
+def _model(arrays: Arrays) -> Model:
+    with _within("not a pupiledge bundle"):
+        meta = json.loads(arrays["meta"].tobytes())
+    if not isinstance(meta, dict) or meta.get("format") != FORMAT:
+        raise ValueError("not a pupiledge bundle")
+    if meta["version"] != VERSION:
+        raise ValueError(f"its format is version {meta['version']} and this pupiledge reads {VERSION}; upgrade it")
+    return Model(
+        detector=_part(Detector, "detector", arrays),
+        face=_cascade("face", meta["face"], arrays),
+        face_points=tuple(meta["face_points"]),
+        eye=_cascade("eye", meta["eye"], arrays),
+        thresholds=Thresholds(**meta["thresholds"]),
+        recipe=meta["recipe"],
+        training_data=tuple(map(str, meta["training_data"])),
+        vectors={name.removeprefix("vectors."): array for name, array in arrays.items() if name.startswith("vectors.")},
+        svr=_expert(meta["svr"], arrays) if "svr" in meta else None,
+    )

@@ -1,5 +1,0 @@
-"""`track --preview`: a page for aiming the camera."""
-
-from pupiledge.preview.server import Preview
-
-__all__ = ["Preview"]

@@ -1,0 +1,82 @@
+"""The whole record as little-endian integers and a CRC-16, in COBS, ended by a zero byte."""
+
+import struct
+from binascii import crc_hqx
+
+from pupiledge.records.fixed_point import scaled
+from pupiledge.records.record import Record
+from pupiledge.records.sample import NO_FACE, Eye, Sample
+
+VERSION = 1
+COUNTER_WRAP = 1 << 32
+_FACE, _LEFT_VALID, _RIGHT_VALID = 1, 2, 4
+_HEAD = struct.Struct("<BBIq")  # version, flags, seq, t in microseconds
+_EYE = struct.Struct("<iihhHH")  # x, y, u, v, openness, confidence
+_BODY_SIZE = _HEAD.size + 2 * _EYE.size
+SIZE = _BODY_SIZE + 4  # with the CRC, the COBS byte and the delimiter
+_INT16, _INT32 = (1 << 15) - 1, (1 << 31) - 1
+
+
+def _stuff(payload: bytes) -> bytes:
+    """COBS of fewer than 254 bytes: each run between zeros, led by its length plus one."""
+    return b"".join([bytes((len(run) + 1,)) + run for run in payload.split(b"\0")])
+
+
+def _unstuff(stuffed: bytes) -> bytes:
+    runs, start = [], 0
+    while start < len(stuffed):
+        end = start + stuffed[start]
+        runs.append(stuffed[start + 1 : end])
+        start = end
+    if start != len(stuffed):
+        raise ValueError("broken COBS")
+    return b"\0".join(runs)
+
+
+def _crc(body: bytes) -> bytes:
+    return crc_hqx(body, 0xFFFF).to_bytes(2, "little")
+
+
+def _eye_bytes(eye: Eye | None) -> bytes:
+    if eye is None:
+        return bytes(_EYE.size)
+    return _EYE.pack(
+        scaled(eye.x, 1000, -_INT32, _INT32),
+        scaled(eye.y, 1000, -_INT32, _INT32),
+        scaled(eye.u, 10_000, -_INT16, _INT16),
+        scaled(eye.v, 10_000, -_INT16, _INT16),
+        scaled(eye.openness, 1000, 0, 1000),
+        scaled(eye.confidence, 1000, 0, 1000),
+    )
+
+
+def encode(record: Record) -> bytes:
+    left, right = record.sample.left, record.sample.right
+    flags = (
+        (_FACE if record.sample.face else 0)
+        | (_LEFT_VALID if left and left.valid else 0)
+        | (_RIGHT_VALID if right and right.valid else 0)
+    )
+    head = _HEAD.pack(VERSION, flags, record.seq % COUNTER_WRAP, round(record.t * 1e6))
+    body = head + _eye_bytes(left) + _eye_bytes(right)
+    return _stuff(body + _crc(body)) + b"\0"
+
+
+def _eye_from(body: bytes, offset: int, valid: int) -> Eye:
+    x, y, u, v, openness, confidence = _EYE.unpack_from(body, offset)
+    return Eye(x / 1000, y / 1000, u / 10_000, v / 10_000, openness / 1000, confidence / 1000, bool(valid))
+
+
+def decode(frame: bytes) -> Record:
+    if len(frame) != SIZE or frame.find(0) != SIZE - 1:
+        raise ValueError("not a binary record")
+    payload = _unstuff(frame[:-1])
+    body = payload[:_BODY_SIZE]
+    if payload[_BODY_SIZE:] != _crc(body):
+        raise ValueError("wrong CRC")
+    version, flags, seq, microseconds = _HEAD.unpack_from(body)
+    if version != VERSION:
+        raise ValueError(f"binary record of version {version}")
+    left = _eye_from(body, _HEAD.size, flags & _LEFT_VALID)
+    right = _eye_from(body, _HEAD.size + _EYE.size, flags & _RIGHT_VALID)
+    return Record(seq, microseconds / 1e6, Sample(True, left, right) if flags & _FACE else NO_FACE)

@@ -1,0 +1,31 @@
+"""The label file that `locate` writes and training reads."""
+
+import csv
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from pupiledge.records.sample import Sample
+from pupiledge.system.files import replacing
+
+POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")  # pupils, then corners
+HEADER = ("file", *(f"{point}_{axis}" for point in POINTS for axis in "xy"))
+
+
+def _name(picture: Path, folder: Path) -> str:
+    # Real folders, because .. does not lead back through a link.
+    name = os.path.relpath(picture.parent.resolve() / picture.name, folder.resolve())
+    return f"./{name}" if name[0] in "=+-@" or name[0].isspace() else name  # or a spreadsheet would run it
+
+
+def _coordinates(sample: Sample) -> list[str]:
+    if sample.left is None or sample.right is None:
+        return [""] * (len(HEADER) - 1)
+    return [f"{value:.2f}" for point in (sample.right[:2], sample.left[:2], *sample.corners) for value in point]
+
+
+def write_labels(path: Path, pictures: Iterable[tuple[Path, Sample]]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(HEADER)
+        rows.writerows([_name(picture, path.parent), *_coordinates(sample)] for picture, sample in pictures)

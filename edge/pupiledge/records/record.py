@@ -1,0 +1,12 @@
+"""What goes out for one frame or one still picture."""
+
+from typing import NamedTuple
+
+from pupiledge.records.sample import Sample
+
+
+class Record(NamedTuple):
+    seq: int  # counts records from 0, so a gap at a receiver is a loss on the way
+    t: float  # seconds
+    sample: Sample
+    file: str | None = None  # stills only

@@ -1,0 +1,1 @@
+"""What is shown each tracked frame: the web page, the annotated video and the saved frames."""

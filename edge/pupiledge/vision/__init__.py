@@ -1,0 +1,1 @@
+"""From a picture to a sample. Nothing here does I/O."""

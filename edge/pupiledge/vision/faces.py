@@ -1,0 +1,111 @@
+"""Finding a face: the detector's hits become candidates, and the face cascade fits and judges each."""
+
+from collections.abc import Iterator
+from math import hypot
+from typing import NamedTuple
+
+import numpy as np
+
+from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.cascade import Start
+from pupiledge.engine.kernels.detector import BASE_LEVEL, BORDER, STEPS_Q8, Hit
+from pupiledge.model.parts import ONE_Q12, Cascade, Model
+
+# Where the detector's window expects a face, in its own pixels.
+WINDOW_EYE_DISTANCE = 8.1
+WINDOW_EYE_MIDPOINT = (9.5, 6.5)
+
+MAX_CANDIDATES = 24
+SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
+_LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
+
+
+class EyeLine(NamedTuple):
+    """The midpoint of the eyes and the vector from the subject's right eye to the left, in Q8 pixels."""
+
+    x: int
+    y: int
+    dx: int
+    dy: int
+
+    @property
+    def length(self) -> float:
+        return hypot(self.dx, self.dy)
+
+    def near(self, other: "EyeLine", reach: float) -> bool:
+        """Whether the midpoints lie within `reach` eye distances of each other."""
+        return hypot(self.x - other.x, self.y - other.y) < reach * max(self.length, other.length)
+
+
+def eye_line(corners: tuple[int, ...]) -> EyeLine:
+    """From x and y of the four eye corners, in the order of the picture from left to right."""
+    x0, y0, x1, y1, x2, y2, x3, y3 = corners
+    return EyeLine(
+        (x0 + x1 + x2 + x3) >> 2, (y0 + y1 + y2 + y3) >> 2, (x2 + x3 - x0 - x1) >> 1, (y2 + y3 - y0 - y1) >> 1
+    )
+
+
+class Face(NamedTuple):
+    score: float  # a logit
+    points: tuple[int, ...]  # x and y in Q8 pixels; the eye corners come first
+    line: EyeLine
+
+
+def candidates(hits: list[Hit]) -> Iterator[EyeLine]:
+    """The strongest hit of each cluster, strongest first."""
+    taken: list[tuple[int, float, float]] = []
+    for _, level, column, row in sorted(hits, reverse=True):
+        scale = _LEVEL_SCALES[level]
+        x = (column - BORDER + WINDOW_EYE_MIDPOINT[0] + 0.5) * scale - 0.5
+        y = (row - BORDER + WINDOW_EYE_MIDPOINT[1] + 0.5) * scale - 0.5
+        size = WINDOW_EYE_DISTANCE * scale
+        for other_level, other_x, other_y in taken:
+            if abs(level - other_level) <= 1 and hypot(x - other_x, y - other_y) < 0.4 * size:
+                break
+        else:
+            yield EyeLine(round(256 * x), round(256 * y), round(256 * size), 0)
+            taken.append((level, x, y))
+            if len(taken) == MAX_CANDIDATES:
+                return
+
+
+class FaceStart:
+    """Gives the start that puts the face cascade's mean eyes on a line."""
+
+    def __init__(self, cascade: Cascade) -> None:
+        mean = eye_line(tuple(cascade.mean_shape_q12[:4].ravel().tolist()))
+        self._middle, self._axis = complex(mean.x, mean.y), complex(mean.dx, mean.dy)
+
+    def __call__(self, line: EyeLine) -> Start:
+        axis = complex(line.dx, line.dy) / self._axis
+        origin = complex(line.x, line.y) - axis * self._middle
+        return round(origin.real), round(origin.imag), round(ONE_Q12 * axis.real), round(ONE_Q12 * axis.imag), 1
+
+
+class FaceFinder:
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self._engine, self._least_score = engine, model.thresholds.keep_face
+        self.start = FaceStart(model.face)
+
+    def fit(self, frame: np.ndarray, line: EyeLine, least_score: float) -> Face | None:
+        fit = self._engine.fit_faces(frame, self.start(line))[0]
+        if not fit[0] or fit[1] < least_score * ONE_Q12:
+            return None
+        face = Face(fit[1] / ONE_Q12, fit[2:], eye_line(fit[2:10]))
+        return face if face.line.length >= 256 else None
+
+    def search(self, frame: np.ndarray, hit_threshold: int, part: int) -> list[Face]:
+        """Every face found, the largest first."""
+        faces: list[Face] = []
+        for line in candidates(self._engine.scan(frame, hit_threshold, part)):
+            sure = (face.line for face in faces if face.score >= self._least_score + SURE_MARGIN)
+            if any(known.near(line, 0.5) and known.length > 0.6 * line.length for known in sure):
+                continue
+            # A second fit, from the first, confirms it and takes out what is left of a large roll.
+            rough = self.fit(frame, line, self._least_score)
+            if rough and (face := self.fit(frame, rough.line, self._least_score)):
+                faces.append(face)
+        # Faces do not overlap, so of two fits in one place only the better is real.
+        rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]
+        faces = [face for face, scores in zip(faces, rivals, strict=True) if face.score >= max(scores)]
+        return sorted(faces, key=lambda face: -face.line.length)

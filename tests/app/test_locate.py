@@ -1,0 +1,148 @@
+import csv
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+
+from pupiledge import PupiledgeError
+from pupiledge.system import pictures
+from pupiledge.system.pictures import read_grey
+from support.running import PUPILEDGE, environment, pupiledge, pupils, status_with_no_reader
+
+
+@pytest.fixture
+def album(tmp_path, scene):
+    folder = tmp_path / "album"
+    (folder / "more").mkdir(parents=True)
+    cv2.imwrite(str(folder / "=1+1.png"), scene.frame(0))
+    cv2.imwrite(str(folder / "blank.pgm"), np.zeros((1, 1), np.uint8))
+    cv2.imwrite(str(folder / "more/Later, café.JPG"), cv2.cvtColor(scene.frame(1), cv2.COLOR_GRAY2BGR))
+    (folder / "notes.txt").write_text("not a picture")
+    (folder / "._hidden.jpg").write_text("what macOS leaves on a memory card")
+    return folder
+
+
+def test_a_bad_picture_is_reported_and_the_rest_go_on(album, scene):
+    (album / "broken.jpg").write_bytes((album / "more/Later, café.JPG").read_bytes()[:200])
+    result = pupiledge("locate", "absent.png", "album", cwd=album.parent)
+    assert result.returncode == 1
+    assert [line.split(":")[0] for line in result.stderr.splitlines()] == ["absent.png", "album/broken.jpg"]
+    assert [(record["seq"], record["file"], record["face"]) for record in result.records] == [
+        (0, "album/=1+1.png", True),
+        (1, "album/blank.pgm", False),
+        (2, "album/more/Later, café.JPG", True),
+    ]
+    assert np.abs(pupils(result.records[2]) - scene.pupils(1)).max() < 4
+
+
+def test_labels_are_what_training_reads(album):
+    result = pupiledge("locate", album, "--labels", album / "labels.csv", "--out", "-", "--out", album / "out.csv")
+    assert result.returncode == 0
+    header, first, blank, later = csv.reader((album / "labels.csv").read_text("utf-8").splitlines())
+    assert ",".join(header) == (
+        "file,right_x,right_y,left_x,left_y,right_outer_x,right_outer_y,right_inner_x,right_inner_y,"
+        "left_inner_x,left_inner_y,left_outer_x,left_outer_y"
+    )
+    assert (first[0], blank, later[0]) == ("./=1+1.png", ["blank.pgm"] + [""] * 12, "more/Later, café.JPG")
+    points = np.array(first[1:], float).reshape(6, 2)
+    assert points[:2] == pytest.approx(pupils(result.records[0]), abs=0.011)
+    assert list(points[:, 0].argsort()) == [2, 0, 3, 4, 1, 5]
+    assert len((album / "out.csv").read_text("utf-8").splitlines()) == 4
+
+
+def test_corrected_labels_are_not_overwritten_unasked(album):
+    labels = album.parent / "labels.csv"
+    labels.write_text("an afternoon's work")
+    result = pupiledge("locate", album, "--labels", labels)
+    assert (result.returncode, result.records, labels.read_text()) == (2, [], "an afternoon's work")
+    assert pupiledge("locate", album, "--labels", labels, "--out", labels, "--overwrite").returncode == 2
+    assert pupiledge("locate", album, "--labels", labels, "--overwrite").returncode == 0
+    assert "album/blank.pgm" in labels.read_text("utf-8")
+
+
+def test_labels_are_written_even_if_nobody_reads_the_records(album):
+    assert status_with_no_reader("locate", album, "--labels", album / "labels.csv") == 0
+    assert len((album / "labels.csv").read_bytes().splitlines()) == 4
+
+
+def test_sigterm_ends_it_cleanly_and_it_says_what_is_missing(album):
+    command = [*PUPILEDGE, "locate", *[album] * 2000, "--labels", album / "labels.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment()) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert b"labels.csv is not written" in process.communicate(timeout=60)[1]
+    assert process.returncode == 0
+
+
+def test_a_drawing_in_another_format_does_not_become_a_folder(album):
+    result = pupiledge("locate", album / "=1+1.png", "--annotate", album / "drawn.bmp")
+    assert result.returncode == 2 and not (album / "drawn.bmp").exists()
+
+
+def test_drawings_follow_the_folder_and_are_not_read_back(album):
+    for _ in range(2):
+        result = pupiledge("locate", album, "--annotate", album / "drawn", "--overwrite")
+        assert (result.returncode, len(result.records)) == (0, 3)
+    drawn = sorted(str(path.relative_to(album / "drawn")) for path in (album / "drawn").rglob("*.*"))
+    assert drawn == ["=1+1.png", "blank.pgm.png", "more/Later, café.JPG"]
+    x, y = pupils(result.records[0])[0].round().astype(int)
+    blue, green, _ = cv2.imread(str(album / "drawn/=1+1.png"))[y, x].astype(int)
+    assert green > blue + 50
+
+
+def test_drawings_never_replace_the_pictures(album):
+    picture = album / "=1+1.png"
+    original = picture.read_bytes()
+    for arguments in ([album, "--annotate", album], [picture, "--annotate", picture]):
+        assert pupiledge("locate", *arguments, "--overwrite").returncode == 2
+    assert picture.read_bytes() == original
+
+
+def test_a_folder_with_no_pictures_is_an_error(tmp_path):
+    result = pupiledge("locate", tmp_path)
+    assert result.returncode == 1 and "no pictures in this folder" in result.stderr
+
+
+def test_without_opencv_the_extra_is_named(tmp_path, album):
+    (tmp_path / "cv2.py").write_text("raise ModuleNotFoundError(\"No module named 'cv2'\")")
+    result = pupiledge("locate", album, env={"PYTHONPATH": tmp_path})
+    assert result.returncode == 1 and result.stderr.count('pip install ".[video]"') == 1
+
+
+def test_deep_and_transparent_pictures_become_grey_bytes(tmp_path):
+    cv2.imwrite(str(tmp_path / "deep.png"), np.full((3, 5, 4), 0x8080, np.uint16))
+    grey = read_grey(tmp_path / "deep.png")
+    assert grey.dtype == np.uint8 and grey.shape == (3, 5) and abs(int(grey[0, 0]) - 128) <= 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "the file is empty"),
+        (b"<html>", "not a picture"),
+        (b"P5 9000 1 255\n" + bytes(9000), "larger than the limit of 8192x8192"),
+        (b"P5 60000 60000 255\n", "larger than the limit of 8192x8192"),
+        (bytes(20_000), "larger than the limit of"),
+    ],
+    ids=["empty", "foreign", "wide", "huge", "heavy"],
+)
+def test_an_unusable_picture_is_named_with_its_cause(tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(pictures, "MAX_FILE_BYTES", 10_000)
+    (tmp_path / "bad.pgm").write_bytes(content)
+    with pytest.raises(PupiledgeError, match=rf"bad\.pgm: .*{cause}"):
+        read_grey(tmp_path / "bad.pgm")
+
+
+@pytest.mark.parametrize("progressive", [0, 1])
+def test_a_jpeg_cut_short_is_refused_even_if_opencv_decodes_it(tmp_path, scene, monkeypatch, progressive):
+    picture = cv2.imencode(".jpg", scene.frame(0), [cv2.IMWRITE_JPEG_PROGRESSIVE, progressive])[1].tobytes()
+    thumbnail = cv2.imencode(".jpg", scene.frame(0)[:8, :8])[1].tobytes()
+    whole = picture[:2] + b"\xff\xe1" + (len(thumbnail) + 2).to_bytes(2) + thumbnail + picture[2:]
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(whole + b"a phone's video clip \xff\xda")
+    assert read_grey(path).shape == (480, 640)
+    monkeypatch.setattr(cv2, "imdecode", lambda *_: scene.frame(0))  # as lenient as 4.6
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(PupiledgeError, match=r"photo\.jpg: .*cut short"):
+        read_grey(path)

@@ -1,0 +1,163 @@
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from pupiledge import PupiledgeError, Tracker
+from pupiledge.sources import CameraError, live
+from pupiledge.sources.demo import DemoScene
+from pupiledge.sources.picam import PiCamera
+from support.running import pi_camera, pupiledge, until
+
+
+def open_camera(size=(640, 480), fps=30, focus=0.6):
+    warnings = []
+    PiCamera(0, size, fps, focus, warnings.append).close()
+    return warnings
+
+
+@pytest.mark.parametrize(
+    ("sensor", "size", "fps", "mode", "warning"),
+    [
+        ("imx219", (640, 480), 30, (1640, 1232), None),
+        ("imx219", (320, 240), 30, (1640, 1232), None),
+        ("imx219", (2560, 1920), 15, (3280, 2464), None),
+        ("imx219", (640, 480), 120, (640, 480), "cropped to 39%"),
+        ("imx708", (640, 480), 30, (2304, 1296), None),
+        ("imx708", (640, 480), 120, (1536, 864), "cropped to 67%"),
+        ("ov5647", (640, 480), 30, (640, 480), None),
+        ("ov5647", (1280, 960), 30, (1296, 972), None),
+        ("imx296", (640, 480), 90, (1456, 1088), "only 60.38 fps"),
+        ("imx296", (641, 480), 30, (1456, 1088), "640x480, not 641x480"),
+    ],
+)
+def test_the_sensor_mode_keeps_the_full_view_or_warns(rig, sensor, size, fps, mode, warning):
+    rig.sensors = [sensor]
+    warnings = open_camera(size, fps)
+    config = rig.opened[0].camera_config
+    assert config["sensor"] == {"output_size": mode, "bit_depth": 10}
+    assert config["colour_space"].y_range == (0, 255)
+    assert [warning in text for text in warnings] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("sensor", "focus", "controls"),
+    [
+        ("imx708", 0.5, {"AfMode": 0, "LensPosition": 2.0}),
+        ("imx708", 0.05, {"AfMode": 0, "LensPosition": 15.0}),
+        ("imx708", None, {"AfMode": 2}),
+        ("imx219", 0.5, {}),
+    ],
+)
+def test_focus_is_set_where_the_lens_moves(rig, sensor, focus, controls):
+    rig.sensors = [sensor]
+    open_camera(fps=25, focus=focus)
+    assert rig.opened[0].camera_config["controls"] == {"FrameDurationLimits": (40000, 40000), **controls}
+
+
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_row_padding_and_colour_planes_stay_out_with_no_copy(rig, source, backend):
+    rig.still = True
+    camera = source("picam", size=(456, 342))
+    frame = until(lambda: camera.read(0.1))
+    assert frame.grey.strides == (512, 1)
+    assert any(np.shares_memory(frame.grey, buffer) for buffer in rig.opened[0].buffers)
+    clean = DemoScene((456, 342)).frame(0).copy()
+    tracker = Tracker(backend=backend)
+    assert tracker.locate(clean).face
+    assert tracker.locate(frame.grey) == tracker.locate(clean)
+
+
+def test_a_frame_stays_intact_while_it_is_read_and_all_buffers_go_back(rig, source):
+    camera = source("picam", fps=120)
+    frame = until(lambda: camera.read(0.1))
+    pixels = frame.grey.copy()
+    until(lambda: camera.dropped > 12)
+    assert pixels.any() and np.array_equal(frame.grey, pixels)
+    assert frame.t < camera.read(5).t <= time.monotonic()
+    camera.close()
+    until(lambda: not rig.opened[0].is_open)
+    assert rig.opened[0].held_at_close == 0
+
+
+def test_frames_carry_the_sensor_time(rig, standin, source, monkeypatch):
+    request = standin("picamera2").CompletedRequest
+    monkeypatch.setattr(request, "get_metadata", lambda self: {"SensorTimestamp": 1_250_000_000})
+    camera = source("picam")
+    assert until(lambda: camera.read(0.1)).t == 1.25
+
+
+def test_a_camera_that_stops_is_reported_and_reopened(track):
+    run = track("picam", env=pi_camera(stall_after=[20]))
+    run.logged("the camera has stopped sending frames")
+    run.logged("the capture timed out")
+    run.logged("the camera is sending frames")
+    run.next_record(lambda record: record["face"])
+    assert run.stop() == 0
+    assert [record["seq"] for record in run.records] == list(range(len(run.records)))
+    assert all(np.diff([record["t"] for record in run.records]) > 0)
+    assert any(not record["face"] for record in run.records[1:])
+
+
+def test_a_close_that_never_returns_does_not_hold_up_the_exit():
+    result = pupiledge("track", "picam", "--frames", 5, env=pi_camera(close_hangs=True))
+    assert (result.returncode, len(result.records)) == (0, 5)
+
+
+def test_a_wedged_driver_ends_the_run_so_that_a_restart_can_cure_it(rig, source, monkeypatch):
+    monkeypatch.setattr(live, "WEDGED_S", 0.5)
+    freed = threading.Event()
+
+    def hang(self):
+        freed.wait(60)
+        raise CameraError("at last")
+
+    monkeypatch.setattr(PiCamera, "grab", hang)
+    camera = source("picam")
+    with pytest.raises(PupiledgeError, match="has not answered"):
+        until(lambda: camera.read(0.1))
+    freed.set()
+
+
+def test_retrying_a_busy_camera_leaks_no_descriptor_and_fills_no_log(rig, caplog):
+    rig.busy = True
+    before = len(os.listdir("/proc/self/fd"))
+    for _ in range(50):
+        with pytest.raises(CameraError, match="another program is using the camera"):
+            open_camera()
+    assert len(os.listdir("/proc/self/fd")) < before + 10
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(("sensors", "name"), [([], "picam"), (["imx219"], "picam:1"), (["uvc"], "picam")])
+def test_a_missing_camera_is_an_error_that_spares_the_old_recording(tmp_path, sensors, name):
+    old = tmp_path / "old.csv"
+    old.write_text("precious")
+    result = pupiledge("track", name, "--out", old, "--overwrite", env=pi_camera(sensors=sensors))
+    assert result.returncode == 1 and "no such Pi camera" in result.stderr
+    assert old.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("failure", "cure"),
+    [
+        ("ValueError('numpy.dtype size changed, may indicate binary incompatibility')", "pip uninstall numpy"),
+        ("ModuleNotFoundError(\"No module named 'libcamera'\")", "apt install"),
+    ],
+)
+def test_a_failed_import_names_the_cure(tmp_path, failure, cure):
+    (tmp_path / "picamera2.py").write_text(f"raise {failure}")
+    result = pupiledge("track", "picam", env={"PYTHONPATH": tmp_path})
+    assert result.returncode == 1 and cure in result.stderr
+
+
+@pytest.mark.parametrize("active", [True, False])
+def test_our_own_service_is_named_when_it_holds_the_camera(tmp_path, active):
+    systemctl = tmp_path / "systemctl"
+    systemctl.write_text(f'#!/bin/sh\n[ "$*" = "is-active --quiet pupiledge.service" ] && exit {0 if active else 3}\n')
+    systemctl.chmod(0o755)
+    result = pupiledge("track", "picam", env=pi_camera(busy=True) | {"PATH": tmp_path})
+    assert result.returncode == 1 and "another program is using the camera" in result.stderr
+    assert ("pupiledge.service holds the camera" in result.stderr) == active

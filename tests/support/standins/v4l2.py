@@ -1,0 +1,81 @@
+"""A stand-in for OpenCV's V4L2 capture that films the demo scene. Run as a script, it is `pupiledge` with that camera.
+
+As in the original: four buffers are served oldest first, a stalled read blocks, and after an unplug reads fail at
+once while `isOpened` stays true. The file named by `state` says what the camera does: ok, stalled or unplugged.
+"""
+
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+import cv2
+
+from pupiledge.sources.demo import DemoScene
+
+BUFFERS = 4
+
+
+class Webcam:
+    def __init__(self, state):
+        self.state = Path(state)
+        self.opened = []
+
+    def condition(self):
+        return self.state.read_text() if self.state.exists() else "ok"
+
+    def become(self, condition):
+        scratch = self.state.with_suffix(".new")
+        scratch.write_text(condition)
+        scratch.replace(self.state)
+
+    def __call__(self, device, api):
+        assert api == cv2.CAP_V4L2
+        self.opened.append(_Capture(self, device))
+        return self.opened[-1]
+
+
+class _Capture:
+    def __init__(self, webcam, device):
+        self.device, self._webcam = device, webcam
+        self._open = webcam.condition() != "unplugged"
+        self._gone = False
+        self.properties = {cv2.CAP_PROP_FRAME_WIDTH: 640, cv2.CAP_PROP_FRAME_HEIGHT: 480, cv2.CAP_PROP_FPS: 30}
+        self._queue, self._exposed, self._scene = deque(), time.monotonic(), None
+
+    def isOpened(self):
+        return self._open
+
+    def set(self, name, value):
+        if name == cv2.CAP_PROP_FOURCC:  # its one size and rate do not change
+            self.properties[name] = value
+
+    def get(self, name):
+        return float(self.properties.get(name, 0))
+
+    def read(self):
+        while self._webcam.condition() == "stalled":
+            time.sleep(0.05)
+        self._gone |= self._webcam.condition() == "unplugged"
+        if self._gone:
+            return False, None
+        self._scene = self._scene or DemoScene()
+        if not self._queue:
+            time.sleep(max(0, self._exposed + 1 / 30 - time.monotonic()) + 1e-4)
+        while self._exposed + 1 / 30 <= time.monotonic():
+            self._exposed += 1 / 30
+            if len(self._queue) < BUFFERS:
+                self._queue.append(self._exposed)
+        stamp = self._queue.popleft()
+        self.properties[cv2.CAP_PROP_POS_MSEC] = 1000 * stamp
+        return True, cv2.cvtColor(self._scene.frame(stamp), cv2.COLOR_GRAY2BGR)
+
+    def release(self):
+        self._open = False
+
+
+if __name__ == "__main__":
+    from pupiledge.app.cli import main
+
+    cv2.VideoCapture = Webcam(sys.argv[1])
+    sys.exit(main(sys.argv[2:]))

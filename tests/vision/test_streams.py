@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+from pupiledge import Tracker
+from pupiledge.engine.native import NativeKernels
+from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, noisy, placed, pupils_of, shut
+
+
+def play(frames, fps=30, tracker=None, **options):
+    tracker = tracker or Tracker(**options)
+    return [tracker.update(frame, number / fps) for number, frame in enumerate(frames)]
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """Grows by one each time that the detector runs."""
+    calls, scanner = [], NativeKernels.scanner
+
+    def counting(kernels, detector):
+        scan = scanner(kernels, detector)
+        return lambda *arguments: calls.append(arguments[1:]) or scan(*arguments)
+
+    monkeypatch.setattr(NativeKernels, "scanner", counting)
+    return calls
+
+
+def dance(count):
+    turns = np.linspace(0, 2 * np.pi, count)
+    return [placed(320 + 200j + 90 * np.exp(1j * t), 70 + 25 * np.sin(t), 35 * np.sin(2 * t)) for t in turns]
+
+
+def test_a_moving_face_is_followed_with_one_search(searches):
+    frames, pupils = zip(*dance(90), strict=True)
+    assert max(map(error, play(frames), pupils)) < 0.04
+    assert len(searches) == 1
+
+
+def test_numpy_and_native_give_the_same_stream():
+    frames = [ROOM] * 2 + [frame for frame, _ in dance(60)[:16]] + [covered(0), ROOM]
+    native = play(frames, backend="native")
+    assert play(frames, backend="numpy") == native
+    assert sum(sample.face for sample in native) >= 15
+
+
+def test_a_steady_eye_is_steady_and_a_step_is_followed_at_once():
+    rng, moved = np.random.default_rng(0), np.roll(PORTRAIT, 10, axis=1)
+    frames = [noisy(picture[:330, 160:480], rng) for picture in [PORTRAIT] * 300 + [moved] * 3]
+    smooth, raw = (np.array([pupils_of(s) for s in play(frames, smoothing=on)]) for on in (True, False))
+    rest = smooth[10:300].mean(axis=0)
+    assert abs(smooth[10:300] - rest).max() < 0.005 * abs(AXIS)
+    assert np.diff(smooth[10:300], axis=0).std() < np.diff(raw[10:300], axis=0).std() / 4
+    assert abs(smooth[300:] - rest - 10).max() < 0.01 * abs(AXIS)
+
+
+@pytest.mark.parametrize("hide", [shut, covered])
+@pytest.mark.parametrize("index", [0, 1])
+def test_valid_drops_for_the_hidden_eye_alone_and_recovers_with_no_search(searches, hide, index):
+    samples = play([PORTRAIT] * 3 + [hide(index)] * 40 + [PORTRAIT])
+    valid = np.array([(sample.right.valid, sample.left.valid) for sample in samples])
+    assert valid[:, index].tolist() == [True] * 3 + [False] * 40 + [True]
+    assert valid[:, 1 - index].all()
+    assert error(samples[-1]) < 0.03
+    assert len(searches) == 1
+
+
+def test_a_blink_of_both_eyes_keeps_the_face(searches):
+    samples = play([PORTRAIT, *[shut(0, picture=shut(1))] * 40, PORTRAIT])
+    assert [(s.face, s.left.valid, s.right.valid) for s in samples[1:]] == [(True, False, False)] * 40 + [(True,) * 3]
+    assert len(searches) == 1
+
+
+def test_an_eye_that_leaves_the_frame_is_not_valid():
+    scenes = [placed(complex(x, 200), 70) for x in range(120, 0, -4)]
+    samples = play(frame for frame, _ in scenes)
+    outside = [sample for sample, (_, pupils) in zip(samples, scenes, strict=True) if pupils[0].real < -2]
+    assert samples[0].right.valid and outside
+    assert not any(sample.face and sample.right.valid for sample in outside)
+
+
+@pytest.mark.parametrize("fps", [5, 12, 30, 120])
+@pytest.mark.parametrize("absence", range(1, 7))
+def test_a_face_that_leaves_is_dropped_at_once_and_found_again_in_time(fps, absence):
+    back, pupils = placed(150 + 300j, 34)
+    samples = play([PORTRAIT] * 2 + [ROOM] * absence + [back] * (1 + int(0.2 * fps)), fps)
+    assert not any(sample.face for sample in samples[2 : 2 + absence])
+    assert error(samples[-1], pupils) < 0.05
+
+
+def test_an_idle_frame_searches_only_a_part(searches):
+    play([ROOM] * 13)
+    whole, *parts = (part for _, part in searches)
+    assert len(parts) == 12 and whole not in parts
+
+
+def test_a_jump_is_followed_in_the_same_frame():
+    far, pupils = placed(500 + 300j, 60)
+    assert error(play([PORTRAIT, PORTRAIT, far])[-1], pupils) < 0.04
+
+
+def test_the_first_face_is_kept_when_a_larger_one_arrives():
+    small, pupils = placed(160 + 150j, 45, size=(320, 480))
+    large, _ = placed(160 + 200j, 75, size=(320, 480))
+    both = np.hstack([small, large])
+    samples = play([np.hstack([small, ROOM[:, :320]])] + [both] * 40 + [np.roll(both, 45, axis=0)])
+    assert max(error(sample, pupils) for sample in samples[:-1]) < 0.05
+    assert error(samples[-1], pupils + 45j) < 0.05
+
+
+@pytest.mark.parametrize("t", [0.0, -5.0, 1e12, float("nan"), float("inf")])
+def test_an_odd_timestamp_or_frame_size_does_no_harm(t):
+    tracker = Tracker()
+    tracker.update(PORTRAIT, 0.0)
+    assert error(tracker.update(np.roll(PORTRAIT, 3, axis=1), t), PUPILS + 3) < 0.03
+    assert error(tracker.update(PORTRAIT[:400, :500], 1.0)) < 0.03
+    assert not tracker.update(PORTRAIT[:1, :1], 2.0).face
+
+
+def test_the_frame_is_not_kept():
+    tracker, buffer = Tracker(), PORTRAIT.copy()
+    tracker.update(buffer, 0.0)
+    buffer[:] = 0
+    assert tracker.update(PORTRAIT, 0.03) == play([PORTRAIT] * 2, 1 / 0.03)[1]
