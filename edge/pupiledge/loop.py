@@ -47,6 +47,12 @@ class Viewer(Protocol):
     def show(self, view: View) -> None: ...
 
 
+def _time_of_day(t: float) -> float:
+    """A camera's `t` is on the monotonic clock, which tells how old the frame is. The demo's frames are new."""
+    age = time.monotonic() - t
+    return time.time() - (age if 0 <= age < 1 else 0)
+
+
 class FrameLoop:
     """The caller owns the parts: it closes them, and may replace any of them between steps."""
 
@@ -96,7 +102,7 @@ class FrameLoop:
             self._last_t = -math.inf
 
     def _send(self, t: float, sample: Sample) -> Record:
-        record = Record(self.records, t, sample)
+        record = Record(self.records, t, sample, time=_time_of_day(t) if self.source.live else None)
         self.outputs.send(record)
         self.records += 1
         self._last_t, self._last_sent = t, time.monotonic()

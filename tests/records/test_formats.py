@@ -30,6 +30,8 @@ def test_an_independent_receiver_reads_what_was_sent(module):
         assert got["seq"] == (sent.seq % 65536 if module is lines else sent.seq)
         if module is not lines:
             assert (got["t"], got["face"]) == (pytest.approx(sent.t, abs=1e-6), sent.sample.face)
+        if module not in (lines, binary):
+            assert (got["id"], got["user"]) == (sent.sample.id, sent.user)
         for side in ("left", "right"):
             eye = getattr(sent.sample, side)
             if eye is None or (module is lines and not eye.valid):
@@ -91,6 +93,7 @@ def test_the_documented_examples_are_what_is_sent():
     sent = wire.record(
         42, Eye(372.3, 201.5, 0.062, -0.04, 0.9, 0.8, True), Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False)
     )
+    sent = sent._replace(sample=sent.sample._replace(id=1), time=1798761600.25)
     texts = [csv_rows.header(stills=False), *(module.encode(sent) for module in (json_lines, csv_rows, lines))]
     for example in (binary.encode(sent).hex(" "), *(text.decode().strip() for text in texts)):
         assert example in page

@@ -119,7 +119,7 @@ with Outputs(sys.argv[1:], fps=30, live=False) as out:
 sys.exit(7 if out.failed else 0)
 """
     assert sender(code, tmp_path / "a.jsonl").wait(wire.PATIENCE_S) == 7
-    assert seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == [0, 1, 2, 3, 18, 19]
+    assert seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == [0, 1, 2, 18, 19]
 
 
 def test_a_paused_disk_holds_up_nothing_and_loses_nothing(tmp_path, monkeypatch):

@@ -30,8 +30,10 @@ def random_record(rng):
             *position, rng.uniform(-0.9, 0.9), rng.uniform(-0.9, 0.9), rng.random(), rng.random(), rng.random() < 0.8
         )
 
-    sample = Sample(True, eye(), eye()) if rng.random() < 0.85 else NO_FACE
-    return Record(rng.choice([rng.randrange(300), rng.randrange(2**31)]), rng.uniform(0, 1e8), sample)
+    sample = Sample(True, eye(), eye(), id=rng.randrange(1, 999)) if rng.random() < 0.85 else NO_FACE
+    return Record(
+        rng.choice([rng.randrange(300), rng.randrange(2**31)]), rng.uniform(0, 1e8), sample, user=rng.random() < 0.7
+    )
 
 
 def wait_for(condition, what="a condition"):
@@ -100,7 +102,8 @@ def read_csv(data):
         eyes = {side: {name: row[f"{side}_{name}"] for name in Eye._fields} for side in ("left", "right")}
         face = row["face"] == "1"
         eyes = {side: {name: float(cell) for name, cell in eye.items()} if face else None for side, eye in eyes.items()}
-        records.append({"seq": int(row["seq"]), "t": float(row["t"]), "face": face, **eyes})
+        who = {"id": int(row["id"]) if row["id"] else None, "user": row["user"] == "1"}
+        records.append({"seq": int(row["seq"]), "t": float(row["t"]), "face": face, **eyes} | who)
     return records
 
 
@@ -149,11 +152,13 @@ def read_osc(datagram):
     messages = {timed.message.address: timed.message.params for timed in OscPacket(datagram).messages}
     seq, seconds, microseconds, face = messages.pop("/pupiledge/frame")
     eyes = {side: dict(zip(Eye._fields, messages.pop(f"/pupiledge/{side}"), strict=True)) for side in ("left", "right")}
+    person, user = messages.pop("/pupiledge/person")
     assert not messages
     if not face:
         assert not any(value for eye in eyes.values() for value in eye.values())
         eyes = dict.fromkeys(eyes)
-    return [{"seq": seq, "t": seconds + microseconds / 1e6, "face": bool(face), **eyes}]
+    who = {"id": person or None, "user": bool(user)}
+    return [{"seq": seq, "t": seconds + microseconds / 1e6, "face": bool(face), **eyes} | who]
 
 
 def is_valid(eye):

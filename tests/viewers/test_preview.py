@@ -107,7 +107,7 @@ COLOURS = """
         if (data[i] === data[i + 2]) greys.add(data[i]);
         else if (data[i + 2] > data[i] + 120) blue.push((i / 4) % canvas.width);
     }
-    return [greys.size, blue, Number(document.getElementById("left").cells[1].textContent)];
+    return [greys.size, blue, Number(document.getElementById("field-x").cells[1].textContent)];
 """
 
 

@@ -6,9 +6,10 @@ import tty
 import numpy as np
 import pytest
 
-from pupiledge.records import binary, json_lines, lines, osc
+from pupiledge.records import binary, json_lines, osc
 from pupiledge.vision.orientation import Orientation
 from support.running import pupiledge, pupils, until, write_video
+from support.wire import read_lines
 
 SHIFT = 5
 
@@ -48,7 +49,8 @@ def test_moving_the_left_pupil_moves_left_in_every_format(tmp_path, scene, inbox
         serial += os.read(far, 4096)
     os.close(far)
     os.close(near)
-    decoded = [[lines.decode(line) for line in serial.splitlines(keepends=True)]]
+    tracks.append([[line[side][name] for side, name in fields] for line in read_lines(serial)])
+    decoded = []
     for wire, receiver in sockets.items():
         until(lambda receiver=receiver: len(receiver.received) == 8)
         decoded.append([wire.decode(datagram).sample for datagram in receiver.received])

@@ -19,7 +19,7 @@ class Received(NamedTuple):
 
 def _from_line(data: bytes) -> Received:
     line = lines.decode(data)
-    left, right = (eye and eye._asdict() | {"valid": True} for eye in (line.left, line.right))
+    left, right = (eye and eye | {"valid": True} for eye in (line.left, line.right))
     text = json.dumps({"seq": line.seq, "left": left, "right": right}, separators=(",", ":"))
     return Received("lines", line.seq, lines.COUNTER_WRAP, f"{text}\n".encode())
 

@@ -1,4 +1,5 @@
-"""Records as bytes, one module per format, as docs/wire-formats.md defines them. Nothing here does I/O.
+"""What the tracker reports, and its forms as bytes, as docs/wire-formats.md defines them.
 
-Each `encode` gives one whole record. Each `decode` takes one whole record and raises ValueError for anything else.
+`fields.py` is the one table of fields, and each format is a module derived from it. A format's `encode` gives one
+whole record. Its `decode` takes one whole record and raises ValueError for anything else.
 """

@@ -3,7 +3,7 @@
 import struct
 from binascii import crc_hqx
 
-from pupiledge.records.fixed_point import scaled
+from pupiledge.records.fields import Field, Scale, counter, fields_of
 from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE, Eye, Sample
 
@@ -11,10 +11,19 @@ VERSION = 1
 COUNTER_WRAP = 1 << 32
 _FACE, _LEFT_VALID, _RIGHT_VALID = 1, 2, 4
 _HEAD = struct.Struct("<BBIq")  # version, flags, seq, t in microseconds
-_EYE = struct.Struct("<iihhHH")  # x, y, u, v, openness, confidence
+_EYE_FIELDS = [field for field in fields_of("left") if field.binary]
+_EYE = struct.Struct("<" + "".join(field.binary for field in _EYE_FIELDS))
 _BODY_SIZE = _HEAD.size + 2 * _EYE.size
 SIZE = _BODY_SIZE + 4  # with the CRC, the COBS byte and the delimiter
-_INT16, _INT32 = (1 << 15) - 1, (1 << 31) - 1
+
+
+def _scale(field: Field) -> Scale:
+    steps, limit = 10**field.decimals, (1 << 8 * struct.calcsize(field.binary) - 1) - 1
+    return Scale(steps, round(max(field.lowest * steps, -limit)), round(min(field.highest * steps, limit)))
+
+
+_SCALES = {field.name: _scale(field) for field in _EYE_FIELDS}
+_counts = counter(_SCALES)
 
 
 def _stuff(payload: bytes) -> bytes:
@@ -38,16 +47,7 @@ def _crc(body: bytes) -> bytes:
 
 
 def _eye_bytes(eye: Eye | None) -> bytes:
-    if eye is None:
-        return bytes(_EYE.size)
-    return _EYE.pack(
-        scaled(eye.x, 1000, -_INT32, _INT32),
-        scaled(eye.y, 1000, -_INT32, _INT32),
-        scaled(eye.u, 10_000, -_INT16, _INT16),
-        scaled(eye.v, 10_000, -_INT16, _INT16),
-        scaled(eye.openness, 1000, 0, 1000),
-        scaled(eye.confidence, 1000, 0, 1000),
-    )
+    return _EYE.pack(*_counts(eye)) if eye else bytes(_EYE.size)
 
 
 def encode(record: Record) -> bytes:
@@ -63,8 +63,8 @@ def encode(record: Record) -> bytes:
 
 
 def _eye_from(body: bytes, offset: int, valid: int) -> Eye:
-    x, y, u, v, openness, confidence = _EYE.unpack_from(body, offset)
-    return Eye(x / 1000, y / 1000, u / 10_000, v / 10_000, openness / 1000, confidence / 1000, bool(valid))
+    counts = zip(_SCALES.items(), _EYE.unpack_from(body, offset), strict=True)
+    return Eye(valid=bool(valid), **{name: count / scale.steps for (name, scale), count in counts})
 
 
 def decode(frame: bytes) -> Record:

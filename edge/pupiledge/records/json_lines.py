@@ -1,40 +1,46 @@
 """A JSON object and a line feed."""
 
 import json
+from collections.abc import Collection, Iterable, Iterator
 
+from pupiledge.records.fields import FIELDS, PARTS, Field, fields_of, record_from
 from pupiledge.records.record import Record
-from pupiledge.records.sample import Eye, Sample
+from pupiledge.records.text import Slot, line_writer, number_slot
+
+Pieces = list[bytes | Slot]
 
 
-def _eye_text(eye: Eye | None) -> str:
-    if eye is None:
-        return "null"
-    return (
-        f'{{"x":{eye.x:.3f},"y":{eye.y:.3f},"u":{eye.u:.4f},"v":{eye.v:.4f},"openness":{eye.openness:.3f},'
-        f'"confidence":{eye.confidence:.3f},"valid":{"true" if eye.valid else "false"}}}'
-    )
+def _slot(field: Field) -> Slot:
+    if field.kind is bool:
+        return Slot(field, b"%b", {False: b"false", True: b"true"}.__getitem__)
+    return number_slot(field, b"null")
+
+
+def _object(members: Iterable[tuple[str, Pieces]]) -> Pieces:
+    pieces: Pieces = []
+    for name, value in members:
+        pieces += [b'%b"%b":' % (b"," if pieces else b"{", name.encode()), *value]
+    return [*pieces, b"}"]
+
+
+def _members(present: Collection[str]) -> Iterator[tuple[str, Pieces]]:
+    for name, field in {field.part or field.name: field for field in FIELDS}.items():
+        if name not in PARTS:
+            yield name, [_slot(field)]
+        else:
+            yield name, _object((f.name, [_slot(f)]) for f in fields_of(name)) if name in present else [b"null"]
+
+
+_write = line_writer(lambda present: [*_object(_members(present)), b"\n"])
 
 
 def encode(record: Record) -> bytes:
-    sample = record.sample
-    file = "" if record.file is None else f'"file":{json.dumps(record.file)},'
-    return (
-        f'{{{file}"seq":{record.seq},"t":{record.t:.6f},"face":{"true" if sample.face else "false"},'
-        f'"left":{_eye_text(sample.left)},"right":{_eye_text(sample.right)}}}\n'
-    ).encode()
-
-
-def _eye_from(fields: dict[str, float] | None) -> Eye | None:
-    if fields is None:
-        return None
-    x, y, u, v, openness, confidence, valid = (float(fields[name]) for name in Eye._fields)
-    return Eye(x, y, u, v, openness, confidence, bool(valid))
+    line = _write(record)
+    return line if record.file is None else b'{"file":%b,%b' % (json.dumps(record.file).encode(), line[1:])
 
 
 def decode(line: bytes) -> Record:
     try:
-        fields = json.loads(line)
-        sample = Sample(bool(fields["face"]), _eye_from(fields["left"]), _eye_from(fields["right"]))
-        return Record(int(fields["seq"]), float(fields["t"]), sample, fields.get("file"))
-    except (KeyError, TypeError, OverflowError, RecursionError) as error:
+        return record_from(json.loads(line))
+    except (AttributeError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError("not a JSON record") from error

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pupiledge.records.sample import Sample
+from pupiledge.records.spreadsheet import path_as_text
 from pupiledge.system.files import replacing
 
 POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")  # pupils, then corners
@@ -14,8 +15,7 @@ HEADER = ("file", *(f"{point}_{axis}" for point in POINTS for axis in "xy"))
 
 def _name(picture: Path, folder: Path) -> str:
     # Real folders, because .. does not lead back through a link.
-    name = os.path.relpath(picture.parent.resolve() / picture.name, folder.resolve())
-    return f"./{name}" if name[0] in "=+-@" or name[0].isspace() else name  # or a spreadsheet would run it
+    return path_as_text(os.path.relpath(picture.parent.resolve() / picture.name, folder.resolve()))
 
 
 def _coordinates(sample: Sample) -> list[str]:

@@ -5,61 +5,51 @@ from functools import reduce
 from operator import xor
 from typing import NamedTuple
 
-from pupiledge.records.fixed_point import scaled
+from pupiledge.records.fields import counter, fields_of
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Eye
 
 COUNTER_WRAP = 1 << 16
-LONGEST = 63  # bytes, given the limits in _eye_fields; an Uno's receive buffer holds as many
+LONGEST = 63  # bytes, given the fields' limits; an Uno's receive buffer holds as many
 
-_EYE = rb"((?:,-?\d{1,5}){5}|,,,,,)"
+_SCALES = {field.name: field.line for field in fields_of("left") if field.line}
+_counts = counter(_SCALES)
+_CELLS, _EMPTY_CELLS = b",%d" * len(_SCALES), b"," * len(_SCALES)
+_EYE = rb"((?:,-?\d{1,5}){%d}|%b)" % (len(_SCALES), _EMPTY_CELLS)
 _LINE = re.compile(rb"\$((\d{5})" + _EYE + _EYE + rb")\*([0-9A-F]{2})\r\n")
-
-
-class LineEye(NamedTuple):
-    x: float
-    y: float
-    u: float
-    v: float
-    openness: float
 
 
 class Line(NamedTuple):
     """The part of a record that a line carries. An eye that is not valid is None."""
 
     seq: int
-    left: LineEye | None
-    right: LineEye | None
+    left: dict[str, float] | None
+    right: dict[str, float] | None
 
 
-def _eye_fields(eye: Eye | None) -> str:
-    if eye is None or not eye.valid:
-        return ",,,,"
-    return (
-        f"{scaled(eye.x, 10, -9999, 99999)},{scaled(eye.y, 10, -9999, 99999)},"
-        f"{scaled(eye.u, 1000, -999, 999)},{scaled(eye.v, 1000, -999, 999)},{scaled(eye.openness, 100, 0, 100)}"
-    )
+def _eye_cells(eye: Eye | None) -> bytes:
+    return _CELLS % tuple(_counts(eye)) if eye and eye.valid else _EMPTY_CELLS
 
 
 def encode(record: Record) -> bytes:
     # The counter has a fixed width: otherwise one bad byte could turn "$1123" into "$1$23", which has the same XOR.
     sample = record.sample
-    body = f"{record.seq % COUNTER_WRAP:05},{_eye_fields(sample.left)},{_eye_fields(sample.right)}".encode()
+    body = b"%05d%b%b" % (record.seq % COUNTER_WRAP, _eye_cells(sample.left), _eye_cells(sample.right))
     return b"$%b*%02X\r\n" % (body, reduce(xor, body))
 
 
-def _eye_from(fields: bytes) -> LineEye | None:
-    if fields == b",,,,,":
+def _eye_from(cells: bytes) -> dict[str, float] | None:
+    if cells == _EMPTY_CELLS:
         return None
-    x, y, u, v, openness = map(int, fields.split(b",")[1:])
-    return LineEye(x / 10, y / 10, u / 1000, v / 1000, openness / 100)
+    counts = map(int, cells.split(b",")[1:])
+    return {name: count / scale.steps for (name, scale), count in zip(_SCALES.items(), counts, strict=True)}
 
 
 def decode(line: bytes) -> Line:
     match = _LINE.fullmatch(line)
     if match is None:
         raise ValueError("not a $...*HH line")
-    body, counter, left, right, checksum = match.groups()
+    body, seq, left, right, checksum = match.groups()
     if reduce(xor, body) != int(checksum, 16):
         raise ValueError("wrong checksum")
-    return Line(int(counter), _eye_from(left), _eye_from(right))
+    return Line(int(seq), _eye_from(left), _eye_from(right))

@@ -1,50 +1,87 @@
-"""An OSC 1.0 bundle of three messages, using only int32 and float32, which every receiver knows."""
+"""An OSC 1.0 bundle, using only int32 and float32, which every receiver knows."""
 
 import struct
+from operator import attrgetter
+from typing import Any
 
+from pupiledge.records.fields import FIELDS, PARTS, Field, record_from
 from pupiledge.records.record import Record
-from pupiledge.records.sample import NO_FACE, Eye, Sample
 
 COUNTER_WRAP = 1 << 31
 _BUNDLE = b"#bundle\0" + (1).to_bytes(8, "big")  # time tag 1 means "at once"
-_FRAME = struct.Struct(">iiii")  # seq, t in whole seconds, its microseconds, face
-_EYE = struct.Struct(">ffffffi")  # the fields of Eye
-_ABSENT = Eye(0, 0, 0, 0, 0, 0, False)  # sent with no face, because receivers hold the last value of an address
 
 
 def _padded(text: str) -> bytes:
     return text.encode() + bytes(4 - len(text) % 4)
 
 
-def _preamble(address: str, arguments: struct.Struct) -> bytes:
-    """What precedes a message's arguments in a bundle: its size, address and type tags."""
-    names = _padded(address) + _padded("," + arguments.format[1:])
-    return (len(names) + arguments.size).to_bytes(4, "big") + names
+class _Message:
+    """Absent values are sent as zeros, because receivers hold the last value of an address."""
+
+    def __init__(self, name: str, fields: list[Field]) -> None:
+        self._fields, self._part = fields, fields[0].part
+        self._layout = struct.Struct(">" + self._tags())
+        names = _padded(f"/pupiledge/{name}") + _padded("," + self._tags())
+        self.preamble = (len(names) + self._layout.size).to_bytes(4, "big") + names
+        self.size = len(self.preamble) + self._layout.size
+        self._absent = self.preamble + bytes(self._layout.size)
+        self._values_of = attrgetter(*(field.path for field in fields))
+        self._optional = any(field.optional for field in fields)
+
+    def _tags(self) -> str:
+        return "".join("f" if field.kind is float else "i" for field in self._fields)
+
+    def encode(self, record: Record) -> bytes:
+        if self._part and getattr(record.sample, self._part) is None:
+            return self._absent
+        values = self._values_of(record)
+        return self.preamble + self._layout.pack(*([value or 0 for value in values] if self._optional else values))
+
+    def decode(self, arguments: bytes) -> dict[str, Any]:
+        pairs = zip(self._fields, self._layout.unpack(arguments), strict=True)
+        values = {field.name: None if field.optional and value < field.lowest else value for field, value in pairs}
+        return {self._part: values} if self._part else values
 
 
-_MESSAGES = (
-    (_BUNDLE + _preamble("/pupiledge/frame", _FRAME), _FRAME),
-    (_preamble("/pupiledge/left", _EYE), _EYE),
-    (_preamble("/pupiledge/right", _EYE), _EYE),
-)
-SIZE = sum(len(preamble) + arguments.size for preamble, arguments in _MESSAGES)
+class _FrameMessage(_Message):
+    """float32 cannot hold `t`, so it goes as whole seconds and microseconds."""
+
+    def _tags(self) -> str:
+        return "iiii"
+
+    def encode(self, record: Record) -> bytes:
+        seq, t, face = self._values_of(record)
+        return self.preamble + self._layout.pack(seq % COUNTER_WRAP, *divmod(round(t * 1e6), 1_000_000), face)
+
+    def decode(self, arguments: bytes) -> dict[str, Any]:
+        seq, seconds, microseconds, face = self._layout.unpack(arguments)
+        return {"seq": seq, "t": seconds + microseconds / 1e6, "face": face}
+
+
+def _messages() -> list[_Message]:
+    carried: dict[str, list[Field]] = {}
+    for field in FIELDS:
+        if name := field.osc or field.part:
+            carried.setdefault(name, []).append(field)
+    return [(_FrameMessage if name == "frame" else _Message)(name, fields) for name, fields in carried.items()]
+
+
+_MESSAGES = _messages()
 
 
 def encode(record: Record) -> bytes:
-    sample = record.sample
-    frame = (record.seq % COUNTER_WRAP, *divmod(round(record.t * 1e6), 1_000_000), int(sample.face))
-    left, right = sample.left or _ABSENT, sample.right or _ABSENT
-    values = (frame, (*left[:6], int(left.valid)), (*right[:6], int(right.valid)))
-    return b"".join([head + layout.pack(*row) for (head, layout), row in zip(_MESSAGES, values, strict=True)])
+    return _BUNDLE + b"".join([message.encode(record) for message in _MESSAGES])
 
 
 def decode(datagram: bytes) -> Record:
-    values, offset = [], 0
-    for preamble, arguments in _MESSAGES:
-        if len(datagram) != SIZE or not datagram.startswith(preamble, offset):
-            raise ValueError("not an OSC record")
-        values.append(arguments.unpack_from(datagram, offset + len(preamble)))
-        offset += len(preamble) + arguments.size
-    seq, seconds, microseconds, face = values[0]
-    left, right = (Eye._make((*eye[:6], bool(eye[6]))) for eye in values[1:])
-    return Record(seq, seconds + microseconds / 1e6, Sample(True, left, right) if face else NO_FACE)
+    """An older sender's bundle ends after fewer messages."""
+    values: dict[str, Any] = {}
+    rest = datagram.removeprefix(_BUNDLE)
+    for message in _MESSAGES:
+        if len(rest) < message.size or not rest.startswith(message.preamble):
+            break
+        values |= message.decode(rest[len(message.preamble) : message.size])
+        rest = rest[message.size :]
+    if rest or not datagram.startswith(_BUNDLE) or "right" not in values:
+        raise ValueError("not an OSC record")
+    return record_from(values if values["face"] else values | dict.fromkeys(PARTS))

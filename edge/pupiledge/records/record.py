@@ -1,4 +1,4 @@
-"""What goes out for one frame or one still picture."""
+"""What goes out for one face of one frame or still picture."""
 
 from typing import NamedTuple
 
@@ -10,3 +10,5 @@ class Record(NamedTuple):
     t: float  # seconds
     sample: Sample
     file: str | None = None  # stills only
+    time: float | None = None  # Unix time, from a live source only
+    user: bool = True  # False for one of `sample.others`

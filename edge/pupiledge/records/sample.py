@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     left: Eye | None
     right: Eye | None
     corners: tuple[Point, ...] = ()  # right outer, right inner, left inner, left outer; not smoothed
+    id: int | None = None  # counts people from 1, and stays while the same person is followed
+    others: tuple["Sample", ...] = ()  # the further faces, if the tracker was asked for more than one
 
 
 NO_FACE = Sample(False, None, None)

@@ -3,11 +3,12 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.records import binary, csv_rows, json_lines, lines, osc
+from pupiledge.records import csv_rows
+from pupiledge.records.formats import FORMATS, Encoder
 from pupiledge.records.record import Record
 from pupiledge.sinks.base import Sink
 from pupiledge.sinks.destination import Destination, parse_destination
@@ -19,13 +20,6 @@ log = logging.getLogger(__name__)
 
 CLOSING_S = 0.75  # for all outputs together, so that a stop takes under two seconds
 _STANDARD_OUTPUT = 1
-_ENCODERS: dict[str, Callable[[Record], bytes]] = {
-    "json": json_lines.encode,
-    "csv": csv_rows.encode,
-    "lines": lines.encode,
-    "binary": binary.encode,
-    "osc": osc.encode,
-}
 _URGENCY = ("udp", "serial", "stdout", "file")
 
 
@@ -63,6 +57,7 @@ class Outputs:
         self._more_results = more_results
         self._fps, self._live, self._overwrite, self._stills = fps, live, overwrite, stills
         self._sinks: dict[Destination, Sink] = {}
+        self._encoders = {name: Encoder(name) for name in FORMATS}
         self._failed_earlier = False
         self._waits_for_disks = live and supervised()
         self.reconfigure(destinations)
@@ -135,12 +130,13 @@ class Outputs:
 
     def send(self, record: Record) -> None:
         """Raises BrokenPipeError when the only output is a pipe whose reader has left."""
-        encoded: dict[str, bytes] = {}
+        encoded: dict[str, list[bytes]] = {}
         for destination, sink in tuple(self._sinks.items()):
             if destination.format not in encoded:
-                encoded[destination.format] = _ENCODERS[destination.format](record)
+                encoded[destination.format] = self._encoders[destination.format](record)
             try:
-                sink.send(encoded[destination.format])
+                for data in encoded[destination.format]:
+                    sink.send(data)
             except BrokenPipeError:
                 if len(self._sinks) == 1 and not self._more_results:
                     raise

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.records.sample import Eye, Sample
+from pupiledge.records.mirroring import mirrored
+from pupiledge.records.sample import Sample
 
 
 class Orientation(NamedTuple):
@@ -22,12 +23,4 @@ class Orientation(NamedTuple):
 
     def reported(self, upright: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
         """The picture that records refer to, and the sample in its coordinates."""
-        if not self.mirror:
-            return upright, sample
-        last = upright.shape[1] - 1
-
-        def flip(eye: Eye | None) -> Eye | None:
-            return None if eye is None else eye._replace(x=last - eye.x, u=-eye.u)
-
-        corners = tuple((last - x, y) for x, y in sample.corners)
-        return upright[:, ::-1], sample._replace(left=flip(sample.left), right=flip(sample.right), corners=corners)
+        return (upright[:, ::-1], mirrored(sample, upright.shape[1])) if self.mirror else (upright, sample)

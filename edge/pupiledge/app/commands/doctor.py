@@ -9,13 +9,13 @@ from pathlib import Path
 from pupiledge import Tracker
 from pupiledge.app.diagnosis.camera import check_camera
 from pupiledge.app.diagnosis.computing import check_kernel, check_speed
-from pupiledge.app.diagnosis.finding import Finding
 from pupiledge.app.diagnosis.libraries import check_libraries
 from pupiledge.app.diagnosis.outputs import check_outputs
 from pupiledge.app.diagnosis.systemd import check_service
 from pupiledge.app.settings import add_flags, load_settings
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.live import a_camera_is_stuck
+from pupiledge.system.finding import Finding
 
 SERVICE_CONFIG = Path("/etc/pupiledge/pupiledge.toml")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from pupiledge import Tracker
-from pupiledge.app.diagnosis.finding import Finding
 from pupiledge.app.diagnosis.systemd import unit_properties
 from pupiledge.app.settings import Settings
 from pupiledge.sources import Source, open_source
+from pupiledge.system.finding import Finding
 from pupiledge.system.systemd import UNIT, service_holds_camera
 
 PATIENCE_S = 10.0

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 
 from pupiledge import Tracker
-from pupiledge.app.diagnosis.finding import Finding
 from pupiledge.app.selftest import differences
 from pupiledge.app.settings import Settings
 from pupiledge.engine import NOT_BUILT
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE
 from pupiledge.sources.demo import DemoScene
+from pupiledge.system.finding import Finding
 
 TIMED_FRAMES = 60
 TIMED_S = 3.0

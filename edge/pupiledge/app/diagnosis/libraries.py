@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pupiledge.app.diagnosis.finding import Finding
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources import SourceSpec
 from pupiledge.sources.picam import import_picamera2
+from pupiledge.system.finding import Finding
 from pupiledge.system.opencv import require_opencv
 
 

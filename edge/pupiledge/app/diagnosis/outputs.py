@@ -8,13 +8,13 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from pupiledge.app.diagnosis.finding import Finding
 from pupiledge.app.diagnosis.systemd import unit_properties
 from pupiledge.app.settings import Settings
 from pupiledge.sinks import Destination, parse_destination
 from pupiledge.sinks.serial_link import baud_shortfall
 from pupiledge.sinks.udp import look_up
 from pupiledge.sources.base import CAMERA_FPS
+from pupiledge.system.finding import Finding
 
 CONSOLES = Path("/proc/consoles")  # each line ends with a device's major:minor
 HEADER_UART = "/dev/serial0"

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Iterator
 
-from pupiledge.app.diagnosis.finding import Finding
+from pupiledge.system.finding import Finding
 from pupiledge.system.systemd import UNIT
 
 _PROPERTIES = "LoadState,ActiveState,UnitFileState,StatusText,ExecMainStatus"

@@ -6,11 +6,13 @@ from collections import deque
 from typing import Any
 
 from pupiledge.loop import View
+from pupiledge.records.fields import fields_of
 from pupiledge.records.sample import Eye
 
 LONGEST_SIDE = 800  # a larger picture is thinned
 WATCHED_S = 2.0  # how long after a request the trace is still kept
 TRACE_LENGTH = 64
+_EYE_FIELDS = [{"name": field.name, "unit": field.unit, "decimals": field.decimals} for field in fields_of("left")]
 
 
 def _gaze(eye: Eye | None) -> list[float | None]:
@@ -42,6 +44,7 @@ class Feed:
                 "step": step,
                 "left": sample.left and sample.left._asdict(),
                 "right": sample.right and sample.right._asdict(),
+                "eye_fields": _EYE_FIELDS,
                 "corners": sample.corners,
                 "fps": view.status.fps,
                 "dropped": view.status.dropped,

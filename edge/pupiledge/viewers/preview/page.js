@@ -81,15 +81,19 @@ function drawTrace(id, offset, positiveUp) {
   }
 }
 
+function figure(value, { decimals }) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return typeof value === "number" ? value.toFixed(decimals) : (value ?? "-");
+}
+
 function fillTable(facts) {
-  const digits = { x: 1, y: 1, u: 3, v: 3, openness: 2, confidence: 2 };
-  for (const side of Object.keys(EYES)) {
-    const eye = facts[side];
-    const row = element(side);
-    const texts = Object.entries(digits).map(([name, places]) => (eye ? eye[name].toFixed(places) : "-"));
-    texts.push(eye?.valid ? "yes" : "no");
-    texts.forEach((text, i) => ((row.cells[i + 1] ?? row.insertCell()).textContent = text));
-  }
+  const rows = (facts.eye_fields ?? []).map((field) => {
+    const row = Object.assign(document.createElement("tr"), { id: `field-${field.name}` });
+    row.appendChild(document.createElement("th")).textContent = field.name + (field.unit && ` (${field.unit})`);
+    for (const side of Object.keys(EYES)) row.insertCell().textContent = figure(facts[side]?.[field.name], field);
+    return row;
+  });
+  element("figures").replaceChildren(...rows);
 }
 
 function showState(state, advice) {

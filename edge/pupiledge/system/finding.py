@@ -1,3 +1,5 @@
+"""One line of what `pupiledge doctor` reports."""
+
 from typing import Literal, NamedTuple
 
 

@@ -1,0 +1,107 @@
+"""The fields of a record. Every format, the mirror and the page's figures are derived from this table."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from pupiledge.records.record import Record
+from pupiledge.records.sample import Eye, Sample
+
+SIDES = ("left", "right")
+PARTS: dict[str, Any] = dict.fromkeys(SIDES, Eye)  # a sample's members with fields of their own; each may be None
+
+
+class Scale(NamedTuple):
+    """A number on the wire as a whole count of 1 / `steps`, held within what its place can carry."""
+
+    steps: int
+    lowest: int
+    highest: int
+
+
+class Field(NamedTuple):
+    name: str
+    kind: type
+    unit: str = ""
+    lowest: float = -inf
+    highest: float = inf
+    decimals: int = 0
+    mirror: Literal["keep", "negate", "reflect"] = "keep"  # a reflected x becomes width - 1 - x
+    optional: bool = False  # whether it can be None although its part is there
+    osc: str = ""  # the message that carries it; by default that of its part
+    line: Scale | None = None  # in a serial line
+    binary: str = ""  # its struct code in a binary record, where it counts in its last decimal
+    part: str = ""  # one of PARTS, or none
+
+    @property
+    def column(self) -> str:
+        return f"{self.part}_{self.name}" if self.part else self.name
+
+    @property
+    def path(self) -> str:
+        """From a Record to the value, for `operator.attrgetter`."""
+        if self.part:
+            return f"sample.{self.part}.{self.name}"
+        return self.name if self.name in Record._fields else f"sample.{self.name}"
+
+
+def _each_eye(*fields: Field) -> list[Field]:
+    return [field._replace(part=side) for side in SIDES for field in fields]
+
+
+_LINE_PIXELS, _LINE_WIDTHS = Scale(10, -9999, 99999), Scale(1000, -999, 999)
+
+# In the order of the CSV columns, so a new field goes last. Lines and binary records are fixed: receivers are flashed.
+FIELDS = (
+    Field("seq", int, lowest=0, osc="frame"),
+    Field("t", float, "seconds", decimals=6, osc="frame"),
+    Field("face", bool, osc="frame"),
+    *_each_eye(
+        Field("x", float, "pixels", decimals=3, mirror="reflect", line=_LINE_PIXELS, binary="i"),
+        Field("y", float, "pixels", decimals=3, line=_LINE_PIXELS, binary="i"),
+        Field("u", float, "eye widths", decimals=4, mirror="negate", line=_LINE_WIDTHS, binary="h"),
+        Field("v", float, "eye widths", decimals=4, line=_LINE_WIDTHS, binary="h"),
+        Field("openness", float, lowest=0, highest=1, decimals=3, line=Scale(100, 0, 100), binary="H"),
+        Field("confidence", float, lowest=0, highest=1, decimals=3, binary="H"),
+        Field("valid", bool),
+    ),
+    Field("id", int, lowest=1, optional=True, osc="person"),
+    Field("user", bool, osc="person"),
+    Field("time", float, "seconds", decimals=3, optional=True),
+)
+
+
+def fields_of(part: str) -> list[Field]:
+    return [field for field in FIELDS if field.part == part]
+
+
+def counter(scales: Mapping[str, Scale]) -> Callable[[object], list[int]]:
+    """A function that gives those fields of a part as whole counts."""
+    values_of, limits = attrgetter(*scales), [(index, *scale) for index, scale in enumerate(scales.values())]
+
+    def counts(part: object) -> list[int]:
+        values = values_of(part)
+        return [
+            lowest if (count := round(values[index] * steps)) < lowest else highest if count > highest else count
+            for index, steps, lowest, highest in limits
+        ]
+
+    return counts
+
+
+def record_from(values: Mapping[str, Any]) -> Record:
+    """From values nested as in JSON. A field that an older sender lacks has its default, if it has one.
+
+    Raises KeyError, TypeError or ValueError if they are not a record's.
+    """
+
+    def typed(given: Mapping[str, Any], part: str) -> dict[str, Any]:
+        known = (field for field in fields_of(part) if field.name in given)
+        return {f.name: None if f.optional and given[f.name] is None else f.kind(given[f.name]) for f in known}
+
+    own = typed(values, "")
+    for name, kind in PARTS.items():
+        own[name] = None if values.get(name) is None else kind(**typed(values[name], name))
+    sample = Sample(**{name: own.pop(name) for name in Sample._fields if name in own})
+    return Record(sample=sample, file=values.get("file"), **own)

@@ -1,0 +1,56 @@
+import math
+import re
+
+import pytest
+
+from pupiledge.records.fields import FIELDS, PARTS, fields_of
+from pupiledge.records.formats import Encoder
+from pupiledge.records.mirroring import mirrored
+from pupiledge.records.sample import NO_FACE, Sample
+from support import CHECKOUT, wire
+
+
+def documented(field):
+    limits = f"{field.lowest} to {field.highest}" if field.highest < math.inf else f"{field.lowest} up"
+    mirror = {"keep": "", "negate": "negated", "reflect": "reflected"}[field.mirror]
+    return field.name, field.unit, limits if field.lowest > -math.inf else "", str(field.decimals or ""), mirror
+
+
+def test_the_manuals_tables_are_the_field_table():
+    section = (CHECKOUT / "docs/wire-formats.md").read_text().split("## The record")[1].split("\n## ")[0]
+    rows = [tuple(cell.strip(" `") for cell in row.split("|")[1:6]) for row in re.findall(r"(?m)^\| `.*", section)]
+    assert sorted(rows) == sorted(documented(field) for field in FIELDS if field.part != "right")
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_every_member_of_a_part_is_in_the_table(part):
+    assert tuple(field.name for field in fields_of(part)) == PARTS[part]._fields
+
+
+def test_the_mirror_changes_x_and_u_of_every_face_and_nothing_else():
+    other = Sample(True, wire.LEFT, wire.RIGHT, ((10.0, 20.0),), id=2)
+    seen = mirrored(NO_FACE._replace(others=(other,)), 640)
+    left, right = wire.LEFT._replace(x=266.75, u=-0.0625), wire.RIGHT._replace(x=348.25, u=0.125)
+    assert seen == NO_FACE._replace(others=(Sample(True, left, right, ((629.0, 20.0),), id=2),))
+
+
+def crowded(seq, others):
+    record = wire.record(seq)
+    faces = tuple(record.sample._replace(id=2 + k, left=wire.RIGHT) for k in range(others))
+    return record._replace(sample=record.sample._replace(id=1, others=faces))
+
+
+@pytest.mark.parametrize(("format", "read"), [("json", wire.read_json), ("osc", wire.read_osc)])
+def test_further_faces_are_records_of_their_own_with_no_gap_in_seq(format, read):
+    encoder = Encoder(format)
+    got = [read(data)[0] for seq, others in enumerate([2, 0, 1]) for data in encoder(crowded(seq, others))]
+    assert [record["seq"] for record in got] == list(range(6))
+    assert [record["id"] for record in got] == [1, 2, 3, 1, 1, 2]
+    assert [record["user"] for record in got] == [True, False, False, True, True, False]
+    assert [round(30 * record["t"]) for record in got] == [0, 0, 0, 1, 2, 2]
+
+
+@pytest.mark.parametrize("format", ["lines", "binary"])
+def test_formats_with_no_id_carry_the_user_alone(format):
+    with_others, alone = Encoder(format), Encoder(format)
+    assert [with_others(crowded(seq, 2)) for seq in range(3)] == [alone(crowded(seq, 0)) for seq in range(3)]
