@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
 BUILD_INPUTS = pyproject.toml setup.py $(wildcard edge/native/*)
+# Deleted before each build, so that a C file that does not compile cannot leave the last extension in use.
+EXTENSION = edge/pupiledge/_native*.so
 
 .PHONY: demo test lint test-platforms clean
 
@@ -21,15 +23,17 @@ test-platforms: .venv/dev-installed
 	$(BIN)/pytest tests/platforms
 
 clean:
-	rm -rf .venv build dist *.egg-info edge/pupiledge/*.so
+	rm -rf .venv build dist *.egg-info $(EXTENSION)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/runtime-installed: $(BUILD_INPUTS) | $(BIN)/pip
+	rm -f $(EXTENSION) .venv/*-installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
 .venv/dev-installed: $(BUILD_INPUTS) | $(BIN)/pip
+	rm -f $(EXTENSION) .venv/*-installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch .venv/runtime-installed $@
