@@ -12,6 +12,7 @@ from pupiledge.app.commands import doctor
 from pupiledge.app.diagnosis import camera, computing, outputs, systemd
 from pupiledge.app.diagnosis.libraries import check_libraries
 from pupiledge.app.settings import Settings
+from pupiledge.sinks import serial_checks
 from pupiledge.sources import SourceSpec
 from pupiledge.sources.base import Frame
 from pupiledge.sources.live import LiveSource
@@ -130,12 +131,12 @@ def test_the_services_camera_is_left_to_it(monkeypatch, systemctl):
 
 def test_a_console_on_the_port(cable, tmp_path, monkeypatch, systemctl):
     number = os.stat(cable.path).st_rdev
-    monkeypatch.setattr(outputs, "CONSOLES", tmp_path / "consoles")
-    outputs.CONSOLES.write_text("tty1                 -WU (EC p  )    4:1\n")
+    monkeypatch.setattr(serial_checks, "CONSOLES", tmp_path / "consoles")
+    serial_checks.CONSOLES.write_text("tty1                 -WU (EC p  )    4:1\n")
     assert not output_problems(f"serial:{cable.path}")
-    outputs.CONSOLES.write_text(f"ttyS0                -W- (E  p a)    {os.major(number)}:{os.minor(number)}\n")
+    serial_checks.CONSOLES.write_text(f"ttyS0                -W- (E  p a)    {os.major(number)}:{os.minor(number)}\n")
     assert "--enable-uart" in output_problems(f"serial:{cable.path}")
-    outputs.CONSOLES.unlink()
+    serial_checks.CONSOLES.unlink()
     systemctl(ActiveState="active")  # a login on it, with no kernel console
     assert "console" in output_problems(f"serial:{cable.path}")
 

@@ -4,28 +4,32 @@ import sys
 import pytest
 
 from pupiledge.errors import UsageError
-from pupiledge.sinks import Destination, Outputs, parse_destination
+from pupiledge.sinks import Outputs, parse_destination
+from pupiledge.sinks.recording import CsvRecording, JsonRecording
+from pupiledge.sinks.serial_link import SerialDestination
+from pupiledge.sinks.standard_output import StandardOutput
+from pupiledge.sinks.udp import OscDestination, UdpDestination
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("-", Destination("stdout", "json")),
-        ("-?format=csv", Destination("stdout", "csv")),
-        ("a b.jsonl", Destination("file", "json", "a b.jsonl")),
-        ("12:30/what?.CSV", Destination("file", "csv", "12:30/what?.CSV")),
-        ("udp://desk.local:5005", Destination("udp", "json", "desk.local", 5005)),
-        ("UDP://[::1]:5005/?Format=Binary", Destination("udp", "binary", "::1", 5005)),
-        ("udp://[fe80::1%eth0]:1", Destination("udp", "json", "fe80::1%eth0", 1)),
+        ("-", StandardOutput("json", "")),
+        ("-?format=csv", StandardOutput("csv", "")),
+        ("a b.jsonl", JsonRecording("json", "a b.jsonl")),
+        ("12:30/what?.CSV", CsvRecording("csv", "12:30/what?.CSV")),
+        ("udp://desk.local:5005", UdpDestination("json", "desk.local", 5005)),
+        ("UDP://[::1]:5005/?Format=Binary", UdpDestination("binary", "::1", 5005)),
+        ("udp://[fe80::1%eth0]:1", UdpDestination("json", "fe80::1%eth0", 1)),
         (
             "osc://239.1.2.3:9000?ttl=4&interface=wlan0",
-            Destination("udp", "osc", "239.1.2.3", 9000, ttl=4, interface="wlan0"),
+            OscDestination("osc", "239.1.2.3", 9000, ttl=4, interface="wlan0"),
         ),
-        ("serial:/dev/serial0", Destination("serial", "lines", "/dev/serial0", baud=115200)),
-        ("serial:///dev/ttyUSB0?baud=57600&format=binary", Destination("serial", "binary", "/dev/ttyUSB0", baud=57600)),
+        ("serial:/dev/serial0", SerialDestination("lines", "/dev/serial0", baud=115200)),
+        ("serial:///dev/ttyUSB0?baud=57600&format=binary", SerialDestination("binary", "/dev/ttyUSB0", baud=57600)),
         (
             "serial:/dev/serial/by-path/usb-0:1.2:1.0",
-            Destination("serial", "lines", "/dev/serial/by-path/usb-0:1.2:1.0"),
+            SerialDestination("lines", "/dev/serial/by-path/usb-0:1.2:1.0"),
         ),
     ],
 )
@@ -68,10 +72,11 @@ def test_one_place_cannot_be_named_twice(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_pyserial_is_imported_only_for_a_serial_port():
+def test_a_sink_is_imported_only_when_it_is_named():
     code = "import sys; from pupiledge.sinks import Outputs; Outputs(['-'], fps=30, live=True); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "pupiledge.sinks" in modules and "serial" not in modules
+    assert "pupiledge.sinks.standard_output" in modules
+    assert not {"serial", "pupiledge.sinks.serial_link", "pupiledge.sinks.udp"} & set(modules)
 
 
 def test_an_impossible_ipv6_zone_is_a_mistake():

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from pupiledge.engine import BACKENDS
 from pupiledge.errors import UsageError
-from pupiledge.sinks.outputs import parse_destinations
+from pupiledge.sinks import FORMS as OUT_FORMS
+from pupiledge.sinks import parse_destinations
 from pupiledge.sources.base import Size
 from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
 from pupiledge.system.limits import MAX_SIDE
@@ -144,8 +145,7 @@ OPTIONS = {
     "out": Option(
         _destinations,
         "DEST",
-        "-, NAME.jsonl, NAME.csv, udp://HOST:PORT, osc://HOST:PORT or serial:DEVICE; may be repeated "
-        "(default: JSON Lines on standard output)",
+        f"{OUT_FORMS}; may be repeated (default: JSON Lines on standard output)",
     ),
     "frames": Option(_count(), "N", "stop after N records"),
     "size": Option(_size, "WxH", "frame size, before rotation (default: 640x480, or a video's own)"),

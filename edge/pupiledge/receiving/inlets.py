@@ -8,8 +8,9 @@ from typing import Protocol
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.receiving.decoding import Received, StreamDecoder, decode_datagram
-from pupiledge.sinks import Destination
-from pupiledge.sinks.udp import look_up
+from pupiledge.sinks.serial_link import SerialDestination
+from pupiledge.sinks.udp import UdpDestination, look_up
+from pupiledge.system.serial_port import open_port
 
 _LARGEST_DATAGRAM = 65_535
 
@@ -24,7 +25,7 @@ class Inlet(Protocol):
 
 
 class UdpInlet:
-    def __init__(self, place: Destination) -> None:
+    def __init__(self, place: UdpDestination) -> None:
         try:
             family, sockaddr = look_up(place.target, place.port)
             self._socket = socket.socket(family, socket.SOCK_DGRAM)
@@ -58,9 +59,7 @@ class UdpInlet:
 
 
 class SerialInlet:
-    def __init__(self, place: Destination) -> None:
-        from pupiledge.system.serial_port import open_port
-
+    def __init__(self, place: SerialDestination) -> None:
         self._device = place.target
         self._port = open_port(place.target, place.baud, exclusive=False)  # TX may be looped back to RX
         self._decoder = StreamDecoder()

@@ -2,23 +2,49 @@
 
 import logging
 import time
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Protocol
 
 log = logging.getLogger(__name__)
 
-RETRY_FIRST_S, RETRY_LONGEST_S = 0.25, 2.0
+RETRY_LONGEST_S = 2.0
 FIRST_TRY_S = 0.5  # how long opening waits for a port or a name, so that the first records are not lost
 QUIET_S = 5.0
 
 
-class Sink(Protocol):
-    failed: bool  # a recording has lost data
+class Clock(Protocol):
+    """The module `time`, or a test's stand-in for it."""
 
-    def send(self, data: bytes) -> None:
-        """Pass on one whole record, or none of it."""
+    def monotonic(self) -> float: ...
 
+    def sleep(self, seconds: float, /) -> None: ...
+
+
+class Run(NamedTuple):
+    """What a sink is told of the run that opens it."""
+
+    live: bool  # then `send` must never wait
+    overwrite: bool = False
+    stills: bool = False  # then records have a `file`
+    patient: bool = False  # a service is starting: what cannot be opened yet is tried again
+    clock: Clock = time
+
+
+class Sink(ABC):
+    failed = False  # a recording has lost data
+
+    @property
+    def awaits_disk(self) -> bool:
+        """Whether closing now could lose records that are still to be written."""
+        return False
+
+    @abstractmethod
+    def send(self, message: Any, /) -> None:
+        """Pass on one whole message from the destination's encoder, or none of it."""
+
+    @abstractmethod
     def close(self, deadline: float) -> None:
-        """A live output gives up what it has not delivered by `deadline`, a value of time.monotonic()."""
+        """A live output gives up what it has not delivered by `deadline`, a time on the run's clock."""
 
 
 class Trouble:

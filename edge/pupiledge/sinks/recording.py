@@ -1,4 +1,4 @@
-"""Opening a recording without harming an earlier one."""
+"""A recording, opened without harming an earlier one."""
 
 import errno
 import fcntl
@@ -6,21 +6,21 @@ import logging
 import os
 import stat
 import time
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import ClassVar, Self
 
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sinks.base import Run, Sink
+from pupiledge.sinks.destination import Destination
+from pupiledge.sinks.query import read_options
+from pupiledge.sinks.stream import LateStream, LiveStream, OpenFile, Stream, header_of
 from pupiledge.system.files import numbered_names
+from pupiledge.system.finding import Finding
+from pupiledge.system.systemd import supervised
 
 log = logging.getLogger(__name__)
 
 TIME_FIELD = "{time}"
-
-
-class OpenFile(NamedTuple):
-    name: str
-    descriptor: int
-    created: bool = False  # then it is removed again if no record comes
-    replace: bool = False  # its old content goes when the first record comes
 
 
 def _claim(path: str, overwrite: bool) -> OpenFile | None:
@@ -63,3 +63,46 @@ def open_recording(pattern: str, *, overwrite: bool, unattended: bool) -> OpenFi
     if file.name != pattern:
         log.info("recording to %s", file.name)
     return file
+
+
+class Recording(Destination):
+    kind = "file"
+    turn = 3
+    written_as: ClassVar[str]
+
+    @classmethod
+    def parse(cls, address: str, query: str) -> Self:
+        read_options(query)
+        return cls(cls.written_as, os.path.expanduser(address))
+
+    def __str__(self) -> str:
+        return self.target
+
+    @property
+    def place(self) -> str:
+        return os.path.realpath(self.target)
+
+    def open(self, run: Run) -> Sink:
+        def open_stream() -> Stream:
+            file = open_recording(self.target, overwrite=run.overwrite, unattended=supervised())
+            return Stream(file, header_of(self.format, run))
+
+        try:
+            stream = open_stream()
+        except PupiledgeError as error:
+            if not run.patient:
+                raise
+            return LiveStream(LateStream(str(self), open_stream, error), run.clock)
+        return LiveStream(stream, run.clock) if run.live else stream
+
+    def check(self, fps: float) -> Iterator[Finding]:
+        if os.path.isabs(folder := os.path.dirname(self.target)) and not os.path.isdir(folder):
+            yield Finding("problem", str(self), f"there is no folder {folder}", "make it, or mount its disk")
+
+
+class JsonRecording(Recording):
+    written_as = "json"
+
+
+class CsvRecording(Recording):
+    written_as = "csv"

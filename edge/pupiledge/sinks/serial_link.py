@@ -1,35 +1,77 @@
 """Records on a serial port: whole, fresh, and again after an unplug."""
 
+from __future__ import annotations
+
 import os
+import re
 import select
 import termios
 import threading
-import time
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
-import serial
-
-from pupiledge.errors import PupiledgeError
+from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records import binary, lines
-from pupiledge.sinks.base import FIRST_TRY_S, RETRY_FIRST_S, RETRY_LONGEST_S, Trouble
+from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
+from pupiledge.sinks.query import read_format, read_integer, read_options
+from pupiledge.sinks.serial_checks import port_problems
+from pupiledge.system.finding import Finding
+from pupiledge.system.retrying import keep_trying
 from pupiledge.system.serial_port import BITS_PER_BYTE, open_port
 
+if TYPE_CHECKING:
+    import serial
+
+DEFAULT_BAUD = 115_200
 LONGEST_QUEUE_S = 0.03  # a live record that would wait longer for the wire is left out
 STALLED_S = 1.0  # a file's records wait for the wire, but no longer than this for a receiver that has stopped
 _USUAL_BAUDS = (9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600)
 
 
-def baud_shortfall(destination: Destination, fps: float) -> str | None:
-    """What to tell the user if the baud rate cannot carry `fps` records a second."""
-    bits = BITS_PER_BYTE * (binary.SIZE if destination.format == "binary" else lines.LONGEST)
-    if bits * fps <= destination.baud:
-        return None
-    enough = next((baud for baud in _USUAL_BAUDS if baud >= bits * fps), round(bits * fps))
-    return (
-        f"{destination.baud} baud carries about {destination.baud / bits:.0f} records a second, not {fps:g}, "
-        f"so some will be left out; use baud={enough}"
-    )
+@dataclass(frozen=True)
+class SerialDestination(Destination):
+    baud: int = DEFAULT_BAUD
+
+    kind = "serial"
+    turn = 1
+    opens_last = True  # opening resets an Uno, and the port may be held by the output that this one replaces
+
+    @classmethod
+    def parse(cls, address: str, query: str) -> Self:
+        if not address.strip("/"):
+            raise UsageError("name the device, as in serial:/dev/serial0")
+        options = read_options(query, "baud", "format")
+        baud = read_integer("baud", options.get("baud", str(DEFAULT_BAUD)), 300, 12_000_000)
+        return cls(read_format(options, "lines", "binary"), re.sub("^/+", "/", address), baud)
+
+    def __str__(self) -> str:
+        return f"serial:{self.target}"
+
+    @property
+    def place(self) -> str:
+        return os.path.realpath(self.target)
+
+    def open(self, run: Run) -> Sink:
+        return SerialSink(self, run)
+
+    def shortfall(self, fps: float) -> str | None:
+        bits = BITS_PER_BYTE * (binary.SIZE if self.format == "binary" else lines.LONGEST)
+        if bits * fps <= self.baud:
+            return None
+        enough = next((baud for baud in _USUAL_BAUDS if baud >= bits * fps), round(bits * fps))
+        return (
+            f"{self.baud} baud carries about {self.baud / bits:.0f} records a second, not {fps:g}, "
+            f"so some will be left out; use baud={enough}"
+        )
+
+    def check(self, fps: float) -> Iterator[Finding]:
+        findings = [Finding("problem", str(self), *problem) for problem in port_problems(self.target)]
+        if shortfall := self.shortfall(fps):
+            findings.append(Finding("problem", str(self), shortfall))
+        yield from findings or [Finding("ok", str(self), f"{self.place} at {self.baud} baud")]
 
 
 def _has_room(port: serial.Serial) -> bool:
@@ -39,14 +81,12 @@ def _has_room(port: serial.Serial) -> bool:
     return bool(poller.poll(0))
 
 
-class SerialSink:
+class SerialSink(Sink):
     """The frame loop writes to the port; a thread opens and closes it, because both can block."""
 
-    failed = False
-
-    def __init__(self, destination: Destination, *, live: bool) -> None:
+    def __init__(self, destination: SerialDestination, run: Run) -> None:
         self._destination = destination
-        self._live = live
+        self._live, self._clock = run.live, run.clock
         self._trouble = Trouble(destination)
         self._port: serial.Serial | None = None
         self._unfinished = b""  # the end of a record that the driver took only in part
@@ -55,23 +95,20 @@ class SerialSink:
         self._released = threading.Event()
         self._closed = threading.Event()
         tried = threading.Event()
-        self._keeper = threading.Thread(target=self._keep_open, args=(tried,), name="pupiledge-serial", daemon=True)
+        opening = (lambda: self._open_and_lend(tried), self._closed, RETRY_LONGEST_S)
+        self._keeper = threading.Thread(target=keep_trying, args=opening, name="pupiledge-serial", daemon=True)
         self._keeper.start()
         tried.wait(FIRST_TRY_S)
 
-    def _keep_open(self, tried: threading.Event) -> None:
-        retry = RETRY_FIRST_S
-        while not self._closed.is_set():
-            try:
-                port = open_port(self._destination.target, self._destination.baud, exclusive=True)
-            except PupiledgeError as error:
-                self._trouble.report(f"{error}; still trying", lost=0)
-                tried.set()
-                retry = min(2 * retry, RETRY_LONGEST_S)
-            else:
-                self._lend(port, tried)
-                retry = RETRY_FIRST_S
-            self._closed.wait(retry)
+    def _open_and_lend(self, tried: threading.Event) -> bool:
+        try:
+            port = open_port(self._destination.target, self._destination.baud, exclusive=True)
+        except PupiledgeError as error:
+            self._trouble.report(f"{error}; still trying", lost=0)
+            tried.set()
+            return False
+        self._lend(port, tried)
+        return True
 
     def _lend(self, port: serial.Serial, tried: threading.Event) -> None:
         """Let the frame loop write to `port` until it fails or the output is closed."""
@@ -102,7 +139,7 @@ class SerialSink:
     def _offer(self, port: serial.Serial, data: bytes) -> bool:
         if self._unfinished:
             self._unfinished = self._write(port, self._unfinished)
-        now = time.monotonic()
+        now = self._clock.monotonic()
         byte_time = BITS_PER_BYTE / self._destination.baud
         # A USB adapter's own buffer is not in out_waiting, so for live records the time on the wire is reckoned too.
         queued = max(self._wire_free_at - now if self._live else 0, port.out_waiting * byte_time)
@@ -117,9 +154,9 @@ class SerialSink:
 
     def _offer_patiently(self, port: serial.Serial, data: bytes) -> bool:
         wire_time = lines.LONGEST * BITS_PER_BYTE / self._destination.baud
-        deadline = time.monotonic() + (0 if self._stalled else STALLED_S + wire_time)
-        while not (taken := self._offer(port, data)) and time.monotonic() < deadline:
-            time.sleep(0.002)
+        deadline = self._clock.monotonic() + (0 if self._stalled else STALLED_S + wire_time)
+        while not (taken := self._offer(port, data)) and self._clock.monotonic() < deadline:
+            self._clock.sleep(0.002)
         self._stalled = not taken
         return taken
 
@@ -140,9 +177,9 @@ class SerialSink:
     def close(self, deadline: float) -> None:
         port = self._port
         with suppress(OSError):
-            while port and (self._unfinished or port.out_waiting) and time.monotonic() < deadline:
+            while port and (self._unfinished or port.out_waiting) and self._clock.monotonic() < deadline:
                 self._unfinished = self._write(port, self._unfinished)
-                time.sleep(0.005)
+                self._clock.sleep(0.005)
         self._closed.set()
         self._release()
-        self._keeper.join(max(0, deadline - time.monotonic()))
+        self._keeper.join(max(0, deadline - self._clock.monotonic()))

@@ -8,16 +8,28 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sinks.base import RETRY_LONGEST_S, Trouble
-from pupiledge.sinks.recording import OpenFile
+from pupiledge.records import csv_rows
+from pupiledge.sinks.base import RETRY_LONGEST_S, Clock, Run, Sink, Trouble
 
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
 READER_PATIENCE_S = 1.0
 
 
-class Stream:
+class OpenFile(NamedTuple):
+    name: str
+    descriptor: int
+    created: bool = False  # then it is removed again if no record comes
+    replace: bool = False  # its old content goes when the first record comes
+
+
+def header_of(format: str, run: Run) -> bytes:
+    return csv_rows.header(run.stills) if format == "csv" else b""
+
+
+class Stream(Sink):
     """Writes each line at once and unbuffered, so that a kill leaves whole lines. Waits for a slow reader.
 
     `send` raises BrokenPipeError when the reader has left.
@@ -67,7 +79,7 @@ class Stream:
             self.trouble.report(f"cannot finish writing ({error.strerror})")
 
 
-class LateStream:
+class LateStream(Sink):
     """A recording that could not be opened, and is tried again as records come. Opening can block."""
 
     def __init__(self, name: str, open_stream: Callable[[], Stream], error: PupiledgeError) -> None:
@@ -99,13 +111,14 @@ class LateStream:
             self.failed |= self._stream.failed
 
 
-class LiveStream:
+class LiveStream(Sink):
     """A Stream behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
 
     Only that thread logs while records flow, because standard error may be the very pipe that is stuck.
     """
 
-    def __init__(self, stream: Stream | LateStream) -> None:
+    def __init__(self, stream: Stream | LateStream, clock: Clock) -> None:
+        self._clock = clock
         self.failed = False
         self._stream = stream
         self._waiting: deque[tuple[float, bytes]] = deque()
@@ -125,7 +138,7 @@ class LiveStream:
     def send(self, data: bytes) -> None:
         if self._reader_left:
             raise BrokenPipeError
-        now = time.monotonic()
+        now = self._clock.monotonic()
         patience = DISK_PATIENCE_S if self._stream.on_disk else READER_PATIENCE_S
         with self._changed:
             while self._waiting and self._waiting[0][0] < now - patience:
@@ -164,7 +177,7 @@ class LiveStream:
         with self._changed:
             self._closing = True
             self._changed.notify()
-        self._writer.join(max(0, deadline - time.monotonic()))
+        self._writer.join(max(0, deadline - self._clock.monotonic()))
         if self._writer.is_alive():
             with self._changed:
                 abandoned = len(self._waiting) + 1

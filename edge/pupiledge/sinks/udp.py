@@ -1,15 +1,25 @@
 """A datagram per record: unicast, broadcast or multicast, over IPv4 or IPv6."""
 
+import ipaddress
 import os
+import re
 import socket
 import threading
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
 
-from pupiledge.sinks.base import FIRST_TRY_S, RETRY_FIRST_S, RETRY_LONGEST_S, Trouble
+from pupiledge.errors import UsageError
+from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
+from pupiledge.sinks.query import read_format, read_integer, read_options
+from pupiledge.system.finding import Finding
+from pupiledge.system.retrying import keep_trying
 
 REFRESH_S = 30.0  # a name may move to another address
 LIVE_SEND_BUFFER = 4096  # bytes: while a link is away the kernel keeps a few datagrams, not seconds of them
+_ADDRESS = re.compile(r"//(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\[\]]+))(?::(?P<port>[0-9]{1,5}))?/?")
+_HOST_NAME = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
 
 
 class Address(NamedTuple):
@@ -24,10 +34,79 @@ def look_up(host: str, port: int, flags: int = 0) -> Address:
     return Address(family, sockaddr)
 
 
-class UdpSink:
-    failed = False
+def _check_host(host: str, *, bracketed: bool) -> None:
+    if bracketed or re.fullmatch(r"[0-9.]+", host):
+        try:
+            ipaddress.ip_address(host)
+            host.encode("idna")  # as the socket module will, zone and all
+        except ValueError:
+            raise UsageError(f"{host} is not an IP address") from None
+    elif len(host) > 253 or not _HOST_NAME.fullmatch(host):
+        raise UsageError(f"{host!r} is not a host name")
 
-    def __init__(self, destination: Destination, *, live: bool) -> None:
+
+@dataclass(frozen=True)
+class UdpDestination(Destination):
+    """Another protocol over UDP is a subclass with its own `scheme`, `formats` and perhaps `default_port`."""
+
+    port: int
+    ttl: int = 1  # of multicast datagrams
+    interface: str | None = None
+
+    kind = "udp"
+    scheme: ClassVar[str] = "udp"
+    formats: ClassVar[tuple[str, ...]] = ("json", "binary")
+    default_port: ClassVar[int | None] = None
+
+    @classmethod
+    def parse(cls, address: str, query: str) -> Self:
+        match = _ADDRESS.fullmatch(address)
+        if match is None or not (match["port"] or cls.default_port):
+            raise UsageError(f"write {cls.scheme}://HOST:PORT, with an IPv6 address in square brackets")
+        host = match["ipv6"] or match["host"]
+        _check_host(host, bracketed=bool(match["ipv6"]))
+        options = read_options(query, *(("format",) if len(cls.formats) > 1 else ()), "ttl", "interface")
+        return cls(
+            read_format(options, *cls.formats),
+            host,
+            port=read_integer("the port", match["port"] or str(cls.default_port), 1, 65535),
+            ttl=read_integer("ttl", options.get("ttl", "1"), 0, 255),
+            interface=options.get("interface"),
+        )
+
+    def __str__(self) -> str:
+        host = f"[{self.target}]" if ":" in self.target else self.target
+        return f"{self.scheme}://{host}:{self.port}"
+
+    def open(self, run: Run) -> Sink:
+        return UdpSink(self, live=run.live)
+
+    def check(self, fps: float) -> Iterator[Finding]:
+        try:
+            address = look_up(self.target, self.port)
+        except OSError as error:
+            cure = "check its spelling, or use the receiver's IP address"
+            yield Finding("problem", str(self), f"the name does not resolve ({error.strerror})", cure)
+            return
+        try:
+            with socket.socket(address.family, socket.SOCK_DGRAM) as probe:
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+                if self.interface:
+                    probe.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, os.fsencode(self.interface))
+                probe.connect(address.sockaddr)  # only asks the routing table
+        except OSError as error:
+            yield Finding("problem", str(self), str(error.strerror), "check the network with ip address")
+        else:
+            yield Finding("ok", str(self), f"there is a route to {address.sockaddr[0]}")
+
+
+class OscDestination(UdpDestination):
+    scheme = "osc"
+    formats = ("osc",)
+
+
+class UdpSink(Sink):
+    def __init__(self, destination: UdpDestination, *, live: bool) -> None:
         self._destination = destination
         self._live = live
         self._trouble = Trouble(destination)
@@ -38,21 +117,20 @@ class UdpSink:
             self._address = look_up(destination.target, destination.port, socket.AI_NUMERICHOST)
         except OSError:
             tried = threading.Event()
-            threading.Thread(target=self._keep_resolving, args=(tried,), name="pupiledge-resolver", daemon=True).start()
+            resolving = (lambda: self._resolve(tried), self._closed, RETRY_LONGEST_S, REFRESH_S)
+            threading.Thread(target=keep_trying, args=resolving, name="pupiledge-resolver", daemon=True).start()
             tried.wait(FIRST_TRY_S)
 
-    def _keep_resolving(self, tried: threading.Event) -> None:
-        retry = RETRY_FIRST_S
-        while not self._closed.is_set():
-            try:
-                self._address = look_up(self._destination.target, self._destination.port)
-                pause, retry = REFRESH_S, RETRY_FIRST_S
-            except OSError as error:
-                if self._address is None:  # otherwise the last answer is the best guess
-                    self._trouble.report(f"cannot resolve the name ({error.strerror}); still trying", lost=0)
-                pause, retry = retry, min(2 * retry, RETRY_LONGEST_S)
+    def _resolve(self, tried: threading.Event) -> bool:
+        try:
+            self._address = look_up(self._destination.target, self._destination.port)
+        except OSError as error:
+            if self._address is None:  # otherwise the last answer is the best guess
+                self._trouble.report(f"cannot resolve the name ({error.strerror}); still trying", lost=0)
+            return False
+        finally:
             tried.set()
-            self._closed.wait(pause)
+        return True
 
     def _open(self, family: socket.AddressFamily) -> socket.socket:
         """Never connected: a connected socket fails every second send while nobody listens."""

@@ -3,16 +3,20 @@
 import errno
 import os
 import termios
-
-import serial
+from typing import TYPE_CHECKING
 
 from pupiledge.errors import PupiledgeError
+
+if TYPE_CHECKING:
+    import serial
 
 BITS_PER_BYTE = 10  # 8N1: a start bit, eight data bits and a stop bit
 
 
-def open_port(device: str, baud: int, *, exclusive: bool) -> serial.Serial:
+def open_port(device: str, baud: int, *, exclusive: bool) -> "serial.Serial":
     """Raw 8N1 with a non-blocking descriptor. `exclusive` keeps a second sender of ours off the port."""
+    import serial
+
     try:
         return serial.Serial(device, baud, timeout=0, exclusive=exclusive or None)
     except (OSError, ValueError, termios.error) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 UNIT = "pupiledge.service"
 OWN_GROUPS = Path("/proc/self/cgroup")
+_PROPERTIES = "LoadState,ActiveState,UnitFileState,StatusText,ExecMainStatus"
 
 
 def supervised() -> bool:
@@ -31,6 +32,18 @@ class JournalFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         priority = 3 if record.levelno >= logging.ERROR else 4 if record.levelno >= logging.WARNING else 6
         return f"<{priority}>{super().format(record)}"
+
+
+def unit_properties(unit: str) -> dict[str, str]:
+    """Empty where systemd is not running."""
+    import subprocess
+
+    try:
+        command = ["systemctl", "show", f"--property={_PROPERTIES}", "--", unit]
+        shown = subprocess.run(command, capture_output=True, text=True, timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    return dict(line.split("=", 1) for line in shown.splitlines() if "=" in line)
 
 
 def service_holds_camera() -> bool:

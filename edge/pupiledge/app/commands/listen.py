@@ -12,7 +12,9 @@ from contextlib import closing
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.receiving.inlets import Inlet, SerialInlet, UdpInlet
 from pupiledge.receiving.tally import Tally
-from pupiledge.sinks import Destination, parse_destination
+from pupiledge.sinks import parse_destination
+from pupiledge.sinks.serial_link import SerialDestination
+from pupiledge.sinks.udp import UdpDestination
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show only the rate and the losses")
 
 
-def _parse_place(text: str) -> Destination:
+def _parse_place(text: str) -> UdpDestination | SerialDestination:
     place = parse_destination(re.sub(r"^(?:(?:udp|osc)://)?:?(?=\d+$)", "udp://0.0.0.0:", text))
-    if place.kind not in ("udp", "serial"):
+    if not isinstance(place, UdpDestination | SerialDestination):
         raise UsageError(f"cannot listen to {text}: give a port number, udp://HOST:PORT or serial:DEVICE")
     return place
 
@@ -67,14 +69,14 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"{option} must be above 0")
     place = _parse_place(args.place)
     tally = Tally()
-    inlet: Inlet = UdpInlet(place) if place.kind == "udp" else SerialInlet(place)
+    inlet: Inlet = UdpInlet(place) if isinstance(place, UdpDestination) else SerialInlet(place)
     with closing(inlet):
         try:
             log.info("listening on %s", place)
             _listen(inlet, tally, args.frames or math.inf, args.seconds or math.inf, args.quiet)
         finally:
             log.info("in all: %s", tally)
-            if place.kind == "serial" and tally.damaged > tally.received:
+            if isinstance(place, SerialDestination) and tally.damaged > tally.received:
                 log.warning("most of it was unreadable: is the sender's baud rate %d too?", place.baud)
     if not tally.received:
         raise PupiledgeError(f"no record came on {place} in {args.seconds:g} s")

@@ -1,22 +1,9 @@
 """The state of the service."""
 
-import subprocess
 from collections.abc import Iterator
 
 from pupiledge.system.finding import Finding
-from pupiledge.system.systemd import UNIT
-
-_PROPERTIES = "LoadState,ActiveState,UnitFileState,StatusText,ExecMainStatus"
-
-
-def unit_properties(unit: str) -> dict[str, str]:
-    """Empty where systemd is not running."""
-    try:
-        command = ["systemctl", "show", f"--property={_PROPERTIES}", "--", unit]
-        shown = subprocess.run(command, capture_output=True, text=True, timeout=10).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    return dict(line.split("=", 1) for line in shown.splitlines() if "=" in line)
+from pupiledge.system.systemd import UNIT, unit_properties
 
 
 def check_service() -> Iterator[Finding]:
