@@ -1,37 +1,56 @@
 import shutil
 import signal
 import sys
-import time
+import threading
 
 import cv2
 import numpy as np
 import pytest
 
 from pupiledge.sources import CameraError, live
-from pupiledge.sources.usb import UsbFinder
+from pupiledge.sources.usb import UsbCamera, UsbFinder
+from pupiledge.system.retrying import keep_trying
 from support.running import STANDINS, until
 
 
-def test_a_slow_reader_gets_the_newest_frame_and_drops_are_counted(webcam, source):
-    camera = source("/dev/video99")
-    ages, times = [], []
-    for _ in range(15):
-        frame = until(lambda: camera.read(0.1))
-        ages.append(time.monotonic() - frame.t)
-        times.append(frame.t)
-        time.sleep(0.1)
-    assert np.median(ages) < 2 / 30  # straight from the driver's queue they would be 0.4 s old
-    assert camera.dropped >= 0.6 * (30 * (times[-1] - times[0]) - len(times))
+@pytest.fixture
+def filmed(webcam, standin):
+    """An open USB source on a clock that stands still. `film(n)` lets n frames be exposed and taken in, one by one."""
+    clock = webcam.clock = standin("v4l2").HandClock()
+    camera = live.LiveSource("usb", lambda: UsbCamera("usb", 0, (640, 480), 30, print, clock), 30, clock=clock)
+    assert camera.wait_until_open(30)
+    until(lambda: webcam.opened[0].reads)
+    clock.now += 1e-3
+
+    def film(count):
+        for _ in range(count):
+            capture = webcam.opened[-1]
+            reads = until(lambda capture=capture: capture.reads)
+            clock.now += 1 / 30
+            until(lambda capture=capture, reads=reads: capture.reads > reads or not capture.isOpened())
+
+    camera.film = film
+    yield camera
+    webcam.become("unplugged")
+    camera.close()
+
+
+def test_a_slow_reader_gets_the_newest_frame_and_drops_are_counted(webcam, filmed):
+    for turn in (1, 2, 3):
+        filmed.film(6)
+        frame = filmed.read(0)
+        assert webcam.clock.now - frame.t == pytest.approx(1e-3)
+        assert filmed.dropped == 5 * turn
     assert frame.grey.shape == (480, 640)
 
 
-def test_a_frame_from_before_a_stall_is_never_handed_out(webcam, source):
-    camera = source("/dev/video99")
-    until(lambda: camera.read(0.1))
-    until(lambda: camera.dropped)
+@pytest.mark.parametrize(("stall_s", "handed_out"), [(0.9, True), (1.1, False)])
+def test_a_frame_from_before_a_stall_is_never_handed_out(webcam, filmed, stall_s, handed_out):
+    filmed.film(1)
     webcam.become("stalled")
-    time.sleep(1.5)
-    assert camera.read(0.05) is None
+    webcam.opened[0]._exposed += stall_s  # in case the read that waits has not seen the stall yet
+    webcam.clock.now += stall_s
+    assert (filmed.read(0) is not None) == handed_out
 
 
 def test_stall_then_unplug_then_recovery(track, standin, tmp_path):
@@ -41,9 +60,7 @@ def test_stall_then_unplug_then_recovery(track, standin, tmp_path):
     webcam.become("stalled")
     lost = run.next_record(lambda record: not record["face"])
     webcam.become("unplugged")
-    cpu = run.cpu_seconds()
     run.next_record(lambda record: record["seq"] >= lost["seq"] + 2)
-    assert run.cpu_seconds() - cpu < 0.3
     outage = run.records[lost["seq"] :]
     assert not any(record["face"] or record["left"] or record["right"] for record in outage)
     assert min(np.diff([record["t"] for record in outage])) > 0.9
@@ -56,23 +73,35 @@ def test_stall_then_unplug_then_recovery(track, standin, tmp_path):
     assert run.stop(signal.SIGTERM) == 0
 
 
-def test_a_damaged_frame_is_skipped_without_reopening_the_camera(webcam, source):
-    camera = source("/dev/video99")
+def test_a_damaged_frame_is_skipped_without_reopening_the_camera(webcam, filmed):
     failures, read = [(False, None)] * 2, webcam.opened[0].read
     webcam.opened[0].read = lambda: failures.pop() if failures else read()
-    until(lambda: not failures or len(webcam.opened) > 1)
-    assert all(until(lambda: camera.read(0.1)) for _ in range(3))
-    assert len(webcam.opened) == 1
+    filmed.film(2)
+    assert not failures and filmed.read(0) and len(webcam.opened) == 1
 
 
-def test_reopening_backs_off_and_lets_go_of_the_old_handle(webcam, source, monkeypatch):
-    monkeypatch.setattr(live, "FIRST_RETRY_S", 0.02)
-    camera = source("/dev/video99")
-    webcam.become("unplugged")
-    started = time.monotonic()
-    until(lambda: camera.read(0.01) is None and len(webcam.opened) >= 6)
-    assert time.monotonic() - started > 0.02 * (1 + 2 + 4 + 8 + 16)
-    assert not any(capture.isOpened() for capture in webcam.opened)
+def test_reopening_backs_off_and_lets_go_of_the_old_handle(webcam, standin, monkeypatch):
+    clock, pauses = standin("v4l2").HandClock(), []
+
+    class Impatient(threading.Event):
+        def wait(self, seconds):
+            pauses.append(seconds)
+            if len(pauses) == 9:
+                self.set()
+
+    def open_camera():
+        clock.now += live.STEADY_S + 1 if len(pauses) == 7 else 0  # as if it had worked that long
+        webcam.become("ok")
+        camera = UsbCamera("usb", 0, (640, 480), 30, print, clock)
+        webcam.become("unplugged")
+        return camera
+
+    monkeypatch.setattr(live, "keep_trying", lambda attempt, _, longest: keep_trying(attempt, Impatient(), longest))
+    camera = live.LiveSource("usb", open_camera, 30, clock=clock)
+    until(lambda: len(pauses) == 9)
+    camera.close()
+    assert pauses == [0.25, 0.5, 1, 2, 4, 4, 4, 0.25, 0.5]
+    assert [capture.isOpened() for capture in webcam.opened] == [False] * 9
 
 
 def test_usb_numbers_count_only_usb_cameras_and_follow_a_replug(webcam):

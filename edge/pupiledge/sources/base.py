@@ -11,6 +11,16 @@ Size = tuple[int, int]  # width, height
 
 CAMERA_SIZE = (640, 480)
 CAMERA_FPS = 30.0
+ARM_LENGTH_M = 0.6
+
+
+class SourceSpec(NamedTuple):
+    kind: str  # names a row of SCHEMES
+    number: int = 0
+    path: str = ""
+    size: Size | None = None  # None: 640x480, or a video's own
+    fps: float | None = None  # None: 30, or a video's own
+    focus: float | None = ARM_LENGTH_M  # metres, or None for continuous autofocus
 
 
 class CameraError(PupiledgeError):
@@ -31,6 +41,7 @@ class Source(Protocol):
     live: bool  # whether frames pass by unread, as a camera's do
     fps: float
     dropped: int  # frames that passed by unread
+    failed: bool  # frames were lost, as from a damaged file; exit status 1
 
     def wait_until_open(self, timeout: float) -> bool:
         """Whether the source is ready to be read. Raises if it cannot be opened."""

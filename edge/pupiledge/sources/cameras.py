@@ -4,9 +4,9 @@ import functools
 import logging
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError
+from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError, SourceSpec
+from pupiledge.sources.live import LiveSource
 from pupiledge.sources.picam import PiCamera
-from pupiledge.sources.spec import SourceSpec
 from pupiledge.sources.usb import UsbCamera, UsbFinder
 from pupiledge.system.systemd import service_holds_camera
 
@@ -62,3 +62,7 @@ class CameraOpener:
             "to try the tracker without one, run pupiledge track demo. "
             f"Pi camera: {problems[0]}. USB camera: {problems[1]}"
         )
+
+
+def open_camera(spec: SourceSpec, patient: bool) -> LiveSource:
+    return LiveSource(spec.path or spec.kind, CameraOpener(spec), spec.fps or CAMERA_FPS, patient=patient)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.records.sample import Point
-from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Frame, Size
+from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Frame, Size, SourceSpec
 
 # In pixels of the stored portrait:
 PUPILS = ((159.2, 100.7), (202.3, 103.1))  # the subject's right and left; model-labelled (MediaPipe 0.10.21)
@@ -66,6 +66,7 @@ class DemoSource:
     """Frame k has t = k / fps, counted from the first read. A slow reader misses frames, as with a camera."""
 
     live = True
+    failed = False
 
     def __init__(self, size: Size = CAMERA_SIZE, fps: float = CAMERA_FPS) -> None:
         self.fps, self.dropped = fps, 0
@@ -92,3 +93,7 @@ class DemoSource:
 
     def close(self) -> None:
         pass
+
+
+def open_demo(spec: SourceSpec) -> DemoSource:
+    return DemoSource(spec.size or CAMERA_SIZE, spec.fps or CAMERA_FPS)

@@ -7,20 +7,21 @@ from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import Camera, CameraError, Frame, longest_gap
+from pupiledge.system.retrying import keep_trying
 
 log = logging.getLogger(__name__)
 
-FIRST_RETRY_S = 0.25
 LAST_RETRY_S = 4.0
 STEADY_S = 10.0  # a camera that has worked this long starts its back-off afresh
 WEDGED_S = 30.0  # far past every time-out of the camera libraries
 CLOSING_S = 0.6
-_THREAD_NAME = "pupiledge camera"
+
+_capturing: set["LiveSource"] = set()  # those whose thread has not finished
 
 
 def a_camera_is_stuck() -> bool:
     """Call when all sources are closed: whether one is still inside its camera library."""
-    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
+    return bool(_capturing)
 
 
 def _release(frame: Frame | None) -> None:
@@ -35,10 +36,19 @@ class LiveSource:
     """
 
     live = True
+    failed = False  # an outage shows in the records, and is not the end of the run
 
-    def __init__(self, name: str, open_camera: Callable[[], Camera], fps: float, *, patient: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        open_camera: Callable[[], Camera],
+        fps: float,
+        *,
+        patient: bool = False,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self.name, self.fps, self.dropped = name, fps, 0
-        self._open_camera = open_camera
+        self._open_camera, self._clock = open_camera, clock
         self._closing = threading.Event()
         self._changed = threading.Condition()  # guards all that follows
         self._patient = patient
@@ -49,7 +59,8 @@ class LiveSource:
         self._lent: Frame | None = None
         self._reported: set[str] = set()  # in this outage
         self._unanswered_s = 0.0  # how long the reader has waited on the thread's present call
-        self._thread = threading.Thread(target=self._keep_capturing, name=_THREAD_NAME, daemon=True)
+        self._thread = threading.Thread(target=self._keep_capturing, name="pupiledge camera", daemon=True)
+        _capturing.add(self)
         self._thread.start()
 
     def wait_until_open(self, timeout: float) -> bool:
@@ -96,7 +107,7 @@ class LiveSource:
         self._newest = frame
 
     def _forget_if_stale(self) -> None:
-        if self._arrived is not None and time.monotonic() - self._arrived > longest_gap(self.fps):
+        if self._arrived is not None and self._clock() - self._arrived > longest_gap(self.fps):
             self._report(f"{self.name}: the camera has stopped sending frames")
 
     def _report(self, problem: str) -> None:
@@ -107,24 +118,26 @@ class LiveSource:
             log.warning("%s; still trying", problem)
 
     def _keep_capturing(self) -> None:
-        pause = FIRST_RETRY_S
-        while not self._closing.is_set():
-            started, self._unanswered_s = time.monotonic(), 0.0
-            try:
-                self._capture(self._open_camera())
-            except Exception as error:  # the reader raises what cannot be retried
-                with self._changed:
-                    self._tried = True
-                    self._changed.notify_all()
-                    if not (self._patient and isinstance(error, CameraError)):
-                        self._fatal = error
-                        return
-                    if not self._closing.is_set():
-                        self._report(str(error))
-            if time.monotonic() - started > STEADY_S:
-                pause = FIRST_RETRY_S
-            self._closing.wait(pause)
-            pause = min(2 * pause, LAST_RETRY_S)
+        try:
+            keep_trying(self._open_and_capture, self._closing, LAST_RETRY_S)
+        finally:
+            _capturing.discard(self)
+
+    def _open_and_capture(self) -> bool:
+        """Returns, when the camera fails or is closed, whether it had worked steadily."""
+        started, self._unanswered_s = self._clock(), 0.0
+        try:
+            self._capture(self._open_camera())
+        except Exception as error:  # the reader raises what cannot be retried
+            with self._changed:
+                self._tried = True
+                self._changed.notify_all()
+                if not (self._patient and isinstance(error, CameraError)):
+                    self._fatal = error
+                    self._closing.set()
+                elif not self._closing.is_set():
+                    self._report(str(error))
+        return self._clock() - started > STEADY_S
 
     def _capture(self, camera: Camera) -> None:
         with self._changed:
@@ -143,9 +156,9 @@ class LiveSource:
             camera.close()
 
     def _deliver(self, camera: Camera, first: bool) -> None:
-        asked, self._unanswered_s = time.monotonic(), 0.0
+        asked, self._unanswered_s = self._clock(), 0.0
         frame = camera.grab()
-        now = time.monotonic()
+        now = self._clock()
         with self._changed:
             if not first and now - asked > longest_gap(self.fps):  # it may have been exposed before the stall
                 self.dropped += 1

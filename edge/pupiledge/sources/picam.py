@@ -2,38 +2,20 @@
 
 import atexit
 import contextlib
-import logging
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
 
-from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.errors import UsageError
 from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, longest_gap
+from pupiledge.sources.libraries import import_picamera2
 
 FIRST_FRAME_S = 4.0
 FULL_VIEW = 0.95  # of the widest mode; the OV5647's fast mode leaves out only a thin border
 _AF_MANUAL, _AF_CONTINUOUS = 0, 2
 
 SensorMode = dict[str, Any]
-
-
-def import_picamera2() -> Any:
-    """Return the module, or raise an error that names the cure."""
-    os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:ERROR")  # it logs several lines each time it opens a camera
-    logging.getLogger("picamera2").setLevel(logging.CRITICAL)  # it logs the error that it raises, on every retry
-    try:
-        import picamera2
-    except ImportError as error:
-        raise PupiledgeError(
-            f"picamera2 cannot be imported ({error}): run sudo apt install --no-install-recommends "
-            "python3-picamera2, and use a virtual environment made with --system-site-packages"
-        ) from error
-    except ValueError as error:
-        raise PupiledgeError(
-            f"picamera2 was built for another NumPy than the one installed ({error}): "
-            "run pip uninstall numpy in the virtual environment, so that the system's NumPy is used"
-        ) from error
-    return picamera2
 
 
 def _view(mode: SensorMode, modes: list[SensorMode]) -> float:
@@ -56,20 +38,24 @@ def choose_mode(modes: list[SensorMode], size: Size, fps: float) -> SensorMode:
     return min((mode for mode in modes if mode["fps"] >= 0.99 * reachable), key=cost)
 
 
-def _construct(picamera2: Any, number: int) -> Any:
-    # A failed constructor leaks the writing end of a pipe. Retrying a busy camera would run out of descriptors.
-    camera = picamera2.Picamera2.__new__(picamera2.Picamera2)
-    try:
-        camera.__init__(number)
-    except Exception:
-        if getattr(camera, "is_open", False):
-            with contextlib.suppress(Exception):
-                camera.close()
-        elif hasattr(camera, "notifyme_w"):
-            os.close(camera.notifyme_w)
-        raise
-    atexit.unregister(camera.close)  # it would hold up the exit for ever behind a stalled capture
-    return camera
+@functools.cache
+def _tidy(picamera2_class: type) -> Any:
+    class TidyPicamera2(picamera2_class):
+        """A failed Picamera2 leaves a pipe open, so retrying a busy camera would run out of descriptors."""
+
+        def __init__(self, number: int) -> None:
+            try:
+                super().__init__(number)
+            except Exception:
+                with contextlib.suppress(Exception):  # it is only half made
+                    self.close()
+                if hasattr(self, "notifymeread") and not self.notifymeread.closed:
+                    self.notifymeread.close()
+                    os.close(self.notifyme_w)
+                raise
+            atexit.unregister(self.close)  # it would hold up the exit for ever behind a stalled capture
+
+    return TidyPicamera2
 
 
 def _explain(error: BaseException) -> str:
@@ -96,7 +82,7 @@ class PiCamera:
                     f"{self.name}: no such Pi camera ({len(modules)} found); check the cable with "
                     "rpicam-hello --list-cameras, and that this user is in the group video"
                 )
-            self._camera = _construct(self._picamera2, number)
+            self._camera = _tidy(self._picamera2.Picamera2)(number)
             try:
                 self._start(size, fps, focus, warn)
             except BaseException:

@@ -63,9 +63,17 @@ def _why_not(name: str, device: str | int) -> CameraError:
 class UsbCamera:
     """`warn` is told what differs from the request."""
 
-    def __init__(self, name: str, device: str | int, size: Size, fps: float, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        name: str,
+        device: str | int,
+        size: Size,
+        fps: float,
+        warn: Callable[[str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "4")  # seconds that a stalled read blocks
-        self.name = name
+        self.name, self._clock = name, clock
         self._cv2 = cv2 = require_opencv("a USB camera")
         self._capture = capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
         if not capture.isOpened():
@@ -84,19 +92,19 @@ class UsbCamera:
 
     def _read(self) -> np.ndarray:
         """A frame damaged on the cable fails to decode, which looks the same as an unplug."""
-        deadline = time.monotonic() + longest_gap(self.fps)
+        deadline = self._clock() + longest_gap(self.fps)
         for _ in range(MOST_DAMAGED + 1):
             with suppress(self._cv2.error):
                 got, picture = self._capture.read()
                 if got:
                     return picture
-            if time.monotonic() > deadline:
+            if self._clock() > deadline:
                 break
         raise CameraError(f"{self.name}: no frame came; the camera is unplugged, stalled or in use")
 
     def grab(self) -> Frame:
         picture = self._read()
-        now = time.monotonic()
+        now = self._clock()
         stamp = self._capture.get(self._cv2.CAP_PROP_POS_MSEC) / 1e3  # most drivers stamp on the same clock
         return Frame(to_grey(picture), stamp if 0 <= now - stamp < 1 else now)
 

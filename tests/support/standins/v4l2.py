@@ -2,6 +2,7 @@
 
 As in the original: four buffers are served oldest first, a stalled read blocks, and after an unplug reads fail at
 once while `isOpened` stays true. The file named by `state` says what the camera does: ok, stalled or unplugged.
+It films by the `clock` that it is given, so a test can move time by hand.
 """
 
 import sys
@@ -16,10 +17,19 @@ from pupiledge.sources.demo import DemoScene
 BUFFERS = 4
 
 
+class HandClock:
+    def __init__(self):
+        self.now = 1000.0
+
+    def __call__(self):
+        return self.now
+
+
 class Webcam:
     def __init__(self, state):
         self.state = Path(state)
         self.opened = []
+        self.clock = time.monotonic
 
     def condition(self):
         return self.state.read_text() if self.state.exists() else "ok"
@@ -41,7 +51,8 @@ class _Capture:
         self._open = webcam.condition() != "unplugged"
         self._gone = False
         self.properties = {cv2.CAP_PROP_FRAME_WIDTH: 640, cv2.CAP_PROP_FRAME_HEIGHT: 480, cv2.CAP_PROP_FPS: 30}
-        self._queue, self._exposed, self._scene = deque(), time.monotonic(), None
+        self._queue, self._exposed, self._scene = deque(), webcam.clock(), None
+        self.reads = 0  # begun
 
     def isOpened(self):
         return self._open
@@ -54,15 +65,17 @@ class _Capture:
         return float(self.properties.get(name, 0))
 
     def read(self):
-        while self._webcam.condition() == "stalled":
-            time.sleep(0.05)
-        self._gone |= self._webcam.condition() == "unplugged"
-        if self._gone:
+        self.reads += 1
+        clock = self._webcam.clock
+        while (condition := self._webcam.condition()) != "unplugged" and not self._gone:
+            if condition != "stalled" and (self._queue or self._exposed + 1 / 30 <= clock()):
+                break
+            time.sleep(0.005 if condition == "ok" else 0.05)
+        else:
+            self._gone = True
             return False, None
         self._scene = self._scene or DemoScene()
-        if not self._queue:
-            time.sleep(max(0, self._exposed + 1 / 30 - time.monotonic()) + 1e-4)
-        while self._exposed + 1 / 30 <= time.monotonic():
+        while self._exposed + 1 / 30 <= clock():
             self._exposed += 1 / 30
             if len(self._queue) < BUFFERS:
                 self._queue.append(self._exposed)

@@ -8,6 +8,7 @@ from pupiledge import Tracker
 from pupiledge.app.diagnosis.systemd import unit_properties
 from pupiledge.app.settings import Settings
 from pupiledge.sources import Source, open_source
+from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.finding import Finding
 from pupiledge.system.systemd import UNIT, service_holds_camera
 
@@ -54,7 +55,7 @@ def _watch(source: Source, settings: Settings, tracker: Tracker | None) -> Itera
 
 
 def check_camera(settings: Settings, tracker: Tracker | None) -> Iterator[Finding]:
-    if settings.source.kind not in ("demo", "video") and service_holds_camera():
+    if scheme_of(settings.source).exclusive and service_holds_camera():
         status = unit_properties(UNIT).get("StatusText", "")
         cure = "to test the camera itself, run sudo systemctl stop pupiledge first"
         if status.startswith("no camera"):

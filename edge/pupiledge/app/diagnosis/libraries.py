@@ -1,4 +1,4 @@
-"""Whether the camera libraries load beside the NumPy that is installed."""
+"""Whether the sources' libraries load beside the NumPy that is installed."""
 
 import os
 from collections.abc import Iterator
@@ -7,21 +7,17 @@ import numpy as np
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources import SourceSpec
-from pupiledge.sources.picam import import_picamera2
+from pupiledge.sources.schemes import SCHEMES, scheme_of
 from pupiledge.system.finding import Finding
-from pupiledge.system.opencv import require_opencv
 
 
 def check_libraries(source: SourceSpec) -> Iterator[Finding]:
     yield Finding("ok", "NumPy", f"{np.__version__} in {os.path.dirname(np.__file__)}")
-    try:
-        import_picamera2()
-        yield Finding("ok", "picamera2", "loads")
-    except PupiledgeError as error:  # its message holds the cure
-        clash = isinstance(error.__cause__, ValueError)
-        needed = source.kind == "picam" or (clash and source.kind == "auto")
-        yield Finding("problem" if needed else "note", "Pi cameras", str(error))
-    try:
-        yield Finding("ok", "OpenCV", require_opencv("a USB camera or a video").__version__)
-    except PupiledgeError as error:
-        yield Finding("problem" if source.kind in ("usb", "device", "video") else "note", "OpenCV", str(error))
+    chosen = scheme_of(source)
+    for library in dict.fromkeys(library for scheme in SCHEMES for library in (*scheme.needs, *scheme.may_use)):
+        try:
+            yield Finding("ok", library.name, getattr(library.load(), "__version__", "loads"))
+        except PupiledgeError as error:  # its message holds the cure
+            is_broken = not isinstance(error.__cause__, ImportError)
+            matters = library in chosen.needs or (is_broken and library in chosen.may_use)
+            yield Finding("problem" if matters else "note", library.name, str(error))

@@ -1,0 +1,47 @@
+"""The optional libraries that sources read through."""
+
+import logging
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pupiledge.errors import PupiledgeError
+from pupiledge.system.opencv import require_opencv
+
+
+class Library(NamedTuple):
+    name: str
+    load: Callable[[], Any]  # returns the module, or raises a PupiledgeError that names the cure
+
+
+def import_picamera2() -> Any:
+    """Return the module, or raise an error that names the cure."""
+    os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:ERROR")  # it logs several lines each time it opens a camera
+    logging.getLogger("picamera2").setLevel(logging.CRITICAL)  # it logs the error that it raises, on every retry
+    try:
+        import picamera2
+    except ImportError as error:
+        raise PupiledgeError(
+            f"picamera2 cannot be imported ({error}): run sudo apt install --no-install-recommends "
+            "python3-picamera2, and use a virtual environment made with --system-site-packages"
+        ) from error
+    except ValueError as error:
+        raise PupiledgeError(
+            f"picamera2 was built for another NumPy than the one installed ({error}): "
+            "run pip uninstall numpy in the virtual environment, so that the system's NumPy is used"
+        ) from error
+    return picamera2
+
+
+def _import_pyav() -> Any:
+    try:
+        import av
+    except ImportError as error:
+        cure = 'run pip install ".[video]" in the source folder, or on a Pi: sudo apt install python3-av'
+        raise PupiledgeError(f"reading a video needs PyAV, the video extra ({error}): {cure}") from error
+    return av
+
+
+PICAMERA2 = Library("picamera2", import_picamera2)
+OPENCV = Library("OpenCV", lambda: require_opencv("a USB camera"))
+PYAV = Library("PyAV", _import_pyav)
