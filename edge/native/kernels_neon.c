@@ -6,9 +6,10 @@
 
 #ifdef __arm__
 #include <sys/auxv.h>
-/* The 32-bit Raspberry Pi OS compiles for ARMv6; only the code up to pop_options may go beyond that. */
+/* The 32-bit Raspberry Pi OS compiles for ARMv6; only the code up to pop_options may go beyond that.
+   Its -mfpu=vfp overrides the +simd of an architecture, so the unit is named too. */
 #pragma GCC push_options
-#pragma GCC target("arch=armv7-a+simd")
+#pragma GCC target("arch=armv7-a+simd,fpu=neon")
 #endif
 #include <arm_neon.h>
 

@@ -1,5 +1,9 @@
-"""Other processors, under qemu-user. ARM runs Debian's own Python and NumPy, as a Pi does."""
+"""Other processors, under qemu-user. ARM runs Debian's own Python and NumPy, as a Pi does.
 
+The 32-bit build has the compiler flags of Raspberry Pi OS, which are for ARMv6.
+"""
+
+import re
 import sys
 import sysconfig
 
@@ -7,7 +11,7 @@ import pytest
 
 from support.processes import CHECKOUT, assert_same_eyes, run, run_tests, trace_demo
 
-TOOLS = {"aarch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc"), "armv7": ("qemu-arm", "arm-linux-gnueabihf-gcc")}
+TOOLS = {"aarch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc"), "armv6": ("qemu-arm", "arm-linux-gnueabihf-gcc")}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +31,7 @@ def arm_python(tool, tmp_path_factory):
 @pytest.mark.parametrize("machine", TOOLS)
 def test_neon_gives_this_machines_coordinates(arm_python, machine, reference):
     trace = trace_demo(arm_python(machine))
-    assert trace["machine"].startswith(machine)
+    assert trace["machine"] == {"aarch64": "aarch64", "armv6": "armv7l"}[machine]
     assert trace["kernel"] == "neon"
     assert_same_eyes(trace, reference)
 
@@ -46,11 +50,11 @@ def test_the_command_runs_on_arm(arm_python, machine):
 def test_the_numpy_back_end_gives_the_same_bits_where_its_integers_have_32(arm_python):
     script = "from pupiledge import Tracker; from pupiledge.app.selftest import differences; "
     script += "print(differences(Tracker(backend='numpy')))"
-    assert run(arm_python("armv7"), "-c", script).stdout == "[]\n"
+    assert run(arm_python("armv6"), "-c", script).stdout == "[]\n"
 
 
 def test_arm_without_neon_falls_back_to_plain_c(arm_python, reference):
-    trace = trace_demo(arm_python("armv7"), QEMU_CPU="cortex-a7,neon=off")
+    trace = trace_demo(arm_python("armv6"), QEMU_CPU="cortex-a7,neon=off")
     assert trace["kernel"] == "plain"
     assert_same_eyes(trace, reference)
 
@@ -63,7 +67,13 @@ def test_x86_without_avx2_falls_back_to_plain_c(tool, reference):
     assert_same_eyes(trace, reference)
 
 
-def test_neon_compiles_for_the_armv6_baseline_of_32_bit_raspberry_pi_os(tool):
+def test_the_code_that_asks_for_neon_keeps_to_armv6(arm_python, tool):
+    [extension] = (arm_python("armv6").parent / "site/pupiledge").glob("_native*.so")
+    listing = run(tool("arm-linux-gnueabihf-objdump"), "--disassemble=kernels_neon", extension).stdout
+    assert "getauxval" in listing and not re.search(r"\t(movw|movt|ubfx|vld1)", listing)
+
+
+@pytest.mark.parametrize("flags", ["-march=armv6+fp -marm", "-march=armv7-a+fp -mthumb"])
+def test_neon_compiles_with_the_flags_of_other_32_bit_systems(tool, flags):
     source = CHECKOUT / "edge/native/kernels_neon.c"
-    flags = ["-march=armv6+fp", "-marm", "-O3", "-std=c11"]
-    assert "vld1" in run(tool("arm-linux-gnueabihf-gcc"), *flags, "-S", source, "-o", "-").stdout
+    assert "vld1" in run(tool("arm-linux-gnueabihf-gcc"), *flags.split(), "-O3", "-S", source, "-o", "-").stdout
