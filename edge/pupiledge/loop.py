@@ -10,6 +10,7 @@ import numpy as np
 from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
+from pupiledge.sources.exposure import READING_FRAMES, READING_S, face_brightness
 from pupiledge.system.systemd import Notifier
 from pupiledge.vision.orientation import Orientation
 
@@ -76,6 +77,7 @@ class FrameLoop:
         self._last_t = -math.inf
         self._last_sent = self._counted_since = time.monotonic()
         self._counted = 0
+        self._next_reading = 0  # the record with which the camera next hears how bright the face is
 
     def run(self, frames: int | None = None) -> None:
         """Step until `frames` records have gone out in all, or the source ends."""
@@ -111,8 +113,12 @@ class FrameLoop:
     def _track(self, frame: Frame) -> None:
         t = max(frame.t, self._last_t + 1e-6)  # a frame can be exposed just before a no-face record goes out
         upright = self.orientation.upright(frame.grey)
-        shown, sample = self.orientation.reported(upright, self.tracker.update(upright, t))
+        seen = self.tracker.update(upright, t)
+        shown, sample = self.orientation.reported(upright, seen)
         record = self._send(t, sample)
+        if frame.meter is not None and self.records >= self._next_reading:
+            self._next_reading = self.records + max(READING_FRAMES, math.ceil(READING_S * self.source.fps))
+            frame.meter(face_brightness(upright, seen))
         self._state = "tracking" if sample.face else "no face"
         self._counted += 1
         for viewer in self.viewers:

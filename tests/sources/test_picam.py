@@ -1,15 +1,23 @@
 import os
+import subprocess
+import sys
 import threading
 import time
+from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from pupiledge import PupiledgeError, Tracker
+from pupiledge.loop import FrameLoop
 from pupiledge.sources import CameraError, live
 from pupiledge.sources.demo import DemoScene
+from pupiledge.sources.exposure import BRIGHT_FACE, DARK_FACE, face_brightness
 from pupiledge.sources.picam import PiCamera
-from support.running import pi_camera, pupiledge, until
+from support.running import PATIENCE_S, environment, pi_camera, pupiledge, until
+
+FOCUS_CONTROLS = ("AfMode", "LensPosition")
 
 
 def open_camera(size=(640, 480), fps=30, focus=0.6):
@@ -27,6 +35,9 @@ def open_camera(size=(640, 480), fps=30, focus=0.6):
         ("imx219", (640, 480), 120, (640, 480), "cropped to 39%"),
         ("imx708", (640, 480), 30, (2304, 1296), None),
         ("imx708", (640, 480), 120, (1536, 864), "cropped to 67%"),
+        ("imx477", (640, 480), 30, (2028, 1520), None),
+        ("imx477", (640, 480), 50, (2028, 1080), "cropped to 71%"),
+        ("imx477", (640, 480), 100, (1332, 990), "cropped to 65%"),
         ("ov5647", (640, 480), 30, (640, 480), None),
         ("ov5647", (1280, 960), 30, (1296, 972), None),
         ("imx296", (640, 480), 90, (1456, 1088), "only 60.38 fps"),
@@ -37,7 +48,7 @@ def test_the_sensor_mode_keeps_the_full_view_or_warns(rig, sensor, size, fps, mo
     rig.sensors = [sensor]
     warnings = open_camera(size, fps)
     config = rig.opened[0].camera_config
-    assert config["sensor"] == {"output_size": mode, "bit_depth": 10}
+    assert config["sensor"] == {"output_size": mode, "bit_depth": 12 if mode[0] == 2028 else 10}
     assert config["colour_space"].y_range == (0, 255)
     assert [warning in text for text in warnings] == ([True] if warning else [])
 
@@ -54,7 +65,67 @@ def test_the_sensor_mode_keeps_the_full_view_or_warns(rig, sensor, size, fps, mo
 def test_focus_is_set_where_the_lens_moves(rig, sensor, focus, controls):
     rig.sensors = [sensor]
     open_camera(fps=25, focus=focus)
-    assert rig.opened[0].camera_config["controls"] == {"FrameDurationLimits": (40000, 40000), **controls}
+    assert rig.opened[0].controls["FrameDurationLimits"] == (40000, 40000)
+    assert {name: value for name, value in rig.opened[0].controls.items() if name in FOCUS_CONTROLS} == controls
+
+
+@pytest.mark.parametrize(("platform", "denoise"), [("VC4", 1), ("PISP", 0)])
+def test_the_shutter_is_short_and_frames_are_not_blended(rig, platform, denoise):
+    rig.platform = platform
+    open_camera()
+    wanted = {"AeExposureMode": 1, "AeFlickerMode": 1, "AeFlickerPeriod": 10_000, "NoiseReductionMode": denoise}
+    assert wanted.items() <= rig.opened[0].controls.items()
+
+
+def test_the_hq_camera_opens_with_no_memory_for_raw_buffers(rig):
+    rig.sensors, rig.memory = ["imx477"], 3_000_000
+    assert open_camera() == []
+
+
+def test_a_camera_with_no_raw_stream_or_exposure_controls_is_tracked():
+    result = pupiledge("track", "picam", "--frames", 3, env=pi_camera(sensors=["virtual"]))
+    assert (result.returncode, [record["face"] for record in result.records]) == (0, [True] * 3)
+
+
+def test_the_tuning_file_outlasts_a_reopening(rig, monkeypatch):
+    monkeypatch.setenv("LIBCAMERA_RPI_TUNING_FILE", "imx219_noir.json")
+    open_camera()
+    open_camera()
+    assert [camera.tuning for camera in rig.opened] == ["imx219_noir.json"] * 2
+
+
+def test_a_slow_camera_is_given_time_for_the_frames_that_libcamera_holds_back(rig):
+    with closing(PiCamera(0, (64, 48), 1, None, print)) as camera:
+        waits, capture = [], rig.opened[0].capture_request
+        rig.opened[0].capture_request = lambda wait: waits.append(wait) or capture(wait)
+        camera.grab().release()
+    assert 10 < waits[0] < live.WEDGED_S
+
+
+@pytest.mark.parametrize("call", ["acquire", "start", "stop"])
+def test_a_call_that_hangs_with_the_gil_ends_the_process(call):
+    script = (
+        "from pupiledge.sources import picam; picam.WEDGED_S = 1; picam.PiCamera(0, (64, 48), 30, 1, print).close()"
+    )
+    env = environment(**pi_camera(holds_gil=call))
+    result = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, timeout=PATIENCE_S)
+    assert result.returncode == 1 and "Timeout (0:00:01)" in result.stderr and "_call_libcamera" in result.stderr
+
+
+def test_the_hang_timer_spares_a_slow_call_and_ends_with_it():
+    script = "import time; from pupiledge.sources.hanging import exit_if_python_hangs\n"
+    script += "with exit_if_python_hangs(1): time.sleep(1.3)\ntime.sleep(1.3)"
+    assert subprocess.run([sys.executable, "-c", script], env=environment(), timeout=PATIENCE_S).returncode == 0
+
+
+@pytest.mark.parametrize("light", [1 / 8, 2])
+def test_the_exposure_follows_the_face(rig, source, light):
+    rig.light, faces = light, []
+    viewer = SimpleNamespace(show=lambda view: faces.append(face_brightness(view.upright, view.record.sample)))
+    loop = FrameLoop(source("picam", size=(320, 240)), Tracker(), SimpleNamespace(send=id), viewers=[viewer])
+    until(lambda: loop.step() and faces and DARK_FACE <= (faces[-1] or 0) <= BRIGHT_FACE)
+    assert not DARK_FACE <= faces[0] <= BRIGHT_FACE
+    assert (rig.opened[0].controls["ExposureValue"] > 0) == (light < 1)
 
 
 @pytest.mark.parametrize("backend", ["native", "numpy"])

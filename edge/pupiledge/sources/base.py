@@ -12,6 +12,8 @@ Size = tuple[int, int]  # width, height
 CAMERA_SIZE = (640, 480)
 CAMERA_FPS = 30.0
 ARM_LENGTH_M = 0.6
+WEDGED_S = 30.0  # far past every time-out of the camera libraries
+SETTLING_FRAMES = 12  # libcamera holds back the first frames, while exposure and white balance settle
 
 
 class SourceSpec(NamedTuple):
@@ -35,6 +37,7 @@ class Frame(NamedTuple):
     grey: np.ndarray  # 2-D uint8; may be the camera's own buffer
     t: float  # seconds
     release: Callable[[], None] | None = None  # gives that buffer back; the source calls it, never the reader
+    meter: Callable[[float | None], None] | None = None  # takes `face_brightness`, if the exposure can be steered
 
 
 class Source(Protocol):
@@ -70,3 +73,8 @@ class Camera(Protocol):
 def longest_gap(fps: float) -> float:
     """The seconds without a frame after which a camera counts as lost."""
     return max(1.0, 2.5 / fps)
+
+
+def settling_time(fps: float) -> float:
+    """The seconds that a camera may add to the wait for its first frame."""
+    return SETTLING_FRAMES / fps

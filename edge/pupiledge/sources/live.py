@@ -1,4 +1,4 @@
-"""A camera as a source that gives the newest frame and outlives stalls and unplugging."""
+"""A camera as a source that gives the newest frame and outlives stalls, freezes and unplugging."""
 
 import logging
 import threading
@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sources.base import Camera, CameraError, Frame, longest_gap
+from pupiledge.sources.base import WEDGED_S, Camera, CameraError, Frame, longest_gap
+from pupiledge.sources.freezing import FROZEN_S, FreezeWatch
 from pupiledge.system.retrying import keep_trying
 
 log = logging.getLogger(__name__)
 
 LAST_RETRY_S = 4.0
 STEADY_S = 10.0  # a camera that has worked this long starts its back-off afresh
-WEDGED_S = 30.0  # far past every time-out of the camera libraries
 CLOSING_S = 0.6
 
 _capturing: set["LiveSource"] = set()  # those whose thread has not finished
@@ -49,6 +49,7 @@ class LiveSource:
     ) -> None:
         self.name, self.fps, self.dropped = name, fps, 0
         self._open_camera, self._clock = open_camera, clock
+        self._freeze_watch = FreezeWatch()
         self._closing = threading.Event()
         self._changed = threading.Condition()  # guards all that follows
         self._patient = patient
@@ -145,28 +146,36 @@ class LiveSource:
             self._tried = self._patient = True
             self._changed.notify_all()
         try:
-            first = True
+            started, first = 0.0, True
             while not self._closing.is_set():
-                self._deliver(camera, first)
-                first = False
+                frozen = self._deliver(camera, first)
+                if first:
+                    started, first = self._clock(), False
+                if frozen and self._clock() - started >= FROZEN_S:  # a reopened camera gets as long to recover
+                    raise CameraError(f"{self.name}: the camera has frozen, and repeats one picture")
         finally:
             with self._changed:
                 self._replace_newest(None)
                 self._changed.wait_for(lambda: self._lent is None)  # closing unmaps the pixels being tracked
             camera.close()
 
-    def _deliver(self, camera: Camera, first: bool) -> None:
+    def _deliver(self, camera: Camera, first: bool) -> bool:
+        """Wait for a frame and pass it on, if it is a new one. Returns whether the camera is frozen."""
         asked, self._unanswered_s = self._clock(), 0.0
         frame = camera.grab()
         now = self._clock()
+        if self._freeze_watch.is_frozen(frame.grey, now):
+            _release(frame)
+            return True
         with self._changed:
             if not first and now - asked > longest_gap(self.fps):  # it may have been exposed before the stall
                 self.dropped += 1
                 _release(frame)
-                return
+                return False
             self._replace_newest(frame)
             self._arrived = now
             if self._reported:
                 self._reported.clear()
                 log.info("%s: the camera is sending frames", self.name)
             self._changed.notify_all()
+        return False

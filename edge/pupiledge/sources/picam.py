@@ -4,38 +4,23 @@ import atexit
 import contextlib
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pupiledge.errors import UsageError
-from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, longest_gap
+from pupiledge.sources.base import WEDGED_S, CameraError, Frame, NoCameraError, Size, longest_gap, settling_time
+from pupiledge.sources.exposure import Compensation
+from pupiledge.sources.hanging import exit_if_python_hangs
 from pupiledge.sources.libraries import import_picamera2
+from pupiledge.sources.sensor_modes import FULL_VIEW, choose_mode, list_modes, sensor_setting, view
 
 FIRST_FRAME_S = 4.0
-FULL_VIEW = 0.95  # of the widest mode; the OV5647's fast mode leaves out only a thin border
+FLICKER_PERIOD_US = 10_000  # of lamps on 50 Hz mains
+Y_FIRST_FORMATS = ("YUV420", "YVU420", "NV12", "NV21")
 _AF_MANUAL, _AF_CONTINUOUS = 0, 2
-
-SensorMode = dict[str, Any]
-
-
-def _view(mode: SensorMode, modes: list[SensorMode]) -> float:
-    """The share of the sensor's width that a mode reads."""
-    return mode["crop_limits"][2] / max(other["crop_limits"][2] for other in modes)
-
-
-def choose_mode(modes: list[SensorMode], size: Size, fps: float) -> SensorMode:
-    """The widest view at this rate, with the fewest pixels that cover `size`.
-
-    Left to itself libcamera goes by size alone, and for 640x480 reads only the middle of most sensors.
-    """
-    reachable = min(fps, max(mode["fps"] for mode in modes))
-
-    def cost(mode: SensorMode) -> tuple[float, ...]:
-        width, height = mode["size"]
-        enlargement = max(size[0] / width, size[1] / height, 1)
-        return -min(_view(mode, modes), FULL_VIEW), enlargement, width * height, abs(mode["bit_depth"] - 10)
-
-    return min((mode for mode in modes if mode["fps"] >= 0.99 * reachable), key=cost)
+_EXPOSURE_SHORT = 1
+_FLICKER_MANUAL = 1
+_DENOISE_OFF = 0
 
 
 @functools.cache
@@ -45,7 +30,8 @@ def _tidy(picamera2_class: type) -> Any:
 
         def __init__(self, number: int) -> None:
             try:
-                super().__init__(number)
+                # Unless it is given the user's tuning file it deletes this variable, which a reopening needs.
+                super().__init__(number, tuning=os.environ.get("LIBCAMERA_RPI_TUNING_FILE"))
             except Exception:
                 with contextlib.suppress(Exception):  # it is only half made
                     self.close()
@@ -74,7 +60,9 @@ class PiCamera:
     def __init__(self, number: int, size: Size, fps: float, focus: float | None, warn: Callable[[str], None]) -> None:
         self.name = f"picam:{number}"
         self._picamera2 = import_picamera2()
-        try:
+        self.fps = fps
+        self._compensation = Compensation()
+        with self._calling_libcamera():
             listed = self._picamera2.Picamera2.global_camera_info()
             modules = [camera for camera in listed if "/usb" not in camera["Id"]]  # USB cameras come last
             if number >= len(modules):
@@ -84,49 +72,76 @@ class PiCamera:
                 )
             self._camera = _tidy(self._picamera2.Picamera2)(number)
             try:
-                self._start(size, fps, focus, warn)
+                self._start(size, focus, warn)
             except BaseException:
-                self.close()
+                self._camera.close()
                 raise
+        self._timeout = FIRST_FRAME_S + settling_time(self.fps)
+
+    @contextlib.contextmanager
+    def _calling_libcamera(self) -> Iterator[None]:
+        try:
+            with exit_if_python_hangs(WEDGED_S):
+                yield
         except (RuntimeError, OSError, IndexError) as error:
             raise CameraError(f"{self.name}: {_explain(error)}") from error
-        self._timeout = FIRST_FRAME_S
 
-    def _start(self, size: Size, fps: float, focus: float | None, warn: Callable[[str], None]) -> None:
+    def _choose_sensor_mode(self, size: Size, warn: Callable[[str], None]) -> dict[str, Any]:
+        modes = list_modes(self._camera, size)
+        if not modes:
+            return {}
+        mode = choose_mode(modes, size, self.fps)
+        if mode.fps < 0.99 * self.fps:
+            warn(f"{self.name}: the sensor reaches only {mode.fps:g} fps")
+        self.fps = min(self.fps, mode.fps)
+        if (share := view(mode, modes, size)) < FULL_VIEW:
+            warn(f"{self.name}: at {self.fps:g} fps the picture is cropped to {share:.0%} of its full width")
+        return sensor_setting(mode.size, mode.bit_depth)
+
+    def _controls(self, focus: float | None) -> dict[str, Any]:
+        listed = self._camera.camera_controls
+        controls: dict[str, Any] = {
+            "FrameDurationLimits": (round(1e6 / self.fps),) * 2,
+            "AfMode": _AF_CONTINUOUS if focus is None else _AF_MANUAL,
+            # The short ladder raises the gain early, and the shutter is then rounded down to whole flicker periods.
+            # A fixed shutter would be too long in the sun and too short in a dim room.
+            "AeExposureMode": _EXPOSURE_SHORT,
+            "AeFlickerMode": _FLICKER_MANUAL,
+            "AeFlickerPeriod": FLICKER_PERIOD_US,
+        }
+        if focus is not None and "LensPosition" in listed:
+            farthest, nearest, _ = listed["LensPosition"]
+            controls["LensPosition"] = min(max(1 / focus, farthest), nearest)  # dioptres
+        if self._picamera2.get_platform() == self._picamera2.Platform.PISP:
+            controls["NoiseReductionMode"] = _DENOISE_OFF  # on a Pi 5 every other mode blends in earlier frames
+        return {name: value for name, value in controls.items() if name in listed}  # any other is an error
+
+    def _start(self, size: Size, focus: float | None, warn: Callable[[str], None]) -> None:
         from libcamera import ColorSpace
 
         camera = self._camera
-        modes = [mode for mode in camera.sensor_modes if "size" in mode]  # reading this reconfigures the camera
-        if not modes:
-            raise UsageError(f"{self.name} is not a raw sensor; try it as usb:N or by its /dev path")
-        mode = choose_mode(modes, size, fps)
-        self.fps = min(fps, mode["fps"])
-        if self.fps < 0.99 * fps:
-            warn(f"{self.name}: the sensor reaches only {self.fps:g} fps")
-        if (view := _view(mode, modes)) < FULL_VIEW:
-            warn(f"{self.name}: at {self.fps:g} fps the picture is cropped to {view:.0%} of the sensor's width")
-
-        controls: dict[str, Any] = {"FrameDurationLimits": (round(1e6 / self.fps),) * 2}
-        if "AfMode" in camera.camera_controls:  # setting a control that the camera lacks is an error
-            controls["AfMode"] = _AF_CONTINUOUS if focus is None else _AF_MANUAL
-        if focus is not None and "LensPosition" in camera.camera_controls:
-            farthest, nearest, _ = camera.camera_controls["LensPosition"]
-            controls["LensPosition"] = min(max(1 / focus, farthest), nearest)  # dioptres
+        sensor = self._choose_sensor_mode(size, warn)
         camera.configure(
             camera.create_video_configuration(
                 main={"format": "YUV420", "size": size},
-                sensor={"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
+                raw=None,
+                sensor=sensor,
                 colour_space=ColorSpace.Sycc(),  # Y from 0 to 255, as in the training pictures
-                controls=controls,
+                controls=self._controls(focus),
             )
         )
         stream = camera.camera_configuration()["main"]
-        if stream["format"] != "YUV420":
-            raise UsageError(f"{self.name} gives {stream['format']}, not YUV420")
-        self._width, self._height = stream["size"]
+        if stream["format"] not in Y_FIRST_FORMATS:
+            raise UsageError(f"{self.name} gives {stream['format']}, not YUV420; try it by its /dev path")
+        (self._width, self._height), self._stride = stream["size"], stream["stride"]
         if (self._width, self._height) != size:
             warn(f"{self.name}: frames are {self._width}x{self._height}, not {size[0]}x{size[1]}")
+        self._can_compensate = "ExposureValue" in camera.camera_controls
         camera.start()
+
+    def _meter(self, brightness: float | None) -> None:
+        # Sent even if unchanged: picamera2 can lose a control that is set while another thread recycles a buffer.
+        self._camera.set_controls({"ExposureValue": self._compensation.update(brightness)})
 
     def grab(self) -> Frame:
         try:
@@ -134,21 +149,22 @@ class PiCamera:
                 request = self._camera.capture_request(wait=self._timeout)
                 borrowed.callback(request.release)
                 t = request.get_metadata()["SensorTimestamp"] / 1e9
-                planes = borrowed.enter_context(self._picamera2.MappedArray(request, "main", write=False)).array
+                mapped = self._picamera2.MappedArray(request, "main", reshape=False, write=False)
+                planes = borrowed.enter_context(mapped).array
                 self._timeout = 1.0 + longest_gap(self.fps)
                 # Rows keep their padding, and the colour planes follow the last one.
-                return Frame(planes[: self._height, : self._width], t, _forgiving(borrowed.pop_all().close))
+                grey = planes[: self._height * self._stride].reshape(self._height, self._stride)[:, : self._width]
+                meter = self._meter if self._can_compensate else None
+                return Frame(grey, t, _forgiving(borrowed.pop_all().close), meter)
         except TimeoutError as error:
             raise CameraError(f"{self.name}: the capture timed out; check the ribbon cable") from error
         except (RuntimeError, OSError) as error:
             raise CameraError(f"{self.name}: {_explain(error)}") from error
 
     def close(self) -> None:
-        try:
+        with self._calling_libcamera():
             self._camera.cancel_all_and_flush()  # a capture that timed out is still queued, and close waits behind it
             self._camera.close()
-        except (RuntimeError, OSError) as error:
-            raise CameraError(f"{self.name}: {_explain(error)}") from error
 
 
 def _forgiving(release: Callable[[], None]) -> Callable[[], None]:

@@ -12,3 +12,7 @@ class ColorSpace:
     @staticmethod
     def Smpte170m():
         return ColorSpace("SMPTE170M", (16, 235))
+
+
+class StreamRole:
+    Raw = "Raw"

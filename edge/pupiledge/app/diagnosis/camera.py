@@ -8,6 +8,7 @@ from pupiledge import Tracker
 from pupiledge.app.diagnosis.systemd import unit_properties
 from pupiledge.app.settings import Settings
 from pupiledge.sources import Source, open_source
+from pupiledge.sources.base import settling_time
 from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.finding import Finding
 from pupiledge.system.systemd import UNIT, service_holds_camera
@@ -18,10 +19,11 @@ DARK, BRIGHT = 30, 225  # mean grey levels
 
 
 def _watch(source: Source, settings: Settings, tracker: Tracker | None) -> Iterator[Finding]:
-    frame = source.read(PATIENCE_S) if source.wait_until_open(PATIENCE_S) else None
+    patience = PATIENCE_S + settling_time(source.fps)
+    frame = source.read(patience) if source.wait_until_open(PATIENCE_S) else None
     if frame is None:
         cure = "reseat its cable, try a shorter one, and check the power supply"
-        yield Finding("problem", "camera", f"no frame came in {PATIENCE_S:g} s", cure)
+        yield Finding("problem", "camera", f"no frame came in {patience:.0f} s", cure)
         return
     height, width = frame.grey.shape
     first_t, first_dropped, end = frame.t, source.dropped, time.monotonic() + WATCH_S

@@ -1,0 +1,43 @@
+"""Noticing a camera that goes on sending one picture. A working sensor's noise makes every frame differ."""
+
+import math
+import zlib
+
+import numpy as np
+
+FROZEN_S = 3.0
+LOOK_S = 0.25  # between looks at a camera that seems well
+ROW_STEP = 16
+BLANK_RANGE = 16  # grey levels. Behind a lens cap or in a glare the noise is clipped away, and that is no fault
+
+
+def _checksum(grey: np.ndarray) -> int:
+    return zlib.crc32(grey.tobytes())
+
+
+class FreezeWatch:
+    """Outlives a reopening of the camera, so that the frozen picture is not taken for a new one."""
+
+    def __init__(self) -> None:
+        self._frozen = False
+        self._looked = self._changed = -math.inf
+        self._rows = b""
+        self._whole: int | None = None
+
+    def is_frozen(self, grey: np.ndarray, now: float) -> bool:
+        if self._frozen or now - self._looked >= LOOK_S:
+            self._looked = now
+            if not self._repeats(grey):
+                self._changed = now
+            self._frozen = now - self._changed >= FROZEN_S
+        return self._frozen
+
+    def _repeats(self, grey: np.ndarray) -> bool:
+        """A few rows nearly always show a change; only if they do not is the whole picture read."""
+        rows = grey[::ROW_STEP]
+        earlier_rows, self._rows = self._rows, rows.tobytes()
+        earlier_whole, self._whole = self._whole, None
+        if self._rows != earlier_rows or rows.max() - rows.min() < BLANK_RANGE:
+            return False
+        self._whole = _checksum(grey)
+        return self._whole == earlier_whole
