@@ -1,8 +1,14 @@
-"""What pyproject.toml cannot say: an optional C extension, and packages gathered from three folders."""
+"""What pyproject.toml cannot say: a C extension, and packages gathered from three folders."""
 
+import os
+import shlex
+import shutil
+import sysconfig
 from glob import glob
 
 from setuptools import Extension, find_packages, setup
+
+compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")[0]
 
 setup(
     packages=[*find_packages("edge"), *find_packages("export"), "pupiledge_models"],
@@ -22,7 +28,7 @@ setup(
             sources=sorted(glob("edge/native/*.c")),
             depends=sorted(glob("edge/native/*.h")),
             extra_compile_args=["-O3", "-std=c11", "-fvisibility=hidden"],
-            optional=True,  # with no compiler the NumPy back end does the work
+            optional=not shutil.which(compiler),  # only with no compiler does NumPy do the work; a failed build fails
         )
     ],
 )
