@@ -44,14 +44,19 @@ int read_layer(PyObject *parts, int columns, Layer *layer) {
 
 int claim(int *busy) {
     if (*busy) {
-        PyErr_SetString(PyExc_RuntimeError, "a tracker serves one thread at a time; make one for each thread");
+        PyErr_SetString(PyExc_RuntimeError, "a kernel serves one thread at a time");
         return 0;
     }
     return *busy = 1;
 }
 
-PyObject *integer_tuple(const int32_t *values, int count) {
-    PyObject *tuple = PyTuple_New(count);
+int is_named_tuple(PyTypeObject *type) {
+    return (PyType_IsSubtype(type, &PyTuple_Type) && type->tp_basicsize == PyTuple_Type.tp_basicsize) ||
+           refuse("the type of a result must be a named tuple");
+}
+
+PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count) {
+    PyObject *tuple = type->tp_alloc(type, count);
     for (int i = 0; tuple && i < count; i++) {
         PyObject *number = PyLong_FromLong(values[i]);
         PyTuple_SET_ITEM(tuple, i, number);

@@ -21,4 +21,7 @@ int read_layer(PyObject *parts, int columns, Layer *layer);
 /* Marks an object's scratch memory as taken while the interpreter lock is released. */
 int claim(int *busy);
 
-PyObject *integer_tuple(const int32_t *values, int count);
+/* Whether `type` is a named tuple, whose instances hold nothing but their items. */
+int is_named_tuple(PyTypeObject *type);
+
+PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count);

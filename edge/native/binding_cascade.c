@@ -1,16 +1,19 @@
 /* pupiledge._native.Cascade */
 #include "binding.h"
 
-enum { MAX_STARTS = 16 };
+#include <string.h>
+
+enum { MAX_STARTS = 16, START_SIZE = 5 };
 
 typedef struct {
     PyObject_HEAD
     PyObject *arguments; /* tuples of bytes, which own the memory that `cascade` points into */
     const Kernels *kernels;
+    PyTypeObject *fit_type;
     int busy;
     Cascade cascade;
     Sampler sampler;
-    int32_t fits[MAX_STARTS][MAX_FIT_SIZE];
+    Fit fits[MAX_STARTS];
 } CascadeObject;
 
 static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
@@ -38,9 +41,9 @@ static int read_cascade(CascadeObject *self) {
     Cascade *cascade = &self->cascade;
     const char *kernel;
     PyObject *mean_shape, *stages;
-    if (!PyArg_ParseTuple(self->arguments, "sSipO!", &kernel, &mean_shape, &cascade->score_count, &cascade->realigns,
-                          &PyTuple_Type, &stages) ||
-        !(self->kernels = kernels_named(kernel)))
+    if (!PyArg_ParseTuple(self->arguments, "sSipO!O!", &kernel, &mean_shape, &cascade->score_count, &cascade->realigns,
+                          &PyTuple_Type, &stages, &PyType_Type, &self->fit_type) ||
+        !is_named_tuple(self->fit_type) || !(self->kernels = kernels_named(kernel)))
         return 0;
     const Py_ssize_t points = PyBytes_GET_SIZE(mean_shape) / 4;
     if (points < 1 || points > MAX_POINTS || cascade->score_count < 0 || cascade->score_count > MAX_SCORES ||
@@ -67,22 +70,32 @@ static void destroy(CascadeObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-static int read_start(PyObject *numbers, int32_t *start) {
+static int read_start(PyObject *numbers, Start *start) {
     if (!PyTuple_Check(numbers) || PyTuple_GET_SIZE(numbers) != START_SIZE) return refuse("a start has five integers");
+    int32_t *const fields[START_SIZE] = {&start->x, &start->y, &start->axis.x, &start->axis.y, &start->axis.hand};
     for (int i = 0; i < START_SIZE; i++) {
         const long long value = PyLong_AsLongLong(PyTuple_GET_ITEM(numbers, i));
         if (value == -1 && PyErr_Occurred()) return 0;
-        start[i] = (int32_t)clamp(value, INT32_MIN, INT32_MAX);
+        *fields[i] = (int32_t)clamp(value, INT32_MIN, INT32_MAX);
     }
     return 1;
+}
+
+static PyObject *fit_tuple(const CascadeObject *self, const Fit *fit) {
+    const int scores = self->cascade.score_count, coordinates = 2 * self->cascade.point_count;
+    int32_t values[sizeof(Fit) / sizeof(int32_t)];
+    values[0] = fit->passed;
+    memcpy(values + 1, fit->scores, sizeof *values * (size_t)scores);
+    memcpy(values + 1 + scores, fit->points, sizeof *values * (size_t)coordinates);
+    return named_integers(self->fit_type, values, 1 + scores + coordinates);
 }
 
 static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t argument_count) {
     const Py_ssize_t count = argument_count - 1;
     if (count < 0 || count > MAX_STARTS) return PyErr_Format(PyExc_ValueError, "fit takes a frame and up to 16 starts");
-    int32_t starts[MAX_STARTS][START_SIZE];
+    Start starts[MAX_STARTS];
     for (int i = 0; i < count; i++)
-        if (!read_start(arguments[i + 1], starts[i])) return NULL;
+        if (!read_start(arguments[i + 1], starts + i)) return NULL;
     Py_buffer view;
     Frame frame;
     if (!borrow_frame(arguments[0], &view, &frame)) return NULL;
@@ -90,12 +103,11 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
     if (claim(&self->busy)) {
         Py_BEGIN_ALLOW_THREADS
         sampler_begin(&self->sampler, self->kernels, frame);
-        for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits[i]);
+        for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits + i);
         Py_END_ALLOW_THREADS
-        const int size = FIT_HEADER + self->cascade.score_count + 2 * self->cascade.point_count;
         fits = PyList_New(count);
         for (int i = 0; fits && i < count; i++) {
-            PyObject *numbers = integer_tuple(self->fits[i], size);
+            PyObject *numbers = fit_tuple(self, self->fits + i);
             PyList_SET_ITEM(fits, i, numbers);
             if (!numbers) Py_CLEAR(fits);
         }
@@ -106,7 +118,7 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
 }
 
 static PyMethodDef methods[] = {
-    {"fit", (PyCFunction)(void (*)(void))fit, METH_FASTCALL, "fit(frame, *starts): a tuple of integers per start"},
+    {"fit", (PyCFunction)(void (*)(void))fit, METH_FASTCALL, "fit(frame, *starts): a Fit for each Start"},
     {0},
 };
 

@@ -5,15 +5,17 @@
 typedef struct {
     PyObject_HEAD
     PyObject *arguments; /* bytes, which own the memory that `detector` points into */
+    PyTypeObject *hit_type;
     int busy;
     Detector detector;
 } DetectorObject;
 
-static int read_detector(PyObject *arguments, Detector *detector) {
+static int read_detector(DetectorObject *self) {
+    Detector *detector = &self->detector;
     const char *kernel;
     PyObject *tests, *votes, *gates;
-    if (!PyArg_ParseTuple(arguments, "sSSS", &kernel, &tests, &votes, &gates) ||
-        !(detector->kernels = kernels_named(kernel)))
+    if (!PyArg_ParseTuple(self->arguments, "sSSSO!", &kernel, &tests, &votes, &gates, &PyType_Type, &self->hit_type) ||
+        !is_named_tuple(self->hit_type) || !(detector->kernels = kernels_named(kernel)))
         return 0;
     const Py_ssize_t ferns = PyBytes_GET_SIZE(gates) / 2 * FERNS_PER_GATE;
     if (ferns < 1 || ferns > MAX_FERNS || PyBytes_GET_SIZE(votes) != 16 * ferns ||
@@ -32,7 +34,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     DetectorObject *self = (DetectorObject *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     self->arguments = Py_NewRef(arguments);
-    if (!read_detector(arguments, &self->detector)) Py_CLEAR(self);
+    if (!read_detector(self)) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -42,11 +44,12 @@ static void destroy(DetectorObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-static PyObject *list_hits(const Detector *detector) {
+static PyObject *list_hits(const DetectorObject *self) {
+    const Detector *detector = &self->detector;
     PyObject *hits = PyList_New(detector->hit_count);
     for (int i = 0; hits && i < detector->hit_count; i++) {
         const Hit hit = detector->hits[i];
-        PyObject *numbers = integer_tuple((const int32_t[]){hit.score, hit.level, hit.x, hit.y}, 4);
+        PyObject *numbers = named_integers(self->hit_type, (const int32_t[]){hit.score, hit.level, hit.x, hit.y}, 4);
         PyList_SET_ITEM(hits, i, numbers);
         if (!numbers) Py_CLEAR(hits);
     }
@@ -64,7 +67,7 @@ static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const
         done = part ? scan_frame(&self->detector, frame, *part, threshold)
                     : scan_picture(&self->detector, frame, threshold);
         Py_END_ALLOW_THREADS
-        hits = done ? list_hits(&self->detector) : PyErr_NoMemory();
+        hits = done ? list_hits(self) : PyErr_NoMemory();
         self->busy = 0;
     }
     PyBuffer_Release(&view);
@@ -86,7 +89,7 @@ static PyObject *scan_level(DetectorObject *self, PyObject *arguments) {
 }
 
 static PyMethodDef methods[] = {
-    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, part): (score, level, x, y) per hit"},
+    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, part): a list of Hit"},
     {"scan_level", (PyCFunction)scan_level, METH_VARARGS, "scan_level(picture, threshold): the same with no pyramid"},
     {0},
 };

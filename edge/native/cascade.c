@@ -39,14 +39,15 @@ static Axis aligned_axis(const Cascade *cascade, const int32_t *points, int32_t 
     return (Axis){bounded(floor_divide(x * 4096, norm)), bounded(floor_divide(y * 4096, norm)), hand};
 }
 
-void fit_cascade(const Cascade *cascade, Sampler *sampler, const int32_t *start, int32_t *fit) {
-    int32_t *scores = fit + FIT_HEADER, *points = scores + cascade->score_count, outputs[MAX_UNITS];
+void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit) {
+    int32_t *scores = fit->scores, *points = fit->points, outputs[MAX_UNITS];
     _Alignas(32) uint8_t inputs[MAX_FEATURES];
-    Axis axis = {bounded(start[2]), bounded(start[3]), start[4] < 0 ? -1 : 1};
-    memset(fit, 0, sizeof *fit * (size_t)(FIT_HEADER + cascade->score_count));
+    Axis axis = {bounded(start.axis.x), bounded(start.axis.y), start.axis.hand < 0 ? -1 : 1};
+    fit->passed = 0;
+    memset(scores, 0, sizeof fit->scores);
     for (int i = 0; i < cascade->point_count; i++) {
-        points[2 * i] = bounded(start[0]);
-        points[2 * i + 1] = bounded(start[1]);
+        points[2 * i] = bounded(start.x);
+        points[2 * i + 1] = bounded(start.y);
         move(points + 2 * i, cascade->mean_shape_q12[2 * i], cascade->mean_shape_q12[2 * i + 1], axis);
     }
     for (const Stage *stage = cascade->stages; stage < cascade->stages + cascade->stage_count; stage++) {
@@ -62,5 +63,5 @@ void fit_cascade(const Cascade *cascade, Sampler *sampler, const int32_t *start,
         if (stage->scores && scores[0] < stage->gate_q12) return;
         if (stage->moves && cascade->realigns) axis = aligned_axis(cascade, points, axis.hand);
     }
-    fit[0] = 1;
+    fit->passed = 1;
 }

@@ -7,12 +7,19 @@ enum {
     MAX_STAGES = 16,
     MAX_LAYERS = 4,
     MAX_UNITS = 1024,
-    MAX_SCORES = 8,
+    MAX_SCORES = 32,
     OUTPUT_LIMIT_Q12 = 1 << 17,
-    START_SIZE = 5,  /* x, y, axis x, axis y, hand */
-    FIT_HEADER = 1,  /* a fit is: passed, the scores, the points */
-    MAX_FIT_SIZE = FIT_HEADER + MAX_SCORES + 2 * MAX_POINTS,
 };
+
+/* The tuples of the same names in fits.py. A cascade uses only as many scores and points as it has. */
+typedef struct {
+    int32_t x, y;
+    Axis axis;
+} Start;
+
+typedef struct {
+    int32_t passed, scores[MAX_SCORES], points[2 * MAX_POINTS];
+} Fit;
 
 typedef struct {
     int rows, columns;
@@ -36,4 +43,4 @@ typedef struct {
 /* Requires: rows <= MAX_UNITS, columns <= MAX_FEATURES, inputs <= FEATURE_MAX. */
 void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs);
 
-void fit_cascade(const Cascade *cascade, Sampler *sampler, const int32_t *start, int32_t *fit);
+void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit);

@@ -117,7 +117,7 @@ def test_both_detectors_keep_the_same_hits_when_there_are_too_many(native):
 def test_the_extension_refuses_what_would_leave_a_buffer():
     patch, shape = np.array([0, 100, 0], np.int32).tobytes(), bytes(4)
     layer, frame = (bytes(256), bytes(8), bytes(8)), np.zeros((9, 9), np.uint8)
-    fit = _native.Cascade("plain", shape, 0, False, ((patch, (layer,), True, 0),)).fit
+    fit = _native.Cascade("plain", shape, 0, False, ((patch, (layer,), True, 0),), tuple).fit
     assert fit(frame, (0, 0, 1, 0, 1)) == [(1, 0, 0)]
     for stage in [
         (np.array([1, 100, 0], np.int32).tobytes(), (layer,), True, 0),
@@ -127,12 +127,14 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
         (patch, (), True, 0),
     ]:
         with pytest.raises(ValueError, match=r"patch|layer|outputs"):
-            _native.Cascade("plain", shape, 0, False, (stage,))
+            _native.Cascade("plain", shape, 0, False, (stage,), tuple)
     for wrong in (frame[:, ::2], frame[0], frame[:0], frame.astype(np.int16), np.zeros((1, 8193), np.uint8)):
         with pytest.raises(ValueError, match="frame"):
             fit(wrong, (0, 0, 1, 0, 1))
     with pytest.raises(ValueError, match="outside the window"):
-        _native.Detector("plain", bytes([20] * 64), bytes(64), bytes(2))
+        _native.Detector("plain", bytes([20] * 64), bytes(64), bytes(2), tuple)
+    with pytest.raises(ValueError, match="named tuple"):
+        _native.Detector("plain", bytes(64), bytes(64), bytes(2), list)
 
 
 def test_a_patch_of_a_ramp_is_the_ramp():

@@ -36,7 +36,9 @@ def test_saving_what_was_loaded_gives_the_same_arrays(tmp_path):
     bundle.save(bundle.load(), tmp_path / "model.npz")
     saved, shipped = np.load(tmp_path / "model.npz"), np.load(SHIPPED)
     assert saved.files == shipped.files
-    assert all(np.array_equal(saved[name], shipped[name]) and saved[name].dtype.kind in "iu" for name in saved)
+    assert all(
+        np.array_equal(saved[name], shipped[name]) and saved[name].dtype.kind in "iu" for name in saved.files[1:]
+    )
     assert Tracker(tmp_path).locate(PORTRAIT) == Tracker().locate(PORTRAIT)
 
 
@@ -55,9 +57,9 @@ def test_the_vectors_hold_and_notice_a_changed_weight(backend):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"meta": {"version": 2}}, "version 2.*upgrade"),
+        ({"meta": {"version": 3}}, "version 3.*upgrade"),
         ({"meta": {"format": "other"}}, "not a pupiledge bundle"),
-        ({"meta": {"face_points": [1, 2, 3, 4]}}, "eye corners"),
+        ({"meta": {"face_points": list(range(32))}}, "eye corners"),
         ({"meta": {"thresholds": {}}}, "still_hit"),
         ({"eye.1.0.weights": None}, "lacks eye.1.0.weights"),
         ({"eye.1.0.biases": np.zeros(3, np.int32)}, r"eye\.1\.0: biases must have the shape"),

@@ -7,11 +7,15 @@ import numpy as np
 from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import svr
 from pupiledge.model import bundle
-from pupiledge.model.parts import Layer, PatchExpert
+from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, EYE_SIDES, Layer, PatchExpert
 from support.random_models import random_cascade, random_picture, random_start
 
 LIMIT = descent.COORDINATE_LIMIT_Q8
 INT32 = np.iinfo(np.int32)
+JOINT_NAMES = {
+    kind: tuple(side + name for side in EYE_SIDES for name in names)
+    for kind, names in (("points", EYE_POINTS), ("scores", EYE_SCORES))
+}
 EXTREME_STARTS = [
     (0, 0, 0, 0, 1),
     (-1, -1, 1, -1, -1),
@@ -39,9 +43,11 @@ def _extreme_layer(rng, layer):
 
 def random_model(seed):
     """Odd seeds fit the eyes jointly; every fourth has extreme layers; the low three bits choose the SVR's filters."""
-    rng, shipped, eye_points = np.random.default_rng(seed), bundle.load(), 6 if seed % 2 else 3
-    face = replace(random_cascade(rng, len(shipped.face_points), 1), mean_shape_q12=shipped.face.mean_shape_q12)
-    eye = random_cascade(rng, eye_points, eye_points)
+    rng, shipped = np.random.default_rng(seed), bundle.load()
+    face = random_cascade(rng, len(shipped.face.points), len(shipped.face.scores))
+    face = replace(shipped.face, stages=face.stages, realigns=face.realigns)
+    names = JOINT_NAMES if seed % 2 else {"points": shipped.eye.points, "scores": shipped.eye.scores}
+    eye = replace(random_cascade(rng, len(names["points"]), len(names["scores"])), **names)
     if seed % 4 == 2:
         face, eye = (
             replace(

@@ -27,7 +27,8 @@ def random_cascade(rng, point_count, score_count=2, gain=1 << 17):
         layers = tuple(random_layer(rng, sizes[i + 1], sizes[i], gain) for i in range(len(sizes) - 1))
         stages.append(Stage(patches, layers, moves, 0 if rng.random() < 0.2 else NO_GATE))
     mean_shape = rng.integers(-3000, 3000, (point_count, 2)).astype(np.int16)
-    return Cascade(mean_shape, tuple(stages), score_count, realigns=bool(rng.integers(2)))
+    points, scores = tuple(map(str, range(point_count))), tuple(f"score{index}" for index in range(score_count))
+    return Cascade(mean_shape, tuple(stages), points, scores, realigns=bool(rng.integers(2)))
 
 
 def random_detector(rng, gate_count=5, gate=-10):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pupiledge import Tracker
+from pupiledge import Sample, Tracker
 from pupiledge.errors import FrameError, UsageError
 from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, placed, pupils_of, shut, with_eye
 
@@ -87,7 +87,7 @@ def test_no_face_where_there_is_none(backend):
     tracker, rng = Tracker(backend=backend), np.random.default_rng(0)
     blanks = [np.zeros(shape, np.uint8) for shape in [(1, 1), (1, 900), (900, 1), (40, 40)]]
     for picture in [*blanks, ROOM, rng.integers(0, 256, (240, 320), np.uint8)]:
-        assert tracker.locate(picture) == tracker.update(picture, 0.0) == (False, None, None, ())
+        assert tracker.locate(picture) == tracker.update(picture, 0.0) == Sample(False, None, None)
 
 
 @pytest.mark.parametrize(

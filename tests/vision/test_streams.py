@@ -1,8 +1,12 @@
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from pupiledge import Tracker
 from pupiledge.engine.native import NativeKernels
+from pupiledge.vision.searching import SEARCH_SHARES
 from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, noisy, placed, pupils_of, shut
 
 
@@ -13,12 +17,18 @@ def play(frames, fps=30, tracker=None, **options):
 
 @pytest.fixture
 def searches(monkeypatch):
-    """Grows by one each time that the detector runs."""
+    """Grows each time that the detector searches for a face of any size, and not just for a nearer one."""
     calls, scanner = [], NativeKernels.scanner
 
     def counting(kernels, detector):
         scan = scanner(kernels, detector)
-        return lambda *arguments: calls.append(arguments[1:]) or scan(*arguments)
+
+        def counted(frame, threshold, part):
+            if part & 0b11 or part in SEARCH_SHARES:
+                calls.append((threshold, part))
+            return scan(frame, threshold, part)
+
+        return counted
 
     monkeypatch.setattr(NativeKernels, "scanner", counting)
     return calls
@@ -81,6 +91,7 @@ def test_an_eye_that_leaves_the_frame_is_not_valid():
 @pytest.mark.parametrize("absence", range(1, 7))
 def test_a_face_that_leaves_is_dropped_at_once_and_found_again_in_time(fps, absence):
     back, pupils = placed(150 + 300j, 34)
+    absence += round(1.1 * fps)  # the user is waited for first
     samples = play([PORTRAIT] * 2 + [ROOM] * absence + [back] * (1 + int(0.2 * fps)), fps)
     assert not any(sample.face for sample in samples[2 : 2 + absence])
     assert error(samples[-1], pupils) < 0.05
@@ -93,17 +104,9 @@ def test_an_idle_frame_searches_only_a_part(searches):
 
 
 def test_a_jump_is_followed_in_the_same_frame():
-    far, pupils = placed(500 + 300j, 60)
-    assert error(play([PORTRAIT, PORTRAIT, far])[-1], pupils) < 0.04
-
-
-def test_the_first_face_is_kept_when_a_larger_one_arrives():
-    small, pupils = placed(160 + 150j, 45, size=(320, 480))
-    large, _ = placed(160 + 200j, 75, size=(320, 480))
-    both = np.hstack([small, large])
-    samples = play([np.hstack([small, ROOM[:, :320]])] + [both] * 40 + [np.roll(both, 45, axis=0)])
-    assert max(error(sample, pupils) for sample in samples[:-1]) < 0.05
-    assert error(samples[-1], pupils + 45j) < 0.05
+    far, pupils = placed(PUPILS.mean() + 90 + 50j, 80)
+    samples = play([PORTRAIT, PORTRAIT, far])
+    assert error(samples[-1], pupils) < 0.04 and samples[-1].id == 1
 
 
 @pytest.mark.parametrize("t", [0.0, -5.0, 1e12, float("nan"), float("inf")])
@@ -115,8 +118,22 @@ def test_an_odd_timestamp_or_frame_size_does_no_harm(t):
     assert not tracker.update(PORTRAIT[:1, :1], 2.0).face
 
 
-def test_the_frame_is_not_kept():
-    tracker, buffer = Tracker(), PORTRAIT.copy()
-    tracker.update(buffer, 0.0)
-    buffer[:] = 0
-    assert tracker.update(PORTRAIT, 0.03) == play([PORTRAIT] * 2, 1 / 0.03)[1]
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_the_frame_is_not_kept(backend):
+    tracker = Tracker(backend=backend, faces=2)
+    for call in (tracker.locate, lambda frame: tracker.update(frame, 0.0), lambda frame: tracker.update(frame, 0.03)):
+        frame = PORTRAIT.copy()
+        watched = weakref.ref(frame)
+        assert call(frame).face
+        del frame
+        assert watched() is None
+
+
+def test_threads_that_share_a_tracker_take_turns():
+    tracker = Tracker()
+    expected = tracker.locate(PORTRAIT)
+    with ThreadPoolExecutor(4) as threads:
+        stills = [threads.submit(tracker.locate, PORTRAIT) for _ in range(60)]
+        frames = [threads.submit(tracker.update, PORTRAIT, number / 30) for number in range(300)]
+        assert all(still.result() == expected for still in stills)
+        assert max(error(frame.result()) for frame in frames) < 0.03

@@ -10,8 +10,8 @@ from statistics import median
 import numpy as np
 
 from pupiledge.engine import Kernels
-from pupiledge.engine.kernels.cascade import Start
 from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.engine.kernels.fits import Start
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene

@@ -6,6 +6,7 @@ import numpy as np
 
 from pupiledge.engine.base import MAX_STARTS, Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.errors import BundleError
 from pupiledge.model.parts import PatchExpert
 from pupiledge.tracker import Tracker
@@ -21,15 +22,15 @@ def results(engine: Engine, inputs: dict[str, np.ndarray], expert: PatchExpert |
     picture = checked_frame(picture)
     computed: dict[str, list[Any]] = {
         "hits": engine.scan(picture, _ANY_SCORE, ALL_LEVELS),
-        "face_fits": engine.fit_faces(picture, *map(tuple, face_starts.tolist())),
-        "eye_fits": engine.fit_eyes(picture, *map(tuple, eye_starts.tolist())),
+        "face_fits": engine.fit_faces(picture, *map(Start._make, face_starts.tolist())),
+        "eye_fits": engine.fit_eyes(picture, *map(Start._make, eye_starts.tolist())),
     }
     if expert:
         computed["svr_peaks"] = fit_outlines(expert, engine, picture, _outlines(computed["eye_fits"]))
     return {name: np.array(values, np.int32) for name, values in computed.items()}
 
 
-def _outlines(eye_fits: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+def _outlines(eye_fits: list[Fit]) -> list[tuple[int, ...]]:
     """An outline on the corners of each fit's last eye, with lids two pixels away, for either hand."""
     return [
         (x0, y0, x0, y0 - 512, x1, y1 - 512, x1, y1, x1, y1 + 512, x0, y0 + 512, 1 if x1 > x0 else -1)
@@ -42,7 +43,7 @@ def differences(tracker: Tracker) -> list[str]:
     vectors = tracker.bundle.vectors
     starts = [vectors.get(name, np.empty(0)) for name in INPUTS[1:]]
     if "picture" not in vectors or any(
-        s.dtype != np.int32 or s.shape[1:] != (5,) or len(s) > MAX_STARTS for s in starts
+        s.dtype != np.int32 or s.shape[1:] != (len(Start._fields),) or len(s) > MAX_STARTS for s in starts
     ):
         raise BundleError("the bundle has no usable test vectors; export it again")
     computed = results(tracker.engine, vectors, tracker.bundle.svr)

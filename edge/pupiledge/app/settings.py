@@ -16,6 +16,7 @@ from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.tracker import EYE_METHODS
 from pupiledge.vision.orientation import Orientation
+from pupiledge.vision.people import MOST_FACES
 
 Address = tuple[str, int]
 
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
     backend: str | None = None
     eyes: str = "sdm"
     smoothing: bool = True
+    faces: int = 1
     overwrite: bool = False
     annotate: Path | None = None
     save_frames: Path | None = None
@@ -160,6 +162,7 @@ OPTIONS = {
     "backend": Option(_one_of(*BACKENDS), "NAME", "native, numpy or onnx (default: native if built)"),
     "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
     "smoothing": Option(_switch, "", "steady the pupils over time (default: on)"),
+    "faces": Option(_count(MOST_FACES), "N", f"how many people to report, up to {MOST_FACES} (default: 1, the user)"),
     "overwrite": Option(_switch, "", "replace files that exist"),
     "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),
     "save_frames": Option(_path, "DIR", "keep clean, varied frames there, for labelling"),

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pupiledge.engine.kernels.cascade import Fit, Start
 from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.engine.kernels.svr import Outline, Peak
 
 MAX_STARTS = 16

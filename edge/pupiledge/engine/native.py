@@ -1,17 +1,37 @@
 """The C back end. Importing this module raises ImportError where the extension was not built."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pupiledge import _native
 from pupiledge.engine.base import Engine, Fitter, Scan
 from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.model.parts import Cascade, Detector, Layer, Model, feature_count
 
 KERNEL_NAMES = _native.kernel_names()
 
 
-def _layer(layer: Layer) -> tuple[bytes, ...]:
-    return layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes()
+class PackedLayer(NamedTuple):
+    """As `read_layer` in binding.c takes it."""
+
+    weights: bytes
+    biases: bytes
+    gains_q24: bytes
+
+
+class PackedStage(NamedTuple):
+    """As `read_stage` in binding_cascade.c takes it."""
+
+    patches: bytes
+    layers: tuple[PackedLayer, ...]
+    moves: bool
+    gate_q12: int
+
+
+def _layer(layer: Layer) -> PackedLayer:
+    return PackedLayer(layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes())
 
 
 class NativeKernels:
@@ -26,15 +46,16 @@ class NativeKernels:
         return self._detector(detector).scan
 
     def _detector(self, detector: Detector) -> _native.Detector:
-        return _native.Detector(self.name, detector.tests.tobytes(), detector.votes.tobytes(), detector.gates.tobytes())
+        arrays = detector.tests.tobytes(), detector.votes.tobytes(), detector.gates.tobytes()
+        return _native.Detector(self.name, *arrays, Hit)
 
     def fitter(self, cascade: Cascade) -> Fitter:
         stages = tuple(
-            (stage.patches.tobytes(), tuple(map(_layer, stage.layers)), stage.moves, stage.gate_q12)
+            PackedStage(stage.patches.tobytes(), tuple(map(_layer, stage.layers)), stage.moves, stage.gate_q12)
             for stage in cascade.stages
         )
-        mean_shape = cascade.mean_shape_q12.tobytes()
-        return _native.Cascade(self.name, mean_shape, cascade.score_count, cascade.realigns, stages).fit
+        mean_shape, fit = cascade.mean_shape_q12.tobytes(), fit_type(cascade.scores, cascade.points)
+        return _native.Cascade(self.name, mean_shape, len(cascade.scores), cascade.realigns, stages, fit).fit
 
     def scan_levels(self, detector: Detector, pictures: np.ndarray, threshold: int) -> list[list[Hit]]:
         scanner = self._detector(detector)

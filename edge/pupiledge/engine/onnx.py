@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from pupiledge.engine.base import Engine, Scan
+from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.engine.kernels.svr import Peak
 from pupiledge.errors import BundleError, PupiledgeError
 from pupiledge.model.bundle import onnx_path
+from pupiledge.model.parts import Model
 
 DIGEST_KEY = "npz_sha256"  # in the graph's metadata
 MAX_BYTES = 64 << 20
@@ -33,20 +36,20 @@ def open_session(graph: bytes) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def fitter(session: Any, name: str) -> Callable[..., list[tuple[int, ...]]]:
-    """The graph's fixed-point kernel "face", "eye" or "svr"."""
+def fitter(session: Any, name: str, make: Callable[[list[int]], Any] = tuple) -> Callable[..., list[Any]]:
+    """The graph's fixed-point kernel "face", "eye" or "svr". `make` gives a row of its results their names."""
     outputs, input_name = [f"{name}_fits"], f"{name}_starts"
 
-    def fit(frame: np.ndarray, *starts: tuple[int, ...]) -> list[tuple[int, ...]]:
+    def fit(frame: np.ndarray, *starts: tuple[int, ...]) -> list[Any]:
         if not starts:
             return []
         feed = {"picture": frame, "start": _NO_START, input_name: np.array(starts, np.int32)}
-        return list(map(tuple, session.run(outputs, feed)[0].tolist()))
+        return list(map(make, session.run(outputs, feed)[0].tolist()))
 
     return fit
 
 
-def onnx_engine(npz: Path, scan: Scan) -> Engine:
+def onnx_engine(model: Model, npz: Path, scan: Scan) -> Engine:
     path = onnx_path(npz)
     if not path.is_file():
         raise BundleError(f"{path}: the onnx back end needs this file; {_EXPORT_AGAIN}")
@@ -61,7 +64,8 @@ def onnx_engine(npz: Path, scan: Scan) -> Engine:
         raise BundleError(f"{path}: onnxruntime cannot load it ({reason}); {_EXPORT_AGAIN}") from error
     if session.get_modelmeta().custom_metadata_map.get(DIGEST_KEY) != npz_digest(npz):
         raise BundleError(f"{path}: it was not exported with this {npz.name}; {_EXPORT_AGAIN}")
-    return Engine("onnx", "onnx", scan, fitter(session, "face"), fitter(session, "eye"), fitter(session, "svr"))
+    fits = {name: fitter(session, name, fit_type(c.scores, c.points)._make) for name, c in model.cascades.items()}
+    return Engine("onnx", "onnx", scan, fits["face"], fits["eye"], fitter(session, "svr", Peak._make))
 
 
 def _require_onnxruntime() -> Any:

@@ -16,11 +16,23 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pupiledge.errors import BundleError
-from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert, Stage, Thresholds
+from pupiledge.model.parts import (
+    EYE_POINTS,
+    EYE_SCORES,
+    EYE_SIDES,
+    FACE_SCORES,
+    Cascade,
+    Detector,
+    Layer,
+    Model,
+    PatchExpert,
+    Stage,
+    Thresholds,
+)
 from pupiledge.system.files import replacing
 
 FORMAT = "pupiledge bundle"
-VERSION = 1
+VERSION = 2
 NPZ_NAME = "model.npz"
 MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
 MAX_ARRAYS = 1024
@@ -62,15 +74,19 @@ def save(model: Model, path: Path) -> None:
     meta: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
-        "face_points": model.face_points,
         "thresholds": asdict(model.thresholds),
         "recipe": model.recipe,
         "training_data": model.training_data,
     }
     arrays = _named("detector", vars(model.detector)) | _named("vectors", model.vectors)
-    for name, cascade in (("face", model.face), ("eye", model.eye)):
+    for name, cascade in model.cascades.items():
         stages = [{"layers": len(s.layers), "moves": s.moves, "gate_q12": s.gate_q12} for s in cascade.stages]
-        meta[name] = {"scores": cascade.score_count, "realigns": cascade.realigns, "stages": stages}
+        meta[name] = {
+            "points": cascade.points,
+            "scores": cascade.scores,
+            "realigns": cascade.realigns,
+            "stages": stages,
+        }
         arrays[f"{name}.mean_shape_q12"] = cascade.mean_shape_q12
         for index, stage in enumerate(cascade.stages):
             arrays[f"{name}.{index}.patches"] = stage.patches
@@ -127,7 +143,8 @@ def _cascade(name: str, meta: dict[str, Any], arrays: Arrays) -> Cascade:
         with _within(f"{name}.{index}"):
             stages.append(Stage(arrays[f"{name}.{index}.patches"], layers, bool(stage["moves"]), stage["gate_q12"]))
     with _within(name):
-        return Cascade(arrays[f"{name}.mean_shape_q12"], tuple(stages), meta["scores"], bool(meta["realigns"]))
+        names = tuple(meta["points"]), tuple(meta["scores"])
+        return Cascade(arrays[f"{name}.mean_shape_q12"], tuple(stages), *names, bool(meta["realigns"]))
 
 
 def _expert(meta: dict[str, Any], arrays: Arrays) -> PatchExpert:
@@ -135,17 +152,26 @@ def _expert(meta: dict[str, Any], arrays: Arrays) -> PatchExpert:
         return PatchExpert(arrays["svr.weights"], arrays["svr.prior_q12"], **meta)
 
 
+def _name_outputs(meta: dict[str, Any]) -> None:
+    """Version 1 only counted a cascade's outputs, as they were always the same ones."""
+    sides = EYE_SIDES if meta["eye"]["scores"] == 2 * len(EYE_SCORES) else ("",)
+    meta["face"] |= {"points": [str(point) for point in meta["face_points"]], "scores": FACE_SCORES}
+    for kind, names in (("points", EYE_POINTS), ("scores", EYE_SCORES)):
+        meta["eye"][kind] = [side + name for side in sides for name in names]
+
+
 def _model(arrays: Arrays) -> Model:
     with _within("not a pupiledge bundle"):
         meta = json.loads(arrays["meta"].tobytes())
     if not isinstance(meta, dict) or meta.get("format") != FORMAT:
         raise ValueError("not a pupiledge bundle")
-    if meta["version"] != VERSION:
-        raise ValueError(f"its format is version {meta['version']} and this pupiledge reads {VERSION}; upgrade it")
+    if meta["version"] not in (1, VERSION):
+        raise ValueError(f"its format is version {meta['version']} and this pupiledge reads 1 to {VERSION}; upgrade it")
+    if meta["version"] == 1:
+        _name_outputs(meta)
     return Model(
         detector=_part(Detector, "detector", arrays),
         face=_cascade("face", meta["face"], arrays),
-        face_points=tuple(meta["face_points"]),
         eye=_cascade("eye", meta["eye"], arrays),
         thresholds=Thresholds(**meta["thresholds"]),
         recipe=meta["recipe"],

@@ -21,11 +21,16 @@ PLACES = 27  # where the template is tried, each way
 ONE_Q12 = 4096
 NO_GATE = -(1 << 31)
 
-# The first face points are always the eye corners in this order; `Model.face_points` gives the iBUG number of each.
+# The first face points are always the eye corners in this order; a point's name is its iBUG number.
 CORNER_POINTS = (36, 39, 42, 45)
 # The right eye's hexagon and the left's, each from the outer corner over the upper lid.
 OUTLINE_POINTS = ((36, 37, 38, 39, 40, 41), (45, 44, 43, 42, 47, 46))
 EYE_POINTS = ("outer", "inner", "pupil")
+EYE_SIDES = ("right_", "left_")  # a cascade that fits both eyes at once has each name twice, with these in front
+# The scores that every model has. A model may have more, and a runtime passes over those that it does not know.
+FACE_SCORES = ("presence",)
+EYE_SCORES = ("presence", "gap", "accuracy")
+MAX_SCORES = 32
 
 
 def _require(condition: object, rule: str) -> None:
@@ -83,19 +88,23 @@ class Stage:
 class Cascade:
     mean_shape_q12: np.ndarray
     stages: tuple[Stage, ...]
-    score_count: int
+    points: tuple[str, ...]  # their names
+    scores: tuple[str, ...]  # the names of what the stages give besides steps; the gates test the first
     realigns: bool  # whether roll and scale are estimated again after each stage
 
     def __post_init__(self) -> None:
         _require_array("mean_shape_q12", self.mean_shape_q12, np.int16, range(1, 129), 2)
         _require(np.abs(self.mean_shape_q12.astype(int)).max() <= 4 * ONE_Q12, "the mean shape is too large")
         _require(len(self.stages) <= 16, "a cascade must have at most 16 stages")
-        _require(isinstance(self.score_count, int) and 0 <= self.score_count <= 8, "a cascade has at most 8 scores")
+        _require(len(self.scores) <= MAX_SCORES, f"a cascade has at most {MAX_SCORES} scores")
+        names = (*self.points, *self.scores)
+        _require(all(isinstance(name, str) for name in names) and len(set(names)) == len(names), "a name is repeated")
         for stage in self.stages:
             points = stage.patches[:, 0]
             _require(((points >= 0) & (points < len(self.mean_shape_q12))).all(), "a patch's point does not exist")
             scores = len(stage.layers[-1].weights) - stage.moves * self.mean_shape_q12.size
-            _require(0 <= scores <= self.score_count, "a stage has the wrong number of outputs")
+            _require(0 <= scores <= len(self.scores), "a stage has the wrong number of outputs")
+        _require(len(self.points) == len(self.mean_shape_q12), "each point of the mean shape must have one name")
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,9 +164,8 @@ class Thresholds:
 @dataclass(frozen=True, eq=False)
 class Model:
     detector: Detector
-    face: Cascade  # its one score is a logit that the points lie on a face
-    face_points: tuple[int, ...]
-    eye: Cascade  # three points for one eye, mirrored for the other; or six, right eye first, fitted jointly
+    face: Cascade  # each point is named by its iBUG number
+    eye: Cascade  # for one eye, mirrored for the other; or for both at once
     thresholds: Thresholds
     recipe: dict[str, Any]
     training_data: tuple[str, ...]
@@ -166,17 +174,24 @@ class Model:
 
     def __post_init__(self) -> None:
         _require(self.face_points[:4] == CORNER_POINTS, "the face points must begin with the eye corners")
-        _require_array("the face's mean shape", self.face.mean_shape_q12, np.int16, len(self.face_points), 2)
         _require((self.face.mean_shape_q12[:2, 0].max() < self.face.mean_shape_q12[2:4, 0].min()), "the eyes cross")
-        _require(self.face.score_count == 1, "the face cascade must have one score")
-        _require(
-            (len(self.eye.mean_shape_q12), self.eye.score_count) in ((3, 3), (6, 6)),
-            "the eye cascade must have three points and three scores for each of one or two eyes",
-        )
+        sides = EYE_SIDES if self.joint_eyes else ("",)
+        _require(set(FACE_SCORES) <= set(self.face.scores), "the face cascade must have the score presence")
+        for kind, needed, names in (("points", EYE_POINTS, self.eye.points), ("scores", EYE_SCORES, self.eye.scores)):
+            has_all = {side + name for side in sides for name in needed} <= set(names)
+            _require(has_all, f"the eye cascade must have the {kind} {', '.join(needed)}")
         has_lids = set(range(36, 48)) <= set(self.face_points)
         _require(self.svr is None or has_lids, "the SVR patch expert needs the face points 36 to 47")
         _require(isinstance(self.recipe, dict), "the recipe must be a table")
 
     @property
+    def cascades(self) -> dict[str, Cascade]:
+        return {"face": self.face, "eye": self.eye}
+
+    @property
+    def face_points(self) -> tuple[int, ...]:
+        return tuple(map(int, self.face.points))
+
+    @property
     def joint_eyes(self) -> bool:
-        return len(self.eye.mean_shape_q12) == 2 * len(EYE_POINTS)
+        return self.eye.points[0].startswith(EYE_SIDES)

@@ -1,14 +1,15 @@
 """Finding a face: the detector's hits become candidates, and the face cascade fits and judges each."""
 
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from math import hypot
 from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.cascade import Start
-from pupiledge.engine.kernels.detector import BASE_LEVEL, BORDER, STEPS_Q8, Hit
+from pupiledge.engine.kernels.detector import ALL_LEVELS, BASE_LEVEL, BORDER, STEPS_Q8, Hit
+from pupiledge.engine.kernels.fits import Start
 from pupiledge.model.parts import ONE_Q12, Cascade, Model
 
 # Where the detector's window expects a face, in its own pixels.
@@ -16,6 +17,7 @@ WINDOW_EYE_DISTANCE = 8.1
 WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
 MAX_CANDIDATES = 24
+LEAST_EYE_DISTANCE_Q8 = 256
 SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
 _LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
 
@@ -36,6 +38,11 @@ class EyeLine(NamedTuple):
         """Whether the midpoints lie within `reach` eye distances of each other."""
         return hypot(self.x - other.x, self.y - other.y) < reach * max(self.length, other.length)
 
+    def shift_to(self, other: "EyeLine") -> float:
+        """A bound on how far either eye moves from this line to the other, in eye distances."""
+        x, y, dx, dy = self
+        return (hypot(other.x - x, other.y - y) + hypot(other.dx - dx, other.dy - dy) / 2) / (hypot(dx, dy) or 1.0)
+
 
 def eye_line(corners: tuple[int, ...]) -> EyeLine:
     """From x and y of the four eye corners, in the order of the picture from left to right."""
@@ -49,6 +56,21 @@ class Face(NamedTuple):
     score: float  # a logit
     points: tuple[int, ...]  # x and y in Q8 pixels; the eye corners come first
     line: EyeLine
+
+    @property
+    def corners(self) -> list[tuple[int, int]]:
+        return list(zip(self.points[:8:2], self.points[1:8:2], strict=True))
+
+    @property
+    def size(self) -> float:
+        """The spread of the points, which a turn of the head changes less than it does the eye distance."""
+        return float(np.reshape(self.points, (-1, 2)).var(axis=0).sum() ** 0.5)
+
+
+def levels_from(eye_distance_q8: float) -> int:
+    """The levels of the pyramid on which faces of this size and above are hit."""
+    too_fine = max(bisect(_LEVEL_SCALES, eye_distance_q8 / 256 / WINDOW_EYE_DISTANCE) - 1, 0)
+    return ALL_LEVELS >> too_fine << too_fine
 
 
 def candidates(hits: list[Hit]) -> Iterator[EyeLine]:
@@ -79,7 +101,7 @@ class FaceStart:
     def __call__(self, line: EyeLine) -> Start:
         axis = complex(line.dx, line.dy) / self._axis
         origin = complex(line.x, line.y) - axis * self._middle
-        return round(origin.real), round(origin.imag), round(ONE_Q12 * axis.real), round(ONE_Q12 * axis.imag), 1
+        return Start(round(origin.real), round(origin.imag), round(ONE_Q12 * axis.real), round(ONE_Q12 * axis.imag), 1)
 
 
 class FaceFinder:
@@ -88,23 +110,27 @@ class FaceFinder:
         self.start = FaceStart(model.face)
 
     def fit(self, frame: np.ndarray, line: EyeLine, least_score: float) -> Face | None:
-        fit = self._engine.fit_faces(frame, self.start(line))[0]
-        if not fit[0] or fit[1] < least_score * ONE_Q12:
+        (fit,) = self._engine.fit_faces(frame, self.start(line))
+        if not fit.passed or fit.presence < least_score * ONE_Q12:
             return None
-        face = Face(fit[1] / ONE_Q12, fit[2:], eye_line(fit[2:10]))
-        return face if face.line.length >= 256 else None
+        face = Face(fit.presence / ONE_Q12, fit.points, eye_line(fit.points[:8]))
+        return face if face.line.length >= LEAST_EYE_DISTANCE_Q8 else None
 
-    def search(self, frame: np.ndarray, hit_threshold: int, part: int) -> list[Face]:
-        """Every face found, the largest first."""
+    def fit_twice(self, frame: np.ndarray, line: EyeLine) -> Face | None:
+        """A second fit, from the first, confirms it and takes out what is left of a large roll."""
+        rough = self.fit(frame, line, self._least_score)
+        return rough and self.fit(frame, rough.line, self._least_score)
+
+    def search(self, frame: np.ndarray, hit_threshold: int, part: int, known: Sequence[EyeLine] = ()) -> list[Face]:
+        """Every face found but those on the `known` lines, the largest first."""
         faces: list[Face] = []
+        sure = list(known)
         for line in candidates(self._engine.scan(frame, hit_threshold, part)):
-            sure = (face.line for face in faces if face.score >= self._least_score + SURE_MARGIN)
-            if any(known.near(line, 0.5) and known.length > 0.6 * line.length for known in sure):
+            if any(other.near(line, 0.5) and other.length > 0.6 * line.length for other in sure):
                 continue
-            # A second fit, from the first, confirms it and takes out what is left of a large roll.
-            rough = self.fit(frame, line, self._least_score)
-            if rough and (face := self.fit(frame, rough.line, self._least_score)):
+            if face := self.fit_twice(frame, line):
                 faces.append(face)
+                sure += [face.line] * (face.score >= self._least_score + SURE_MARGIN)
         # Faces do not overlap, so of two fits in one place only the better is real.
         rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]
         faces = [face for face, scores in zip(faces, rivals, strict=True) if face.score >= max(scores)]

@@ -51,9 +51,6 @@ class Smoother:
         self._valid = (False, False)
         self._t = 0.0
 
-    def reset(self) -> None:
-        self._filters = None
-
     def smooth(self, right: Eye, left: Eye, eye_distance: float, t: float) -> tuple[Eye, Eye]:
         dt, self._t = t - self._t, t
         was_valid, self._valid = self._valid, (right.valid, left.valid)

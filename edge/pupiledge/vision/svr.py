@@ -21,12 +21,12 @@ class PatchFinder:
 
     def place_pupils(self, frame: np.ndarray, eyes: EyePair) -> EyePair:
         peaks = fit_outlines(self._expert, self._engine, frame, self.outlines(frame, corners_of(eyes)))
-        right, left = (eye._replace(pupil_x=x, pupil_y=y) for eye, (_, _, x, y) in zip(eyes, peaks, strict=True))
+        right, left = (eye._replace(pupil_x=peak.x, pupil_y=peak.y) for eye, peak in zip(eyes, peaks, strict=True))
         return right, left
 
     def outlines(self, frame: np.ndarray, corners: tuple[int, ...]) -> list[svr.Outline]:
         """The face cascade's lids, moved onto the eye cascade's corners, which are more exact."""
-        face = self._engine.fit_faces(frame, self._faces.start(eye_line(corners)))[0][2:]
+        face = self._engine.fit_faces(frame, self._faces.start(eye_line(corners)))[0].points
         eyes = corners[:4], corners[6:] + corners[4:6]  # each from its outer corner
         return [
             (*_on_corners([face[2 * i : 2 * i + 2] for i in indices], *eye), hand)

@@ -8,8 +8,9 @@ import numpy as np
 from pupiledge import Tracker
 from pupiledge.records.sample import Eye
 from pupiledge.system.pictures import read_grey
-from pupiledge.vision.eyes import EyeFinder, read_eye
+from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import EyeLine
+from pupiledge.vision.readout import read_eye
 from pupiledge_export.adaptation.pictures import varied
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.tables import markdown_grid

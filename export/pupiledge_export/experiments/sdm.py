@@ -26,7 +26,6 @@ SPLITS_AT_ONCE = 50  # bounds the cascades in memory
 
 
 class Trained(NamedTuple):
-    face_points: tuple[int, ...]
     face: Cascade
     eye: Cascade
 
@@ -70,8 +69,8 @@ def _train(study: Study, recipe: Recipe, wanted: dict[Split, list[Variant]]) -> 
         eye = replace(eye, stages=eye.stages[: len(eye_recipe(recipe, variant).stages)])
         points, settings = face_recipe(recipe, variant)
         if not faces:
-            return Trained(model.face_points, model.face, eye)
-        return Trained(points, faces[split, points, settings], eye)
+            return Trained(model.face, eye)
+        return Trained(faces[split, points, settings], eye)
 
     return {split: {variant: parts(split, variant) for variant in variants} for split, variants in wanted.items()}
 

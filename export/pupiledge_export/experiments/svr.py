@@ -82,8 +82,8 @@ def _score(study: Study, split: Split, name: str, experts: dict[str, PatchExpert
             found[PRESET][index] = [svr.preset(np.reshape(outline[:12], (6, 2))) for outline in outlines]
             for label, expert in experts.items():
                 peaks = [svr.fit(expert, grey, outline) for outline in outlines]
-                found[label][index] = [peak[2:] for peak in peaks]
-                presets[label] += sum(not peak[0] for peak in peaks)
+                found[label][index] = [(peak.x, peak.y) for peak in peaks]
+                presets[label] += sum(not peak.chosen for peak in peaks)
     found[MEAN] = (found[OWN] + found[CASCADE]) / 2
     scores = {label: scored(faces, pupils_q8 / 256) for label, pupils_q8 in found.items()}
     for label, count in presets.items():

@@ -43,7 +43,7 @@ def aligned_axes(mean_shape_q12: np.ndarray, points_q8: Value, hands: Value) -> 
 
 
 def fit_size(cascade: Cascade) -> int:
-    return 1 + cascade.score_count + cascade.mean_shape_q12.size
+    return 1 + len(cascade.scores) + cascade.mean_shape_q12.size
 
 
 def fit(cascade: Cascade, picture: Value, starts: Value) -> Value:
@@ -52,7 +52,7 @@ def fit(cascade: Cascade, picture: Value, starts: Value) -> Value:
     placements = bounded(starts).reshape(-1, 1, 5)
     axes, hands = placements.cut(2, 4, 2), placements.cut(4, 5, 2)
     points = move(placements.cut(0, 2, 2), graph.value(mean_shape), axes, hands)
-    scores = hands.reshape(-1, 1) * ([0] * cascade.score_count)
+    scores = hands.reshape(-1, 1) * ([0] * len(cascade.scores))
     passed = scores.cut(0, 1, 1) < 1
     for stage in cascade.stages:
         outputs = regress(stage.layers, describe(picture, points, axes, hands, stage.patches))
@@ -64,6 +64,6 @@ def fit(cascade: Cascade, picture: Value, starts: Value) -> Value:
                 axes = aligned_axes(mean_shape, points, hands)
         if given_count := len(stage.layers[-1].weights) - step_count:
             given = outputs.cut(step_count, step_count + given_count, 1)
-            scores = passed.where(graph.join([given, scores.cut(given_count, cascade.score_count, 1)], 1), scores)
+            scores = passed.where(graph.join([given, scores.cut(given_count, len(cascade.scores), 1)], 1), scores)
             passed = passed & (given.cut(0, 1, 1) > stage.gate_q12 - 1)
     return graph.join([passed.cast(np.int64), scores, points.reshape(0, -1)], 1)

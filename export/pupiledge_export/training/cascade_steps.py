@@ -29,8 +29,9 @@ def trained_cascade(
     `before_judging` is called once, with the stages that come before the first one that does not move the points.
     """
     key = digest(key, recipe.pictures)
-    empty = steps.done(f"{name}-mean", key, lambda _: vars(prepared()[1]))
-    cascade = Cascade(empty["mean_shape_q12"], (), int(empty["score_count"]), bool(empty["realigns"]))
+    empty = steps.done(f"{name}-start", key, lambda _: vars(prepared()[1]))
+    names = tuple(empty["points"].tolist()), tuple(empty["scores"].tolist())
+    cascade = Cascade(empty["mean_shape_q12"], (), *names, bool(empty["realigns"]))
     moving = len(list(takewhile(lambda settings: settings.moves, recipe.stages)))
 
     def work(earlier: Cascade, rng: np.random.Generator) -> Arrays:

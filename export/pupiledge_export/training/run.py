@@ -86,7 +86,6 @@ class Run:
         return Model(
             detector=self.detector,
             face=self.face[0],
-            face_points=self.recipe.face_points,
             eye=self.eye[0],
             thresholds=self.recipe.thresholds,
             recipe=asdict(self.recipe),
@@ -119,7 +118,7 @@ class Run:
                 scan,
                 threshold,
                 self._scenery,
-                lambda frame, line: fit(frame, start(line))[0][1],
+                lambda frame, line: fit(frame, start(line))[0].presence,
                 self._rng("hard false alarms"),
             )
 

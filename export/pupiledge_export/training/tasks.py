@@ -5,7 +5,7 @@ import numpy as np
 from pupiledge.engine import Kernels
 from pupiledge.engine.base import Scan
 from pupiledge.engine.kernels.detector import ALL_LEVELS
-from pupiledge.model.parts import ONE_Q12, Cascade
+from pupiledge.model.parts import EYE_SCORES, EYE_SIDES, FACE_SCORES, ONE_Q12, Cascade
 from pupiledge.vision.faces import candidates
 from pupiledge_export.recipe import Recipe
 from pupiledge_export.training.descent import Task
@@ -33,8 +33,8 @@ def _found(error: np.ndarray, reach: float) -> np.ndarray:
     return np.where(error < reach, 1.0, np.where(error < SURELY_LOST * reach, np.nan, 0.0))
 
 
-def _empty_cascade(mean_shape: np.ndarray, score_count: int, realigns: bool) -> Cascade:
-    return Cascade(np.rint(ONE_Q12 * as_pairs(mean_shape)).astype(np.int16), (), score_count, realigns)
+def _empty_cascade(mean_shape: np.ndarray, points: tuple[str, ...], scores: tuple[str, ...], realigns: bool) -> Cascade:
+    return Cascade(np.rint(ONE_Q12 * as_pairs(mean_shape)).astype(np.int16), (), points, scores, realigns)
 
 
 def face_task(kernels: Kernels, examples: Examples, scan: Scan, recipe: Recipe) -> tuple[Task, Cascade]:
@@ -74,7 +74,7 @@ def face_task(kernels: Kernels, examples: Examples, scan: Scan, recipe: Recipe) 
         return _found(eye_error(shapes), reach)[:, None], np.ones((len(shapes.which), 1))
 
     task = Task("face", kernels, examples, recipe.point_names("face"), [True], draw_starts, step_weights, score_lesson)
-    return task, _empty_cascade(mean, 1, realigns=True)
+    return task, _empty_cascade(mean, recipe.point_names("face"), FACE_SCORES, realigns=True)
 
 
 def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task, Cascade]:
@@ -103,4 +103,5 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
 
     is_logit = [True, False, True] * eye_count
     task = Task("eye", kernels, examples, recipe.point_names("eye"), is_logit, draw_starts, step_weights, score_lesson)
-    return task, _empty_cascade(np.nanmean(upright, axis=0), 3 * eye_count, realigns=False)
+    scores = tuple(side + name for side in (EYE_SIDES if recipe.joint_eyes else ("",)) for name in EYE_SCORES)
+    return task, _empty_cascade(np.nanmean(upright, axis=0), recipe.point_names("eye"), scores, realigns=False)

@@ -19,7 +19,7 @@ from pupiledge.sources.demo import DemoScene
 from pupiledge_export.onnx_graph import to_onnx
 from pupiledge_export.onnx_graph.builder import IR_VERSION, OPSET
 from support import CHECKOUT
-from support.onnx_cases import cases, random_expert, random_model
+from support.onnx_cases import JOINT_NAMES, cases, random_expert, random_model
 from support.random_models import random_layer
 
 EXAMPLE = CHECKOUT / "examples/onnx_pupils.py"
@@ -121,7 +121,7 @@ def test_landmarks_fed_back_follow_a_moving_face(session):
 def test_a_joint_eye_cascade_keeps_the_eyes_apart():
     mean_shape = np.array([[-2900, 0], [-1200, 0], [-2048, 0], [2900, 0], [1200, 0], [2048, 0]], np.int16)
     model = bundle.load()
-    model = replace(model, eye=replace(model.eye, mean_shape_q12=mean_shape, stages=(), score_count=6))
+    model = replace(model, eye=replace(model.eye, mean_shape_q12=mean_shape, stages=(), **JOINT_NAMES))
     results = located(session_of(model), SCENE.frame(0), box())
     np.testing.assert_allclose(results["pupils"], SCENE.pupils(0), atol=6)
     assert (np.diff(results["corners"][:, 0]) > 0).all()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pupiledge import Tracker, __version__
 from pupiledge.engine import NOT_BUILT
-from pupiledge.model.bundle import VERSION, bundle_path, onnx_path
+from pupiledge.model.bundle import bundle_path, onnx_path
 from pupiledge.model.parts import Cascade
 
 
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _describe(name: str, cascade: Cascade) -> Iterator[tuple[str, str]]:
     size = sum(part.nbytes for stage in cascade.stages for layer in stage.layers for part in vars(layer).values())
     yield f"{name} cascade", f"{len(cascade.mean_shape_q12)} points, {size // 1000} KB of weights"
+    yield "  scores", ", ".join(cascade.scores)
     for number, stage in enumerate(cascade.stages, 1):
         widths = [stage.layers[0].weights.shape[1], *(len(layer.weights) for layer in stage.layers)]
         job = "moves the points" if stage.moves else "judges the fit"
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     rows = [
         ("pupiledge", __version__),
         ("back end", f"native ({tracker.kernel})" if tracker.backend == "native" else f"numpy: {NOT_BUILT}"),
-        ("bundle", f"{path} ({path.stat().st_size // 1000} KB, format {VERSION})"),
+        ("bundle", f"{path} ({path.stat().st_size // 1000} KB)"),
         ("ONNX graph", "beside it" if onnx_path(path).is_file() else "none"),
         ("trained on", "; ".join(model.training_data)),
         ("detector", f"{len(model.detector.tests)} ferns"),

@@ -5,13 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pupiledge.engine.kernels.describe import describe
+from pupiledge.engine.kernels.fits import Fit, Start, fit_type
 from pupiledge.model.parts import FEATURE_MAX, Cascade, Layer
 
 COORDINATE_LIMIT_Q8 = 1 << 22  # bounds points and axes, and with them every product below
 OUTPUT_LIMIT_Q12 = 1 << 17
-
-Start = tuple[int, int, int, int, int]  # where the mean shape's origin goes in Q8 pixels, then an Axis
-Fit = tuple[int, ...]  # 1 if every gate was passed, the scores in Q12, then x and y of each point in Q8 pixels
 
 
 def bounded(values_q8: np.ndarray) -> np.ndarray:
@@ -66,7 +64,7 @@ def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarra
     placement = bounded(np.array(start, np.int64))
     axis = placement[2:]
     points = move(placement[:2], cascade.mean_shape_q12, axis)
-    scores, passed = np.zeros(cascade.score_count, np.int64), 1
+    scores, passed = np.zeros(len(cascade.scores), np.int64), 1
     for index, stage in enumerate(cascade.stages):
         steps, given = np.split(outputs_of(index, points, axis), [stage.moves * points.size])
         if stage.moves:
@@ -77,4 +75,4 @@ def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarra
             break
         if stage.moves and cascade.realigns:
             axis = aligned_axis(cascade.mean_shape_q12, points, np.asarray(axis[2]))
-    return (passed, *scores.tolist(), *points.ravel().tolist())
+    return fit_type(cascade.scores, cascade.points)._make((passed, *scores.tolist(), *points.ravel().tolist()))

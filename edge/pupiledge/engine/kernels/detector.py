@@ -1,6 +1,7 @@
 """The face detector: a soft cascade of ferns, tried at every position of a picture pyramid."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,13 @@ MAX_HITS = 4096
 ALL_LEVELS = (1 << 30) - 1
 SKIP_EVEN_ROWS, SKIP_ODD_ROWS = 1 << 30, 1 << 31
 
-Hit = tuple[int, int, int, int]  # score, level, and the window's top-left pixel in the bordered level
+
+class Hit(NamedTuple):
+    score: int
+    level: int
+    column: int  # the window's top-left pixel in the bordered level
+    row: int
+
 
 _SMALLEST_SIDE = DETECTOR_WINDOW - 2 * BORDER
 _LEAF_BITS = np.array([8, 4, 2, 1], np.uint8)[:, None]
@@ -56,7 +63,7 @@ def scan_level(detector: Detector, picture: np.ndarray, threshold: int, level: i
         scores += np.take_along_axis(detector.votes[ferns], leaves.astype(np.intp), axis=1).sum(axis=0)
         windows, scores = windows[scores > gate], scores[scores > gate]
     found = zip(scores.tolist(), windows.tolist(), strict=True)
-    return [(score, level, window % width, window // width) for score, window in found if score > threshold][:MAX_HITS]
+    return [Hit(score, level, at % width, at // width) for score, at in found if score > threshold][:MAX_HITS]
 
 
 def scan(detector: Detector, frame: np.ndarray, threshold: int, part: int) -> list[Hit]:

@@ -1,5 +1,7 @@
 """The SVR patch expert in fixed point: a 25x25 template is tried at 27x27 places between an eye's corners."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -14,7 +16,13 @@ SPREAD_FLOOR = (TEMPLATE_SIDE**2 * 4) ** 2  # a deviation of one grey level, so 
 # x and y in Q8 pixels of the outer corner, two points of the upper lid, the inner corner and two of the lower lid;
 # then 1 for the subject's right eye, or -1 for the left, which is seen mirrored.
 Outline = tuple[int, ...]
-Peak = tuple[int, ...]  # 1 if the response chose the place and 0 if it is the preset, the logit in Q12, x, y in Q8
+
+
+class Peak(NamedTuple):
+    chosen: int  # 1 if the response chose the place, and 0 if it is the preset
+    logit_q12: int
+    x: int  # Q8 pixels
+    y: int
 
 
 def positions(hexagon_q8: np.ndarray, hand: int, side: int) -> np.ndarray:
@@ -93,4 +101,4 @@ def fit(expert: PatchExpert, frame: np.ndarray, outline: Outline) -> Peak:
     scores = np.where(within(hexagon, hand, places), logits(expert, area).ravel(), -OUTPUT_LIMIT_Q12)
     best = (scores + expert.prior_q12.ravel()).argmax()
     found = scores[best] >= LEAST_LOGIT_Q12
-    return (int(found), int(scores[best]), *(places[best] if found else preset(hexagon)).tolist())
+    return Peak(int(found), int(scores[best]), *(places[best] if found else preset(hexagon)).tolist())

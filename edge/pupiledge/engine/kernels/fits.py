@@ -1,0 +1,44 @@
+"""What a cascade is started with, and what it gives back. The C reads and fills these same tuples."""
+
+from collections import namedtuple
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+
+class Start(NamedTuple):
+    """Where a cascade's mean shape is laid, in Q8 pixels."""
+
+    x: int  # its origin
+    y: int
+    dx: int  # one eye distance along the line of the eyes
+    dy: int
+    hand: int  # -1 to see the picture mirrored, else 1
+
+
+class Fit(tuple[int, ...]):
+    """`passed`, which is 1 if every gate was; each score in Q12; then `POINT_x` and `POINT_y` in Q8 pixels.
+
+    The bundle names the scores and the points, so each cascade has a subclass of its own, from `fit_type`.
+    """
+
+    __slots__ = ()
+    first_point: ClassVar[int]
+
+    @property
+    def points(self) -> tuple[int, ...]:
+        return self[self.first_point :]
+
+    if TYPE_CHECKING:
+        _fields: ClassVar[tuple[str, ...]]
+
+        @classmethod
+        def _make(cls, values: object) -> Self: ...
+        def _replace(self, **values: int) -> Self: ...
+        def __getattr__(self, name: str) -> int: ...
+
+
+@cache
+def fit_type(scores: tuple[str, ...], points: tuple[str, ...]) -> type[Fit]:
+    names = ["passed", *scores, *(f"{point}_{axis}" for point in points for axis in "xy")]
+    fields = namedtuple("fields", names, rename=True)  # type: ignore[misc]  # a face point's name is a number
+    return type("Fit", (fields, Fit), {"__slots__": (), "first_point": 1 + len(scores)})

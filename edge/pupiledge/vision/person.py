@@ -1,0 +1,53 @@
+"""What is known of one person in a stream: where they are, since when, and whether they stay there."""
+
+from pupiledge.vision.eyes import EyePair, corners_of
+from pupiledge.vision.faces import EyeLine, eye_line
+from pupiledge.vision.searching import Sighting
+from pupiledge.vision.smoothing import Smoother
+
+STAY_S = 0.9
+STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in STAY_S
+SAME_SIZE = 1.3  # the most that one person's eye distance changes by, between frames or while they are hidden
+RETURN_REACH = 1.5  # eye distances from where they were lost; it grows by as much again in a second
+
+
+class Person:
+    """Times are seconds of the stream."""
+
+    def __init__(self, sighting: Sighting, now: float) -> None:
+        self.id: int | None = None  # given when they are first reported
+        self.sure = False  # whether they were ever beyond doubt a face
+        self.arrived = self._settled = now
+        self.before = self._place = sighting.face.line  # in the frame before, and when they settled
+        self._stayed_before = False
+        self.sighted(sighting, now)
+
+    def sighted(self, sighting: Sighting, now: float) -> None:
+        self.sure |= sighting.sure
+        self.smoother = Smoother()
+        self.moved(sighting.eyes, eye_line(corners_of(sighting.eyes)), now)
+
+    def moved(self, eyes: EyePair, line: EyeLine, now: float) -> None:
+        if self._place.shift_to(line) > STAY_SHIFT:
+            self._place = line
+            self.settle(now)
+        self.eyes, self.line, self.seen = eyes, line, now
+
+    def settle(self, now: float) -> None:
+        """Count their stay from now."""
+        self._stayed_before |= now - self._settled >= STAY_S
+        self._settled = now
+
+    @property
+    def stays(self) -> bool:
+        return self.seen - self._settled >= STAY_S
+
+    @property
+    def has_stayed(self) -> bool:
+        return self._stayed_before or self.stays
+
+    def is_as_large(self, line: EyeLine) -> bool:
+        return self.line.length / SAME_SIZE < line.length < self.line.length * SAME_SIZE
+
+    def could_be(self, line: EyeLine, now: float) -> bool:
+        return self.is_as_large(line) and self.line.near(line, RETURN_REACH * (1 + min(now - self.seen, 1)))
