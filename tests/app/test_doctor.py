@@ -176,3 +176,8 @@ def test_the_services_state(systemctl, state, status, level, text):
     systemctl(LoadState="loaded", ActiveState=state, ExecMainStatus=status, StatusText="tracking, 30.0 fps")
     [finding] = systemd.check_service()
     assert finding.level == level and text in finding.text
+
+
+def test_a_service_that_has_stopped_recording(systemctl):
+    systemctl(LoadState="loaded", ActiveState="active", StatusText="tracking; NOT RECORDING: a.csv: the disk is full")
+    assert "it is not recording: a.csv: the disk is full" in problems(systemd.check_service())

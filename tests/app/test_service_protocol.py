@@ -168,9 +168,9 @@ def test_the_last_frame_waits_for_a_paused_disk(tmp_path):
     script = """
 import sys, time
 from pupiledge.app.cli import main
-from pupiledge.sinks.stream import Stream
-send, pauses = Stream.send, [2]
-Stream.send = lambda *arguments: time.sleep(pauses.pop() if pauses else 0) or send(*arguments)
+from pupiledge.sinks.recording.recorder import Recorder
+send, pauses = Recorder.send, [2]
+Recorder.send = lambda *arguments: time.sleep(pauses.pop() if pauses else 0) or send(*arguments)
 sys.exit(main(sys.argv[1:]))
 """
     recording = tmp_path / "a.jsonl"

@@ -2,16 +2,25 @@ import itertools
 import os
 import select
 import termios
-import threading
-import time
 
 import pytest
 import serial
 
 from pupiledge.sinks import Outputs, serial_link
+from sinks.clock import Clock
 from support import wire
 
 FAST = "baud=4000000"
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(autouse=True)
+def port_opens_first(monkeypatch):
+    monkeypatch.setattr(serial_link, "FIRST_TRY_S", wire.PATIENCE_S)
 
 
 @pytest.fixture
@@ -26,27 +35,25 @@ def send_until_heard(outputs, cable, seqs):
 
 
 @pytest.mark.parametrize(("query", "read"), [("", wire.read_lines), ("?format=binary", wire.read_binary)])
-def test_records_arrive_at_the_default_baud_rate(cable, caplog, query, read):
-    with Outputs([f"serial:{cable.plug().path}{query}"], fps=30, live=True) as outputs:
+def test_records_arrive_at_the_default_baud_rate(cable, clock, caplog, query, read):
+    with Outputs([f"serial:{cable.plug().path}{query}"], fps=30, live=True, clock=clock) as outputs:
         for seq in range(12):  # in binary, 10 is a line feed that a terminal would change
             outputs.send(wire.record(seq))
-            time.sleep(0.01)
+            clock.sleep(0.01)
         assert termios.tcgetattr(cable.far)[5] == termios.B115200
         assert [record["seq"] for record in read(cable.read())] == list(range(12))
     assert not caplog.text
 
 
-def test_a_slow_baud_rate_is_warned_of_and_never_queues_old_records(cable, caplog):
-    with Outputs([f"serial:{cable.plug().path}?baud=9600"], fps=30, live=True) as outputs:
+def test_a_slow_baud_rate_is_warned_of_and_never_queues_old_records(cable, clock, caplog):
+    with Outputs([f"serial:{cable.plug().path}?baud=9600"], fps=30, live=True, clock=clock) as outputs:
         assert "about 15 records a second, not 30" in caplog.text and "baud=19200" in caplog.text
-        start = time.monotonic()
         for seq in range(100):
             outputs.send(wire.record(seq))
-            time.sleep(0.002)
-        elapsed = time.monotonic() - start
+            clock.sleep(0.01)
         data = cable.read()
     assert wire.read_lines(data)
-    assert len(data) <= 960 * (elapsed + 0.03) + 63
+    assert 960 <= len(data) <= 960 * 1.03 + 63  # a second of the wire, the longest queue and a line
 
 
 def test_nothing_is_added_while_the_driver_holds_a_queue(cable, monkeypatch):
@@ -58,18 +65,16 @@ def test_nothing_is_added_while_the_driver_holds_a_queue(cable, monkeypatch):
 
 
 @pytest.mark.parametrize("live", [True, False])
-def test_a_receiver_that_stops_reading_holds_up_nothing_and_gets_only_whole_records(cable, caplog, live):
+def test_a_receiver_that_stops_reading_holds_up_nothing_and_gets_only_whole_records(cable, clock, caplog, live):
     with (
         wire.udp_receiver() as receiver,
-        Outputs([f"serial:{cable.plug().path}?{FAST}", wire.url(receiver)], fps=30, live=live) as outputs,
+        Outputs([f"serial:{cable.plug().path}?{FAST}", wire.url(receiver)], fps=30, live=live, clock=clock) as outputs,
     ):
         for seq in range(3000):
             outputs.send(wire.record(seq))
             assert wire.read_json(receiver.recv(999))[0]["seq"] == seq
-            time.sleep(0.0002)
-        cpu = time.process_time()
-        time.sleep(0.3)
-        assert time.process_time() - cpu < 0.1, "something spins while the port is full"
+            clock.now += 0.001
+        assert clock.slept == (0 if live else pytest.approx(serial_link.STALLED_S, abs=0.01))
         data = cable.read()
         assert data.endswith(b"\r\n")
         outputs.send(wire.record(5000))
@@ -78,27 +83,26 @@ def test_a_receiver_that_stops_reading_holds_up_nothing_and_gets_only_whole_reco
     assert caplog.text.count("does not keep up") == 1
 
 
-def test_a_videos_records_wait_for_a_port_that_is_slower_than_the_tracker(cable, caplog, monkeypatch):
-    monkeypatch.setattr(serial_link, "STALLED_S", wire.PATIENCE_S)
+def test_a_videos_records_wait_for_a_port_that_is_slower_than_the_tracker(cable, clock, caplog):
     chunks = []
 
-    def read_slowly():
-        while b"$01499" not in b"".join(chunks[-2:]) and select.select([cable.far], [], [], 5)[0]:
+    def read_while_the_sender_waits(seconds):
+        clock.now += seconds
+        if select.select([cable.far], [], [], 0.05)[0]:
             chunks.append(os.read(cable.far, 1024))
-            time.sleep(0.01)
 
-    with Outputs([f"serial:{cable.plug().path}"], fps=30, live=False) as outputs:
-        (reader := threading.Thread(target=read_slowly)).start()
+    clock.sleep = read_while_the_sender_waits
+    with Outputs([f"serial:{cable.plug().path}"], fps=30, live=False, clock=clock) as outputs:
         for seq in range(1500):
             outputs.send(wire.record(seq))
-        reader.join()
+    assert chunks
     assert [record["seq"] for record in wire.read_lines(b"".join(chunks) + cable.read())] == list(range(1500))
     assert not caplog.text
 
 
 def test_a_record_that_fits_in_part_is_finished_first(cable, monkeypatch):
     write = os.write
-    with Outputs([f"serial:{cable.plug().path}?{FAST}"], fps=30, live=True) as outputs:
+    with Outputs([f"serial:{cable.plug().path}?{FAST}"], fps=30, live=True, clock=Clock()) as outputs:
         monkeypatch.setattr(os, "write", lambda descriptor, data: write(descriptor, data[:20]))
         for seq in range(9):
             outputs.send(wire.record(seq))
@@ -148,3 +152,11 @@ def test_a_file_is_not_taken_for_a_port(tmp_path, caplog):
         wire.wait_for(lambda: "not a serial port" in caplog.text)
         outputs.send(wire.record())
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_run_that_is_pointed_at_the_pi_5s_debug_socket_says_so(tmp_path, caplog):
+    for name, warnings in (("ttyAMA0", 0), ("ttyAMA10", 1)):
+        (tmp_path / f"serial{warnings}").symlink_to(tmp_path / name)
+        with Outputs([f"serial:{tmp_path}/serial{warnings}"], fps=30, live=True):
+            assert caplog.text.count("debug socket, not pins 8 and 10") == warnings
+    assert "serial:/dev/ttyAMA0" in caplog.text

@@ -10,7 +10,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.receiving.decoding import Received, StreamDecoder, decode_datagram
 from pupiledge.sinks.serial_link import SerialDestination
 from pupiledge.sinks.udp import UdpDestination, look_up
-from pupiledge.system.serial_port import open_port
+from pupiledge.system.serial_port import open_port, warn_of_debug_socket
 
 _LARGEST_DATAGRAM = 65_535
 
@@ -61,6 +61,7 @@ class UdpInlet:
 class SerialInlet:
     def __init__(self, place: SerialDestination) -> None:
         self._device = place.target
+        warn_of_debug_socket(place.target)
         self._port = open_port(place.target, place.baud, exclusive=False)  # TX may be looped back to RX
         self._decoder = StreamDecoder()
 

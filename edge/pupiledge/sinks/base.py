@@ -50,8 +50,8 @@ class Sink(ABC):
 class Trouble:
     """Logs each cause once, and the recovery once it has lasted, however often an output flaps."""
 
-    def __init__(self, name: object) -> None:
-        self._name = name
+    def __init__(self, name: object, clock: Clock = time) -> None:
+        self._name, self._clock = name, clock
         self._causes: set[str] = set()
         self._last_seen = 0.0
         self._lost = 0
@@ -60,14 +60,14 @@ class Trouble:
         """For a record left out for a cause that is reported elsewhere."""
         self._lost += 1
 
-    def report(self, cause: str, lost: int = 1) -> None:
-        self._last_seen = time.monotonic()
+    def report(self, cause: str, lost: int = 1, level: int = logging.WARNING) -> None:
+        self._last_seen = self._clock.monotonic()
         self._lost += lost
         if cause not in self._causes:
             self._causes.add(cause)
-            log.warning("%s: %s", self._name, cause)
+            log.log(level, "%s: %s", self._name, cause)
 
     def delivered(self) -> None:
-        if self._causes and time.monotonic() - self._last_seen > QUIET_S:
+        if self._causes and self._clock.monotonic() - self._last_seen > QUIET_S:
             log.info("%s: working again; %d records were left out", self._name, self._lost)
             self._causes, self._lost = set(), 0

@@ -24,6 +24,7 @@ class Outputs:
     With `more_results`, the run makes something besides records, so it outlasts the last reader.
     Under systemd, a recording whose name is taken gets a number, so that the service survives a restart, and one
     that cannot be opened at the start is tried again, so that a missing disk does not keep it from starting.
+    `clock` is the module `time`, unless a test gives another.
     """
 
     def __init__(

@@ -7,12 +7,12 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from pupiledge.system.serial_port import DEBUG_SOCKET, DEBUG_SOCKET_CURE, ENABLE_UART, is_debug_socket
 from pupiledge.system.systemd import unit_properties
 
 CONSOLES = Path("/proc/consoles")  # each line ends with a device's major:minor
 HEADER_UART = "/dev/serial0"
 _HEADER_NAMES = ("serial0", "ttyS0", "ttyAMA0")
-_ENABLE_UART = "run sudo firmware_scripts/install.sh --enable-uart, and reboot"
 
 
 def usb_ports() -> list[str]:
@@ -38,15 +38,15 @@ def port_problems(path: str) -> Iterator[tuple[str, str]]:
     device = os.path.realpath(path)
     if not os.path.exists(device):
         others = f"; these are here: {', '.join(usb_ports())}" if usb_ports() else ""
-        yield "no such port", _ENABLE_UART if os.path.basename(path) in _HEADER_NAMES else f"plug it in{others}"
+        yield "no such port", ENABLE_UART if os.path.basename(path) in _HEADER_NAMES else f"plug it in{others}"
         return
     if not stat.S_ISCHR(os.stat(device).st_mode):
         yield "not a serial port", "name a device such as /dev/serial0 or /dev/ttyACM0"
         return
-    if os.path.basename(device) == "ttyAMA10":
-        yield "this is the Pi 5's debug socket, not pins 8 and 10", f"{_ENABLE_UART}, then use serial:/dev/ttyAMA0"
+    if is_debug_socket(device):
+        yield DEBUG_SOCKET, DEBUG_SOCKET_CURE
     if _is_console(device):
-        yield f"the Linux console is on {device}", _ENABLE_UART
+        yield f"the Linux console is on {device}", ENABLE_UART
     elif not os.access(device, os.R_OK | os.W_OK):
         group = _group_name(os.stat(device).st_gid)
         cure = f"run sudo usermod -aG {'dialout' if group == 'root' else group} $USER, and log in again"

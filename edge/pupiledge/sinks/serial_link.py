@@ -20,7 +20,7 @@ from pupiledge.sinks.query import read_format, read_integer, read_options
 from pupiledge.sinks.serial_checks import port_problems
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
-from pupiledge.system.serial_port import BITS_PER_BYTE, open_port
+from pupiledge.system.serial_port import BITS_PER_BYTE, open_port, warn_of_debug_socket
 
 if TYPE_CHECKING:
     import serial
@@ -55,6 +55,7 @@ class SerialDestination(Destination):
         return os.path.realpath(self.target)
 
     def open(self, run: Run) -> Sink:
+        warn_of_debug_socket(self.target)
         return SerialSink(self, run)
 
     def shortfall(self, fps: float) -> str | None:
@@ -87,7 +88,7 @@ class SerialSink(Sink):
     def __init__(self, destination: SerialDestination, run: Run) -> None:
         self._destination = destination
         self._live, self._clock = run.live, run.clock
-        self._trouble = Trouble(destination)
+        self._trouble = Trouble(destination, run.clock)
         self._port: serial.Serial | None = None
         self._unfinished = b""  # the end of a record that the driver took only in part
         self._wire_free_at = 0.0

@@ -1,10 +1,9 @@
-"""Lines to a recording or to standard output."""
+"""Lines to a file descriptor, and the thread that keeps a slow one from the frame loop."""
 
 import os
 import select
 import stat
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from pupiledge.errors import PupiledgeError
 from pupiledge.records import csv_rows
 from pupiledge.sinks.base import RETRY_LONGEST_S, Clock, Run, Sink, Trouble
+from pupiledge.system.systemd import clear_alarm, raise_alarm
 
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
 READER_PATIENCE_S = 1.0
@@ -29,8 +29,31 @@ def header_of(format: str, run: Run) -> bytes:
     return csv_rows.header(run.stills) if format == "csv" else b""
 
 
-class Stream(Sink):
-    """Writes each line at once and unbuffered, so that a kill leaves whole lines. Waits for a slow reader.
+def write_whole(descriptor: int, data: bytes) -> None:
+    """Unbuffered, so that a kill leaves whole lines. If it raises, the part that fitted in a file is taken back."""
+    written = 0
+    try:
+        while written < len(data):
+            try:
+                written += os.write(descriptor, data[written:])
+            except BlockingIOError:  # another program has made our standard output non-blocking
+                select.select([], [descriptor], [])
+    except OSError:
+        if written:
+            with suppress(OSError):
+                os.ftruncate(descriptor, os.lseek(descriptor, -written, os.SEEK_CUR))
+        raise
+
+
+class Writer(Sink):
+    """A sink that waits for its disk or its reader."""
+
+    on_disk: bool
+    trouble: Trouble
+
+
+class Stream(Writer):
+    """Standard output, a named pipe or a device.
 
     `send` raises BrokenPipeError when the reader has left.
     """
@@ -44,34 +67,18 @@ class Stream(Sink):
         self._begun = False
 
     def send(self, data: bytes) -> None:
-        descriptor = self._file.descriptor
-        written = 0
         try:
-            if not self._begun:
-                data = self._header + data
-                if self._file.replace:
-                    os.ftruncate(descriptor, 0)
-            while written < len(data):
-                try:
-                    written += os.write(descriptor, data[written:])
-                except BlockingIOError:  # another program has made our standard output non-blocking
-                    select.select([], [descriptor], [])
+            write_whole(self._file.descriptor, data if self._begun else self._header + data)
         except BrokenPipeError:
             raise
         except OSError as error:
             self.failed = True
             self.trouble.report(f"cannot write ({error.strerror}); records are being lost")
-            if written:
-                with suppress(OSError):  # take back the part of a line that fitted
-                    os.ftruncate(descriptor, os.lseek(descriptor, -written, os.SEEK_CUR))
         else:
             self._begun = True
             self.trouble.delivered()
 
     def close(self, deadline: float) -> None:
-        if self._file.created and not self._begun:
-            with suppress(OSError):
-                os.unlink(self._file.name)
         try:
             os.close(self._file.descriptor)
         except OSError as error:  # network file systems report a failed write only now
@@ -79,24 +86,27 @@ class Stream(Sink):
             self.trouble.report(f"cannot finish writing ({error.strerror})")
 
 
-class LateStream(Sink):
+class LateStream(Writer):
     """A recording that could not be opened, and is tried again as records come. Opening can block."""
 
-    def __init__(self, name: str, open_stream: Callable[[], Stream], error: PupiledgeError) -> None:
+    def __init__(self, name: str, open_stream: Callable[[], Writer], error: PupiledgeError, clock: Clock) -> None:
         self.failed = False
         self.on_disk = True
-        self.trouble = Trouble(name)
+        self.trouble = Trouble(name, clock)
+        self._clock = clock
+        raise_alarm(self, str(error))
         self.trouble.report(f"{error}; still trying", lost=0)
         self._open_stream = open_stream
-        self._stream: Stream | None = None
+        self._stream: Writer | None = None
         self._retry_at = 0.0
 
     def send(self, data: bytes) -> None:
-        if self._stream is None and time.monotonic() >= self._retry_at:
-            self._retry_at = time.monotonic() + RETRY_LONGEST_S
+        if self._stream is None and self._clock.monotonic() >= self._retry_at:
+            self._retry_at = self._clock.monotonic() + RETRY_LONGEST_S
             with suppress(PupiledgeError):
                 self._stream = self._open_stream()
                 self.on_disk = self._stream.on_disk
+                clear_alarm(self)
         if self._stream is None:
             self.failed = True
             self.trouble.count_loss()
@@ -106,18 +116,19 @@ class LateStream(Sink):
         self.trouble.delivered()
 
     def close(self, deadline: float) -> None:
+        clear_alarm(self)
         if self._stream is not None:
             self._stream.close(deadline)
             self.failed |= self._stream.failed
 
 
 class LiveStream(Sink):
-    """A Stream behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
+    """A Writer behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
 
     Only that thread logs while records flow, because standard error may be the very pipe that is stuck.
     """
 
-    def __init__(self, stream: Stream | LateStream, clock: Clock) -> None:
+    def __init__(self, stream: Writer, clock: Clock) -> None:
         self._clock = clock
         self.failed = False
         self._stream = stream
@@ -180,6 +191,7 @@ class LiveStream(Sink):
         self._writer.join(max(0, deadline - self._clock.monotonic()))
         if self._writer.is_alive():
             with self._changed:
-                abandoned = len(self._waiting) + 1
+                abandoned = len(self._waiting) + self._writing  # none, if only the last sync is slow
                 self._waiting.clear()
-            self._report_loss(abandoned)
+            if abandoned:
+                self._report_loss(abandoned)

@@ -1,6 +1,7 @@
 """Opening a serial port, and saying why that failed."""
 
 import errno
+import logging
 import os
 import termios
 from typing import TYPE_CHECKING
@@ -10,7 +11,23 @@ from pupiledge.errors import PupiledgeError
 if TYPE_CHECKING:
     import serial
 
+log = logging.getLogger(__name__)
+
 BITS_PER_BYTE = 10  # 8N1: a start bit, eight data bits and a stop bit
+ENABLE_UART = "run sudo firmware_scripts/install.sh --enable-uart, and reboot"
+DEBUG_SOCKET = "this is the Pi 5's debug socket, not pins 8 and 10"
+DEBUG_SOCKET_CURE = f"{ENABLE_UART}, then use serial:/dev/ttyAMA0"
+
+
+def is_debug_socket(device: str) -> bool:
+    """On a Pi 5, that is where /dev/serial0 leads unless the boot configuration says otherwise."""
+    return os.path.basename(os.path.realpath(device)) == "ttyAMA10"
+
+
+def warn_of_debug_socket(device: str) -> None:
+    """It opens and takes records like any port, so nothing else would show the mistake."""
+    if is_debug_socket(device):
+        log.warning("serial:%s: %s; for those, %s", device, DEBUG_SOCKET, DEBUG_SOCKET_CURE)
 
 
 def open_port(device: str, baud: int, *, exclusive: bool) -> "serial.Serial":

@@ -10,6 +10,18 @@ from pathlib import Path
 UNIT = "pupiledge.service"
 OWN_GROUPS = Path("/proc/self/cgroup")
 _PROPERTIES = "LoadState,ActiveState,UnitFileState,StatusText,ExecMainStatus"
+NOT_RECORDING = "; NOT RECORDING: "
+
+_alarms: dict[object, str] = {}  # like the status line that shows them, they belong to the whole process
+
+
+def raise_alarm(recording: object, cause: str) -> None:
+    """Until it is cleared, the service's status says that this recording has stopped, and `doctor` reads it there."""
+    _alarms[recording] = cause
+
+
+def clear_alarm(recording: object) -> None:
+    _alarms.pop(recording, None)
 
 
 def supervised() -> bool:
@@ -89,6 +101,7 @@ class Notifier:
         self._send("STOPPING=1", vital=True)
 
     def status(self, text: str) -> None:
+        text = NOT_RECORDING.join([text, *_alarms.copy().values()])
         self._send("STATUS=" + text.replace("\n", " "))
 
     def feed_watchdog(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pupiledge.system.finding import Finding
-from pupiledge.system.systemd import UNIT, unit_properties
+from pupiledge.system.systemd import NOT_RECORDING, UNIT, unit_properties
 
 
 def check_service() -> Iterator[Finding]:
@@ -13,7 +13,11 @@ def check_service() -> Iterator[Finding]:
         return
     state, status = unit.get("ActiveState"), unit.get("ExecMainStatus", "0")
     if state in ("active", "reloading"):
-        yield Finding("ok", "service", unit.get("StatusText") or "running")
+        doing, *alarms = unit.get("StatusText", "").split(NOT_RECORDING)
+        yield Finding("ok", "service", doing or "running")
+        for alarm in alarms:
+            cure = "make room on that disk, or mount it; recording then resumes by itself"
+            yield Finding("problem", "service", f"it is not recording: {alarm}", cure)
     elif status == "2":
         cure = "correct what journalctl -u pupiledge names, then run sudo systemctl restart pupiledge"
         yield Finding("problem", "service", "stopped by a mistake in its configuration", cure)

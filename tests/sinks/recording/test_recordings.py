@@ -1,5 +1,6 @@
 import os
 import re
+import select
 import subprocess
 import sys
 import threading
@@ -10,13 +11,15 @@ import pytest
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sinks import Outputs, stream
+from pupiledge.sinks.recording.recorder import Recorder
+from sinks.clock import Clock
 from support import wire
 
 both_modes = pytest.mark.parametrize("live", [True, False], ids=["live", "offline"])
 
 
 def write(path, count, live=False, **options):
-    with Outputs([str(path)], fps=30, live=live, **options) as outputs:
+    with Outputs([str(path)], fps=30, live=live, clock=Clock(), **options) as outputs:
         for seq in range(count):
             outputs.send(wire.record(seq))
     return outputs
@@ -25,7 +28,7 @@ def write(path, count, live=False, **options):
 def sender(code, *arguments, **options):
     prelude = "import itertools, sys, time\nfrom support import wire\nfrom pupiledge.sinks import Outputs\n"
     command = [sys.executable, "-c", prelude + code, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[1], **options)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], **options)
 
 
 def seqs(records):
@@ -123,8 +126,8 @@ sys.exit(7 if out.failed else 0)
 
 
 def test_a_paused_disk_holds_up_nothing_and_loses_nothing(tmp_path, monkeypatch):
-    resume, send = threading.Event(), stream.Stream.send
-    monkeypatch.setattr(stream.Stream, "send", lambda *arguments: resume.wait(wire.PATIENCE_S) and send(*arguments))
+    resume, send = threading.Event(), Recorder.send
+    monkeypatch.setattr(Recorder, "send", lambda *arguments: resume.wait(wire.PATIENCE_S) and send(*arguments))
     with Outputs([f"{tmp_path}/a.jsonl"], fps=30, live=True) as outputs:
         for seq in range(100):
             outputs.send(wire.record(seq))
@@ -143,16 +146,18 @@ def test_a_stuck_standard_output_holds_up_neither_other_outputs_nor_the_end(tmp_
     assert len(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == 1000
 
 
-def test_a_reader_that_comes_back_is_not_sent_all_that_it_missed(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream, "READER_PATIENCE_S", 0.05)
+def test_a_reader_that_comes_back_is_not_sent_all_that_it_missed(tmp_path):
+    clock = Clock()
     os.mkfifo(tmp_path / "pipe.jsonl")
     reader = os.open(tmp_path / "pipe.jsonl", os.O_RDONLY | os.O_NONBLOCK)
-    with Outputs([f"{tmp_path}/pipe.jsonl"], fps=30, live=True) as outputs:
+    with Outputs([f"{tmp_path}/pipe.jsonl"], fps=30, live=True, clock=clock) as outputs:
         for seq in range(1000):
             outputs.send(wire.record(seq))
-        time.sleep(0.1)
+        clock.sleep(stream.READER_PATIENCE_S + 0.1)
         outputs.send(wire.record(5000))
-        received = seqs(wire.read_json(wire.drain(reader, quiet=0.5)))
+        data = bytearray()
+        wire.wait_for(lambda: data.extend(wire.drain(reader, quiet=0)) or b'"seq":5000' in data)
+        received = seqs(wire.read_json(data))
     os.close(reader)
     assert received[-1] == 5000 and 999 not in received
 
@@ -160,16 +165,18 @@ def test_a_reader_that_comes_back_is_not_sent_all_that_it_missed(tmp_path, monke
 @pytest.mark.parametrize("blocking", [True, False])
 def test_offline_a_slow_reader_is_waited_for(blocking):
     code = f"""
-import os
+import os, types
 os.set_blocking(1, {blocking})
-with Outputs(['-'], fps=None, live=False) as out:
+hours = itertools.count(step=3600)
+with Outputs(['-'], fps=None, live=False, clock=types.SimpleNamespace(monotonic=lambda: next(hours))) as out:
     for seq in range(1000):
         out.send(wire.record(seq))
 """
-    with sender(code, stdout=subprocess.PIPE) as process:
-        first = process.stdout.readline()
-        time.sleep(stream.READER_PATIENCE_S + 0.2)
-        assert seqs(wire.read_json(first + process.stdout.read())) == list(range(1000))
+    reading, writing = os.pipe()
+    with sender(code, stdout=writing), open(reading, "rb") as pipe:
+        wire.wait_for(lambda: not select.select([], [writing], [], 0)[1], "a full pipe")
+        os.close(writing)
+        assert seqs(wire.read_json(pipe.read())) == list(range(1000))
 
 
 @both_modes
