@@ -5,9 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pupiledge import PupiledgeError
-from pupiledge.system import pictures
-from pupiledge.system.pictures import read_grey
+from pupiledge_export.datasets import plain_csv
+from pupiledge_export.datasets.checking import Labels
 from support.running import PUPILEDGE, environment, pupiledge, pupils, status_with_no_reader
 
 
@@ -27,7 +26,7 @@ def test_a_bad_picture_is_reported_and_the_rest_go_on(album, scene):
     (album / "broken.jpg").write_bytes((album / "more/Later, café.JPG").read_bytes()[:200])
     result = pupiledge("locate", "absent.png", "album", cwd=album.parent)
     assert result.returncode == 1
-    assert [line.split(":")[0] for line in result.stderr.splitlines()] == ["absent.png", "album/broken.jpg"]
+    assert [line.split(":")[0] for line in result.stderr.splitlines()[2:]] == ["absent.png", "album/broken.jpg"]
     assert [(record["seq"], record["file"], record["face"]) for record in result.records] == [
         (0, "album/=1+1.png", True),
         (1, "album/blank.pgm", False),
@@ -110,39 +109,39 @@ def test_without_opencv_the_extra_is_named(tmp_path, album):
     assert result.returncode == 1 and result.stderr.count('pip install ".[video]"') == 1
 
 
-def test_deep_and_transparent_pictures_become_grey_bytes(tmp_path):
-    cv2.imwrite(str(tmp_path / "deep.png"), np.full((3, 5, 4), 0x8080, np.uint16))
-    grey = read_grey(tmp_path / "deep.png")
-    assert grey.dtype == np.uint8 and grey.shape == (3, 5) and abs(int(grey[0, 0]) - 128) <= 1
+def test_what_is_left_out_is_counted_and_named(album):
+    for name in [*(f"{k}.xml" for k in range(8)), "raw.dng"]:
+        (album / name).touch()
+    result = pupiledge("locate", ".", cwd=album)
+    assert (result.returncode, len(result.records)) == (0, 3)
+    assert result.stderr.splitlines() == [
+        "left out, as hidden: 1 (._hidden.jpg)",
+        "left out, as not a known kind of picture: "
+        "10 (0.xml, 1.xml, 2.xml, 3.xml, 4.xml, notes.txt, raw.dng, 3 more .xml)",
+    ]
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "the file is empty"),
-        (b"<html>", "not a picture"),
-        (b"P5 9000 1 255\n" + bytes(9000), "larger than the limit of 8192x8192"),
-        (b"P5 60000 60000 255\n", "larger than the limit of 8192x8192"),
-        (bytes(20_000), "larger than the limit of"),
-    ],
-    ids=["empty", "foreign", "wide", "huge", "heavy"],
-)
-def test_an_unusable_picture_is_named_with_its_cause(tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(pictures, "MAX_FILE_BYTES", 10_000)
-    (tmp_path / "bad.pgm").write_bytes(content)
-    with pytest.raises(PupiledgeError, match=rf"bad\.pgm: .*{cause}"):
-        read_grey(tmp_path / "bad.pgm")
+def test_links_are_followed_once_and_numbers_sort_by_value(tmp_path):
+    names = ["top/frame2.png", "top/Frame3.jfif", "top/frame10.png", "top/day9/a.png", "top/day10/a.png"]
+    for name in [*names, "elsewhere/b.png", "beside.png"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        cv2.imencode(".jpg", np.zeros((8, 8), np.uint8))[1].tofile(tmp_path / name)
+    for link, target in {"linked": "../elsewhere", "again": "day9", "day9/loop": "..", "up": "..", "gone": "x"}.items():
+        (tmp_path / "top" / link).symlink_to(target)
+    result = pupiledge("locate", "top", cwd=tmp_path)
+    assert [record["file"] for record in result.records] == [*names, "top/linked/b.png"]
+    assert "3 (top/again, top/up, top/day9/loop)" in result.stderr
+    assert result.returncode == 1 and "top/gone: a broken link" in result.stderr
 
 
-@pytest.mark.parametrize("progressive", [0, 1])
-def test_a_jpeg_cut_short_is_refused_even_if_opencv_decodes_it(tmp_path, scene, monkeypatch, progressive):
-    picture = cv2.imencode(".jpg", scene.frame(0), [cv2.IMWRITE_JPEG_PROGRESSIVE, progressive])[1].tobytes()
-    thumbnail = cv2.imencode(".jpg", scene.frame(0)[:8, :8])[1].tobytes()
-    whole = picture[:2] + b"\xff\xe1" + (len(thumbnail) + 2).to_bytes(2) + thumbnail + picture[2:]
-    path = tmp_path / "photo.jpg"
-    path.write_bytes(whole + b"a phone's video clip \xff\xda")
-    assert read_grey(path).shape == (480, 640)
-    monkeypatch.setattr(cv2, "imdecode", lambda *_: scene.frame(0))  # as lenient as 4.6
-    path.write_bytes(whole[: len(whole) // 2])
-    with pytest.raises(PupiledgeError, match=r"photo\.jpg: .*cut short"):
-        read_grey(path)
+def test_an_invalid_eye_is_no_label_and_training_reads_the_rest(tmp_path, scene):
+    covered = scene.frame(0).copy()
+    x, y = np.round(scene.pupils(0)[0]).astype(int)
+    covered[y - 15 : y + 15, x - 25 : x + 25] = 180
+    cv2.imwrite(str(tmp_path / "covered.png"), covered)
+    cv2.imwrite(str(tmp_path / "open.png"), scene.frame(0))
+    result = pupiledge("locate", ".", "--labels", "labels.csv", cwd=tmp_path)
+    assert [result.records[0][side]["valid"] for side in ("right", "left")] == [False, True]
+    assert result.returncode == 0 and "1 (covered.png)" in result.stderr
+    plain_csv.read(tmp_path / "labels.csv", labels := Labels())
+    assert (len(labels.faces(tmp_path)), labels.unlabelled) == (1, 1)

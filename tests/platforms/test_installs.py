@@ -1,12 +1,14 @@
 """Installs into fresh environments, used from outside the checkout."""
 
 import json
+import subprocess
 import sys
 import zipfile
 
 import pytest
 
 from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
+from support.videos import blank, decode, encode, packet_places, set_display_matrix
 
 PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
 WRITE_MEDIA = """
@@ -83,10 +85,13 @@ def test_with_no_compiler_it_runs_on_numpy_and_says_so(tmp_path, dist):
 
 @pytest.mark.parametrize(
     ("version", "requirements"),
-    [("4.6.", ["opencv-python-headless==4.6.*", "numpy<2"]), ("5.", ["opencv-python-headless==5.*"])],
-    ids=["4.6", "5"],
+    [
+        ("4.6.", ["opencv-python-headless==4.6.*", "numpy<2", "av==12.*"]),
+        ("5.", ["opencv-python-headless==5.*"]),
+    ],
+    ids=["old", "new"],
 )
-def test_pictures_and_video_with_each_opencv(tmp_path, dist, version, requirements):
+def test_pictures_and_video_with_old_and_new_libraries(tmp_path, dist, version, requirements):
     environment = Environment(tmp_path, f"{dist['wheel']}[video]", *requirements)
     assert run(environment.python, "-c", WRITE_MEDIA, cwd=tmp_path).stdout.startswith(version)
 
@@ -99,3 +104,23 @@ def test_pictures_and_video_with_each_opencv(tmp_path, dist, version, requiremen
     assert len(pupiledge("track", "marked.mp4").splitlines()) == 10
     figures = json.loads(pupiledge("evaluate", "labels.csv", "--conditions", "--json", "--report", "report.html"))
     assert figures["own"]["shipped"]["e<=0.025"] == 100
+
+
+def test_video_with_debians_own_pyav_and_pillow(tmp_path, dist, scene, tool):
+    """The service on a Pi uses these: PyAV 10 and Pillow 9.4 in Debian 12."""
+    run(tool("dpkg"), "--status", "python3-av", "python3-pil", "python3-numpy")
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", dist["wheel"])
+
+    def track(*arguments):
+        command = ["/usr/bin/python3", "-m", "pupiledge", "track", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env={"PYTHONPATH": "site"}, capture_output=True, text=True)
+
+    phone = encode(tmp_path / "phone.mp4", [scene.frame(k / 30).T for k in range(10)])
+    set_display_matrix(phone, 0, 1, 1, 0)
+    done = track(phone, "--annotate", "marked.mp4", "--save-frames", "frames")
+    assert (done.returncode, len(decode(tmp_path / "marked.mp4"))) == (0, 10)
+    assert_faces(done.stdout, 10)
+    blank(phone, *packet_places(phone)[-1])
+    damaged = track(phone)
+    assert damaged.returncode == 1 and "is damaged at" in damaged.stderr
+    assert_faces(damaged.stdout, 9)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from pupiledge import Tracker
 from pupiledge.app.settings import Address, Settings
@@ -20,6 +20,7 @@ from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import Notifier, supervised
 
 if TYPE_CHECKING:
+    from pupiledge.sources.video import VideoSource
     from pupiledge.viewers.annotate import Annotator
     from pupiledge.viewers.frame_saver import FrameSaver
     from pupiledge.viewers.preview import Preview
@@ -76,7 +77,7 @@ class Session:
     @property
     def failed(self) -> bool:
         """Whether something that the user asked to keep was lost. Final once closed."""
-        return self._outputs.failed or any(writer.failed for writer in self._writers)
+        return self._source.failed or self._outputs.failed or any(writer.failed for writer in self._writers)
 
     def run(self) -> None:
         self._notifier.status(f"starting{self._loop.status_note}")
@@ -88,6 +89,10 @@ class Session:
                     self._reload()
                 if not self._loop.step():
                     break
+        if self._signals.stop and self._settings.source.kind == "video":
+            log.warning(
+                "stopped after %d frames, at %s", self._loop.records, cast("VideoSource", self._source).progress
+            )
         self._wait_while(lambda: self._outputs.awaits_disk, DISK_PATIENCE_S)
         if self._source.dropped:
             log.info(
@@ -115,14 +120,14 @@ class Session:
     def _open_writers(self) -> None:
         settings = self._settings
         if settings.annotate is not None:
-            from pupiledge.viewers.annotate import Annotator
+            from pupiledge.viewers.annotate import open_annotator
 
             target = settings.annotate
             if supervised() and not settings.overwrite and target.is_file():  # or no second start would succeed
                 target = next(path for path in map(Path, numbered_names(target)) if not path.exists())
                 log.info("annotating to %s", target)
             check_target(target, [settings.source.path], overwrite=settings.overwrite)
-            self._writers.append(Annotator(target, lambda: self._source.fps))
+            self._writers.append(open_annotator(target, lambda: self._source))
         if settings.save_frames is not None:
             from pupiledge.viewers.frame_saver import FrameSaver
 

@@ -18,8 +18,13 @@ def _name(picture: Path, folder: Path) -> str:
     return path_as_text(os.path.relpath(picture.parent.resolve() / picture.name, folder.resolve()))
 
 
+def is_label(sample: Sample) -> bool:
+    """Training takes both pupils or neither, so one invalid eye leaves the picture unlabelled."""
+    return all(eye is not None and eye.valid for eye in (sample.left, sample.right))
+
+
 def _coordinates(sample: Sample) -> list[str]:
-    if sample.left is None or sample.right is None:
+    if sample.left is None or sample.right is None or not is_label(sample):
         return [""] * (len(HEADER) - 1)
     return [f"{value:.2f}" for point in (sample.right[:2], sample.left[:2], *sample.corners) for value in point]
 

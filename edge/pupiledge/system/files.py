@@ -1,12 +1,17 @@
 """Writing a file without harming the one that is there."""
 
+import functools
+import glob
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pupiledge.errors import UsageError
+
+_scratch_numbers = itertools.count()
 
 
 def check_target(path: Path, inputs: Iterable[str | Path], *, overwrite: bool) -> None:
@@ -30,10 +35,30 @@ def numbered_names(path: str | Path) -> Iterator[str]:
     return (f"{stem}-{number}{suffix}" for number in itertools.count(2))
 
 
+def _scratch_prefix() -> str:
+    """Names the machine, because a process number means nothing to another one that shares the folder."""
+    return f".pupiledge-{os.uname().nodename}-"
+
+
+@functools.cache  # once a folder, or writing n pictures would list it n times
+def _remove_abandoned_scratch(folder: Path) -> None:
+    for scratch in folder.glob(f"{glob.escape(_scratch_prefix())}*"):
+        if found := re.match(r"(\d{1,9})-\d+\.part", scratch.name.removeprefix(_scratch_prefix())):
+            with suppress(OSError):  # another user's process or file
+                try:
+                    os.kill(int(found[1]), 0)
+                except ProcessLookupError:
+                    scratch.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix; it takes the place of `path` if the block ends well."""
-    scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    """Yield a scratch path with the same suffix; it takes the place of `path` if the block ends well.
+
+    If the process is killed first, the next one that writes in this folder removes the scratch file.
+    """
+    _remove_abandoned_scratch(path.parent.absolute())
+    scratch = path.with_name(f"{_scratch_prefix()}{os.getpid()}-{next(_scratch_numbers)}.part{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb") as written:
@@ -41,3 +66,24 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_without_trace(path: Path) -> Iterator[Path]:
+    """As `replacing`, but the scratch file is in no folder, so that a kill or a power cut leaves nothing at all.
+
+    Its path has no suffix and works only in this process.
+    """
+    with replacing(path) as scratch, ExitStack() as opened:
+        try:
+            unnamed = os.open(path.parent, getattr(os, "O_TMPFILE", 0) | os.O_RDWR, 0o666)
+        except OSError:  # macOS, FAT and NFS have no such files
+            unnamed = None
+        if unnamed is None:
+            yield scratch
+            return
+        opened.callback(os.close, unnamed)
+        handle = Path(f"/proc/self/fd/{unnamed}")
+        yield handle
+        os.fsync(unnamed)  # the slow part, so before it has a name
+        os.link(handle, scratch, src_dir_fd=unnamed)  # only with a descriptor does Python follow the link in /proc

@@ -11,7 +11,7 @@ import numpy as np
 from pupiledge.errors import PupiledgeError
 from pupiledge.loop import View
 from pupiledge.records.sample import Eye
-from pupiledge.system.opencv import require_opencv
+from pupiledge.system.extras import require_pillow
 from pupiledge.system.pictures import write_picture
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class FrameSaver:
     """
 
     def __init__(self, folder: Path, count: int) -> None:
-        require_opencv("--save-frames")
+        require_pillow("--save-frames")
         self.failed = False
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):

@@ -3,20 +3,23 @@
 import argparse
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pupiledge import Tracker
+from pupiledge.app.picture_search import PictureSearch, name_some
 from pupiledge.app.settings import add_flags, load_settings
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.records.labels import write_labels
+from pupiledge.records.labels import is_label, write_labels
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks import Outputs, parse_destination
+from pupiledge.system.extras import require_pillow
 from pupiledge.system.files import check_target
 from pupiledge.system.opencv import require_opencv
 from pupiledge.system.pictures import SUFFIXES, read_grey, write_picture
-from pupiledge.viewers.annotate import PICTURE_SUFFIXES, draw
+from pupiledge.viewers.annotate import PICTURE_SUFFIXES
+from pupiledge.viewers.drawing import draw
 
 log = logging.getLogger(__name__)
 
@@ -28,31 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--annotate", metavar="PATH", help="draw the points: a .png or .jpg for one picture, else a folder"
     )
     parser.add_argument("--labels", type=Path, metavar="FILE.csv", help="write the points as labels for training")
-
-
-def _pictures_in(folder: Path, skip: Path | None, problems: list[str]) -> Iterator[Path]:
-    skipped = skip and skip.resolve()
-
-    def unreadable(error: OSError) -> None:
-        problems.append(f"{error.filename}: {error.strerror}")
-
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != skipped)
-        for name in sorted(names):
-            if name[0] != "." and Path(name).suffix.lower() in SUFFIXES:
-                yield Path(parent, name)
-
-
-def _find_pictures(paths: Sequence[Path], skip: Path | None) -> tuple[list[Path], list[str]]:
-    """The pictures, and what went wrong in looking for them."""
-    pictures: list[Path] = []
-    problems: list[str] = []
-    for path in paths:
-        found = list(_pictures_in(path, skip, problems)) if os.path.isdir(path) else [path]
-        if not found:
-            problems.append(f"{path}: no pictures in this folder ({', '.join(sorted(SUFFIXES))})")
-        pictures += found
-    return pictures, problems
 
 
 def _annotation_targets(pictures: Sequence[Path], target: Path, overwrite: bool) -> dict[Path, Path]:
@@ -88,7 +66,12 @@ def run(args: argparse.Namespace) -> int:
     settings = load_settings(vars(args))
     destinations = settings.out or ("-",)
     require_opencv("reading pictures")
-    pictures, problems = _find_pictures(args.paths, skip=settings.annotate)
+    if settings.annotate:
+        require_pillow("--annotate")
+    search = PictureSearch(args.paths, skip=settings.annotate)
+    pictures, problems = search.pictures, search.problems
+    for reason, paths in search.left_out.items():
+        log.warning("left out, %s: %s", reason, name_some(paths))
     for problem in problems:
         log.error("%s", problem)
     if not pictures:
@@ -121,4 +104,6 @@ def run(args: argparse.Namespace) -> int:
                 raise
     if args.labels is not None and located:
         write_labels(args.labels, located)
+        if doubtful := [picture for picture, sample in located if sample.face and not is_label(sample)]:
+            log.warning("left unlabelled, as an eye is shut, hidden or badly fitted: %s", name_some(doubtful))
     return int(bool(problems) or outputs.failed)

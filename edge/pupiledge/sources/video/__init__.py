@@ -1,0 +1,5 @@
+"""Video files, read with PyAV."""
+
+from pupiledge.sources.video.source import VideoSource
+
+__all__ = ["VideoSource"]

@@ -1,0 +1,64 @@
+"""A decoded frame as upright grey pixels from 0 to 255, made without computing its colours."""
+
+from typing import Any
+
+import numpy as np
+
+from pupiledge.sources.base import Size
+from pupiledge.sources.video.containers import Matrix
+
+_LUMA_FIRST = {"nv12", "nv21", "gray", *(f"yuv{j}{ratio}p" for j in ("", "j", "a") for ratio in (411, 420, 422, 444))}
+_FULL_RANGE = 2  # AVCOL_RANGE_JPEG
+
+
+def _first_plane(frame: Any) -> np.ndarray:
+    plane = frame.planes[0]
+    rows = np.frombuffer(plane, np.uint8, frame.height * plane.line_size).reshape(frame.height, -1)
+    return rows[:, : frame.width]
+
+
+def _stretched(luma: np.ndarray) -> np.ndarray:
+    """16 to 235 becomes 0 to 255. This arithmetic is vectorised, and a look-up table is not."""
+    grey = np.clip(luma, np.uint8(16), np.uint8(235))
+    grey -= np.uint8(16)
+    extra = np.multiply(grey, np.uint16(42), dtype=np.uint16)  # 255/219 is 1 + 42/256
+    extra += np.uint16(128)
+    extra >>= np.uint16(8)
+    grey += extra.astype(np.uint8)
+    return grey
+
+
+class GreyMaker:
+    """Every picture gets `size`, or else the size of the first, so that coordinates mean the same throughout."""
+
+    def __init__(self, av: Any, matrix: Matrix, size: Size | None) -> None:
+        self._av, self._size, self._stretches = av, size, size is not None
+        self._converter, self._scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
+        a, b, c, d = matrix
+        self._transposed = abs(b) > abs(a)
+        across, down = (c, b) if self._transposed else (a, d)
+        self._flips = slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1)
+
+    def __call__(self, frame: Any) -> np.ndarray:
+        grey = self._grey(frame)
+        grey = (grey.T if self._transposed else grey)[self._flips]
+        height, width = grey.shape
+        self._size = self._size or (width, height)
+        if (width, height) == self._size:
+            return grey
+        if self._stretches:
+            return self._scaled(grey, *self._size)
+        scale = min(self._size[0] / width, self._size[1] / height)  # a face must keep its shape
+        width, height = max(round(width * scale), 1), max(round(height * scale), 1)
+        return np.pad(self._scaled(grey, width, height), ((0, self._size[1] - height), (0, self._size[0] - width)))
+
+    def _grey(self, frame: Any) -> np.ndarray:
+        pixels = frame.format.name
+        if pixels not in _LUMA_FIRST or frame.planes[0].line_size < 0:
+            return _first_plane(self._converter.reformat(frame, format="gray"))
+        is_full = pixels.startswith(("yuvj", "gray")) or getattr(frame, "color_range", 0) == _FULL_RANGE  # PyAV 12
+        return _first_plane(frame) if is_full else _stretched(_first_plane(frame))
+
+    def _scaled(self, grey: np.ndarray, width: int, height: int) -> np.ndarray:
+        frame = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), format="gray")
+        return _first_plane(self._scaler.reformat(frame, width, height, interpolation="AREA"))

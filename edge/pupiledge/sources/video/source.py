@@ -1,0 +1,121 @@
+"""A video file, read frame by frame as fast as the reader asks."""
+
+import itertools
+import os
+from contextlib import ExitStack
+from typing import Any
+
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sources.base import CAMERA_FPS, Frame, Size
+from pupiledge.sources.spec import FORMS
+from pupiledge.sources.video.containers import UPRIGHT, Matrix, is_cut_short, mp4_matrix, unpack_matrix
+from pupiledge.sources.video.decoding import Decoder
+from pupiledge.sources.video.losses import Losses
+from pupiledge.sources.video.luma import GreyMaker
+from pupiledge.system.extras import require_pyav
+from pupiledge.system.limits import MAX_SIDE
+
+_NO_TIMESTAMPS = 0x80  # AVFMT_NOTIMESTAMPS
+_FASTEST_FPS = 500  # a stated rate above this is only the tick of the file's clock
+
+
+def _holds_no_timing(container_format: Any) -> bool:
+    """FFmpeg makes up 25 frames a second for bare streams and for pictures put end to end."""
+    is_pictures = container_format.name.endswith(("_pipe", "image2", "mpjpeg"))
+    return is_pictures or bool(container_format.flags & _NO_TIMESTAMPS)
+
+
+def _stated_fps(stream: Any) -> float:
+    rates = (stream.guessed_rate, stream.average_rate)
+    return next((float(rate) for rate in rates if rate and rate <= _FASTEST_FPS), CAMERA_FPS)
+
+
+class VideoSource:
+    """`size` scales the frames. `fps` replaces the file's own timing."""
+
+    live = False
+    dropped = 0
+
+    def __init__(self, path: str, size: Size | None = None, fps: float | None = None) -> None:
+        if os.path.isdir(path):
+            raise PupiledgeError(f"{path} is a folder; for still pictures use pupiledge locate")
+        if not os.path.exists(path):
+            raise PupiledgeError(f"{path}: no such file; a source is {FORMS}")
+        if not os.access(path, os.R_OK):
+            raise PupiledgeError(f"{path}: no permission to read it")
+        self._av = av = require_pyav("reading a video")
+        self._path, self._losses = path, Losses(path)
+        self._is_cut = is_cut_short(path)
+        with ExitStack() as opened:
+            stream = self._open_stream(opened)
+            if fps is None and _holds_no_timing(stream.container.format):
+                raise UsageError(f"{path} holds no timing: give the rate that it was recorded at, such as --fps 30")
+            self._check_size(stream.codec_context)
+            self.fps = fps or _stated_fps(stream)
+            self._seconds = None if fps else (stream.container.duration or 0) / av.time_base
+            self._decoder = Decoder(av, stream, self._losses, self.fps, own_timing=fps is None)
+            frames = iter(self._decoder)
+            if (first := next(frames, None)) is None:
+                raise self._unreadable()
+            self._frames = itertools.chain([first], frames)
+            self._to_grey = GreyMaker(av, self._matrix(stream, first[0]), size)
+            self._opened = opened.pop_all()
+
+    @property
+    def failed(self) -> bool:
+        return self._losses.any
+
+    @property
+    def progress(self) -> str:
+        """Such as "3.2 s of 10.0 s"."""
+        return f"{self._decoder.t:.1f} s" + (f" of {self._seconds:.1f} s" if self._seconds else "")
+
+    def wait_until_open(self, timeout: float) -> bool:
+        return True
+
+    def read(self, timeout: float) -> Frame:
+        for frame, t in self._frames:
+            self._check_size(frame)
+            return Frame(self._to_grey(frame), t)
+        if self._is_cut or self._decoder.ended_early:
+            self._losses.cut_short(self._decoder.t)
+            self._is_cut = self._decoder.ended_early = False  # told once
+        self._losses.tell()
+        raise EOFError
+
+    def close(self) -> None:
+        self._losses.tell()
+        self._frames = itertools.chain()
+        self._opened.close()
+
+    def _open_stream(self, opened: ExitStack) -> Any:
+        # "file:", because FFmpeg takes what stands before a colon for a protocol. With sortdts it reads an AVI by its
+        # index, so that damage does not shift the times of all later frames.
+        options = {"fflags": "+sortdts"} if self._path.lower().endswith(".avi") else {}
+        try:
+            with self._av.logging.Capture() as messages:
+                container = self._av.open(f"file:{self._path}", container_options=options, metadata_errors="replace")
+        except self._av.FFmpegError as error:
+            raise self._unreadable() from error
+        opened.callback(container.close)
+        streams = [stream for stream in container.streams.video if stream.codec_context is not None]
+        if not streams or container.format.name == "tty":  # FFmpeg would play a text file
+            raise self._unreadable()
+        if any(name == container.format.name == "matroska,webm" for _, name, _ in messages):
+            self._losses.damaged(0)  # it has read ahead, and skipped something
+        return max(streams, key=lambda stream: bool(stream.average_rate))  # cover art has no rate
+
+    def _matrix(self, stream: Any, frame: Any) -> Matrix:
+        if self._av.library_versions["libavcodec"] < (60, 31) and "mp4" in stream.container.format.name:
+            return mp4_matrix(self._path, stream.id)
+        attached = frame.side_data.get("DISPLAYMATRIX")
+        return UPRIGHT if attached is None else unpack_matrix(bytes(attached))
+
+    def _check_size(self, picture: Any) -> None:
+        if max(picture.width, picture.height) > MAX_SIDE:
+            raise PupiledgeError(f"{self._path}: its frames are larger than the limit of {MAX_SIDE}x{MAX_SIDE} pixels")
+
+    def _unreadable(self) -> PupiledgeError:
+        if self._is_cut:
+            return PupiledgeError(f"{self._path} is cut short, and no frame of it can be read")
+        return PupiledgeError(f"{self._path}: not a video that can be decoded, or a damaged one")

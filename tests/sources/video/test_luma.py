@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from pupiledge.sources.video.containers import mp4_matrix
+from support.videos import encode, read_all, set_display_matrix
+
+RAMP = np.tile(np.linspace(0, 255, 322).round().astype(np.uint8), (50, 1))
+UPRIGHT = np.kron(np.arange(6, dtype=np.uint8).reshape(2, 3) * 50, np.ones((16, 16), np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels", "full_range"),
+    [
+        ("limited.mkv", "ffv1", "yuv420p", False),
+        ("full.mkv", "ffv1", "yuv420p", True),
+        ("deep.mkv", "ffv1", "yuv420p10le", False),
+        ("deep_full.mkv", "ffv1", "yuv420p10le", True),
+        ("grey.mkv", "ffv1", "gray", False),
+        ("packed.avi", "rawvideo", "yuyv422", False),
+        ("rgb.mov", "png", "rgb24", False),
+        ("jpeg.avi", "mjpeg", "yuvj422p", False),
+    ],
+)
+def test_every_pixel_format_spans_0_to_255_at_an_odd_size(tmp_path, source, name, codec, pixels, full_range):
+    ramp = RAMP[:49, : 322 if pixels == "yuyv422" else 321]
+    path = encode(tmp_path / name, [ramp], codec, pixels=pixels, full_range=full_range)
+    grey = source(str(path)).read(0).grey
+    assert grey.dtype == np.uint8 and np.abs(grey.astype(int) - ramp).max() <= (3 if codec == "mjpeg" else 1)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored"),
+    [
+        ((1, 0, 0, 1), UPRIGHT),
+        ((0, 1, -1, 0), np.rot90(UPRIGHT)),  # a phone held upright
+        ((-1, 0, 0, -1), np.rot90(UPRIGHT, 2)),
+        ((0, -1, 1, 0), np.rot90(UPRIGHT, 3)),
+        ((-1, 0, 0, 1), np.fliplr(UPRIGHT)),
+        ((1, 0, 0, -1), np.flipud(UPRIGHT)),
+        ((0, 1, 1, 0), UPRIGHT.T),
+        ((0, -1, -1, 0), np.rot90(UPRIGHT, 2).T),
+    ],
+)
+def test_every_display_matrix_is_obeyed(tmp_path, source, matrix, stored):
+    path = encode(tmp_path / "phone.mp4", [stored] * 2)
+    set_display_matrix(path, *matrix)
+    errors = [np.abs(frame.grey.astype(int) - UPRIGHT).mean() for frame in read_all(source(str(path)))]
+    assert len(errors) == 2 and max(errors) < 3
+    assert mp4_matrix(str(path), 1) == tuple(entry << 16 for entry in matrix)
+
+
+def test_after_a_change_of_size_frames_keep_the_first_size_and_their_shape(tmp_path, source):
+    parts = [UPRIGHT, UPRIGHT.repeat(2, 0).repeat(2, 1), UPRIGHT[:, :32]]
+    streams = [encode(tmp_path / "part.h264", [part]).read_bytes() for part in parts]
+    (tmp_path / "all.h264").write_bytes(b"".join(streams))
+    greys = np.array([frame.grey for frame in read_all(source(str(tmp_path / "all.h264"), fps=30))], int)
+    assert np.abs(greys - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (0, 16)))]).mean(axis=(1, 2)).max() < 3

@@ -1,0 +1,28 @@
+import numpy as np
+
+from pupiledge import Eye, Sample
+from pupiledge.viewers.drawing import INVALID_BGR, VALID_BGR, draw
+
+GREY = np.full((200, 400), 100, np.uint8)
+
+
+def face(x, number, y=120, valid=True):
+    return Sample(True, Eye(x + 80, y, 0, 0, 1, 1, valid), Eye(x, y, 0, 0, 1, 1, True), id=number)
+
+
+def test_every_face_is_drawn_and_numbered_if_there_are_several():
+    def foreheads(first, second):
+        picture = draw(GREY, face(40, first)._replace(others=(face(240, second, valid=False),)))
+        assert [tuple(picture[120, x]) for x in (40, 120, 240, 320)] == [VALID_BGR] * 3 + [INVALID_BGR]
+        return picture[:105, :200], picture[:105, 200:]
+
+    (one, two), (swapped_two, swapped_one) = foreheads(1, 2), foreheads(2, 1)
+    assert np.array_equal(one, swapped_one) and np.array_equal(two, swapped_two) and not np.array_equal(one, two)
+    assert (draw(GREY, face(40, 1))[:105] == 100).all()
+
+
+def test_a_face_over_the_edge_is_drawn_as_far_as_it_shows():
+    whole = draw(GREY, face(100, 1, y=100))
+    for left, top, right, bottom in [(103, 97, 400, 200), (0, 0, 178, 103), (300, 150, 400, 200), (0, 0, 50, 50)]:
+        part = draw(GREY[top:bottom, left:right], face(100 - left, 1, y=100 - top))
+        assert np.array_equal(part, whole[top:bottom, left:right])
