@@ -2,60 +2,78 @@
 
 import difflib
 import tomllib
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from importlib.resources import files
-from math import isfinite
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args
+
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic_core import ErrorDetails, to_json
 
 from pupiledge.errors import UsageError
 from pupiledge.model.parts import CORNER_POINTS, EYE_POINTS, FERNS_PER_GATE, Thresholds
 
 RECIPES = Path(str(files("pupiledge_models") / "recipes"))
 
+_UNKNOWN_KEY = "unexpected_keyword_argument"
+_WORDINGS = {
+    "missing": "is missing",
+    "dataclass_type": "must be a table",
+    "tuple_type": "must be a list",
+    "int_type": "must be a whole number, not {input!r}",
+    "float_type": "must be a number, not {input!r}",
+    "bool_type": "must be true or false, not {input!r}",
+    "greater_than_equal": "must be at least {ge:.10g}, not {input}",
+    "less_than_equal": "must be at most {le:.10g}, not {input}",
+}
 
-def _within(low: float, high: float, default: Any = MISSING) -> Any:
-    return field(default=default, metadata={"range": (low, high)})
+
+def _within(low: float, high: float) -> Any:
+    return Field(ge=low, le=high)
+
+
+Share = Annotated[float, _within(0, 1)]
+PointName = Annotated[str, BeforeValidator(lambda point: str(point) if type(point) is int else point)]
 
 
 @dataclass(frozen=True)
 class Patches:
-    at: tuple[str, ...]  # iBUG numbers, or names of eye points
-    side: float = _within(0.05, 4)  # in eye distances
+    at: tuple[PointName, ...]  # iBUG numbers, or names of eye points
+    side: Annotated[float, _within(0.05, 4)]  # in eye distances
     tones: bool = False
 
 
 @dataclass(frozen=True)
 class StageRecipe:
     patches: tuple[Patches, ...]
-    hidden: tuple[int, ...] = _within(1, 1024, ())
-    passes: int = _within(1, 1000, 1)  # over the pictures, each time from new starts
+    hidden: tuple[Annotated[int, _within(1, 1024)], ...] = ()
+    passes: Annotated[int, _within(1, 1000)] = 1  # over the pictures, each time from new starts
     moves: bool = True
     scores: bool = False
-    reach: float = _within(0.01, 10, 0.5)  # in eye distances; a shape further from the truth counts as lost
-    gate: float = _within(-32, 32, -32.0)
-    shake: float = _within(0, 1, 0.0)  # extra noise on the points in training, in eye distances
+    reach: Annotated[float, _within(0.01, 10)] = 0.5  # in eye distances; a shape further off counts as lost
+    gate: Annotated[float, _within(-32, 32)] = -32.0
+    shake: Share = 0.0  # extra noise on the points in training, in eye distances
 
 
 @dataclass(frozen=True)
 class CascadeRecipe:
     stages: tuple[StageRecipe, ...]
-    pictures: int = _within(10, 10_000_000)
-    ridge: float = _within(1e-9, 1e9)  # lambda
-    start_spread: float = _within(0, 1)  # in eye distances
-    learning_rate: float = _within(1e-6, 1, 0.002)
-    weight_decay: float = _within(0, 10, 0.05)
-    weight_bits: int = _within(2, 8, 8)  # of the hidden layers
+    pictures: Annotated[int, _within(10, 10_000_000)]
+    ridge: Annotated[float, _within(1e-9, 1e9)]  # lambda
+    start_spread: Share  # in eye distances
+    learning_rate: Annotated[float, _within(1e-6, 1)] = 0.002
+    weight_decay: Annotated[float, _within(0, 10)] = 0.05
+    weight_bits: Annotated[int, _within(2, 8)] = 8  # of the hidden layers
 
 
 @dataclass(frozen=True)
 class DetectorRecipe:
-    ferns: int = _within(4, 1024)
-    windows: int = _within(100, 10_000_000)  # of faces, and as many without
-    scenery: int = _within(10, 1_000_000)  # face-free pictures to mine
-    loss: float = _within(0, 0.5)  # the share of face windows that the gates may turn away
-    slack: int = _within(0, 1000, 0)  # how far every gate is lowered afterwards, for faces unlike the training ones
+    ferns: Annotated[int, _within(4, 1024)]
+    windows: Annotated[int, _within(100, 10_000_000)]  # of faces, and as many without
+    scenery: Annotated[int, _within(10, 1_000_000)]  # face-free pictures to mine
+    loss: Annotated[float, _within(0, 0.5)]  # the share of face windows that the gates may turn away
+    # How far every gate is lowered afterwards, for faces unlike the training ones.
+    slack: Annotated[int, _within(0, 1000)] = 0
 
     def __post_init__(self) -> None:
         if self.ferns % FERNS_PER_GATE:
@@ -64,13 +82,13 @@ class DetectorRecipe:
 
 @dataclass(frozen=True)
 class SvrRecipe:
-    eyes: int = _within(20, 1_000_000)
-    patches: int = _within(2, 729)  # drawn from each eye
-    sigma: float = _within(0.5, 13)  # of the Gaussian labels, in samples of the 51x51 area
-    cost: float = _within(1e-6, 1e3)  # the SVR's C
-    epsilon: float = _within(0, 0.5)
-    slid_iris: float = _within(0, 1, 0.0)  # the share of eyes whose iris is moved sideways
-    prior: float = _within(0, 1, 0.0)  # the weight of where pupils usually lie; the paper has none
+    eyes: Annotated[int, _within(20, 1_000_000)]
+    patches: Annotated[int, _within(2, 729)]  # drawn from each eye
+    sigma: Annotated[float, _within(0.5, 13)]  # of the Gaussian labels, in samples of the 51x51 area
+    cost: Annotated[float, _within(1e-6, 1e3)]  # the SVR's C
+    epsilon: Annotated[float, _within(0, 0.5)]
+    slid_iris: Share = 0.0  # the share of eyes whose iris is moved sideways
+    prior: Share = 0.0  # the weight of where pupils usually lie; the paper has none
     equalise: bool = False
     blur: bool = False
     sobel: bool = False
@@ -80,18 +98,19 @@ class SvrRecipe:
 class Synthesis:
     """The share of training pictures that gets each change."""
 
-    slid_iris: float = _within(0, 1, 0.0)
-    painted_gaze: float = _within(0, 1, 0.0)
-    lowered_lid: float = _within(0, 1, 0.0)
-    shut_lid: float = _within(0, 1, 0.0)
-    glasses: float = _within(0, 1, 0.0)
-    glare: float = _within(0, 1, 0.0)
-    shadow: float = _within(0, 1, 0.0)
-    cover: float = _within(0, 0.25, 0.0)  # four times as many faces get one
-    head_turn: float = _within(0, 1, 0.0)
-    background: float = _within(0, 1, 0.0)
+    slid_iris: Share = 0.0
+    painted_gaze: Share = 0.0
+    lowered_lid: Share = 0.0
+    shut_lid: Share = 0.0
+    glasses: Share = 0.0
+    glare: Share = 0.0
+    shadow: Share = 0.0
+    cover: Annotated[float, _within(0, 0.25)] = 0.0  # four times as many faces get one
+    head_turn: Share = 0.0
+    background: Share = 0.0
 
 
+@with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this
 @dataclass(frozen=True)
 class Recipe:
     joint_eyes: bool
@@ -100,9 +119,9 @@ class Recipe:
     face: CascadeRecipe
     eye: CascadeRecipe
     thresholds: Thresholds
-    seed: int = _within(0, 2**32)
-    validation_share: float = _within(0, 0.9)
-    face_points: tuple[int, ...] = _within(0, 67)
+    seed: Annotated[int, _within(0, 2**32)]
+    validation_share: Annotated[float, _within(0, 0.9)]
+    face_points: tuple[Annotated[int, _within(0, 67)], ...]
     svr: SvrRecipe | None = None
 
     def __post_init__(self) -> None:
@@ -142,35 +161,34 @@ def read_recipe(name: str | Path) -> Recipe:
 
 
 def recipe_from(table: dict[str, Any]) -> Recipe:
-    return _build(Recipe, table, "")
+    """Raises a ValueError of one line, which names the first mistake."""
+    try:
+        # Only from JSON does strict validation take a list for a tuple and a table for a class.
+        return TypeAdapter(Recipe).validate_json(to_json(table))
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the misspelling is the better clue.
+        mistake = min(error.errors(), key=lambda mistake: mistake["type"] != _UNKNOWN_KEY)
+        raise ValueError(_in_words(mistake)) from error
 
 
-def _build(kind: Any, value: Any, key: str, limits: tuple[float, float] | None = None) -> Any:
-    if get_origin(kind) is UnionType:  # an optional table
-        return None if value is None else _build(get_args(kind)[0], value, key)
-    if is_dataclass(kind):
-        return _build_table(kind, value, key)
-    if get_origin(kind) is tuple:
-        if not isinstance(value, list | tuple):
-            raise ValueError(f"{key} must be a list")
-        return tuple(_build(get_args(kind)[0], item, f"{key}[{i}]", limits) for i, item in enumerate(value))
-    if type(value) is int and kind in (float, str):
-        value = kind(value)
-    if type(value) is not kind or (kind is float and not isfinite(value)):
-        raise ValueError(f"{key} must be of type {kind.__name__}, not {value!r}")
-    if limits and not limits[0] <= value <= limits[1]:
-        raise ValueError(f"{key} must be from {limits[0]} to {limits[1]}, not {value}")
-    return value
+def _in_words(mistake: ErrorDetails) -> str:
+    path = mistake["loc"]
+    if mistake["type"] == _UNKNOWN_KEY:
+        nearest = difflib.get_close_matches(str(path[-1]).lower(), _keys_of(path[:-1]), 1, 0)[0]
+        return f"{_dotted(path)} is not a setting; the nearest is {_dotted((*path[:-1], nearest))}"
+    if mistake["type"] == "value_error":
+        return str(mistake["ctx"]["error"])
+    wording = _WORDINGS.get(mistake["type"], "is wrong: {msg}, not {input!r}")
+    return f"{_dotted(path) or 'the recipe'} {wording.format(**mistake, **mistake.get('ctx', {}))}"
 
 
-def _build_table(kind: Any, table: Any, key: str) -> Any:
-    if not isinstance(table, dict):
-        raise ValueError(f"{key} must be a table")
-    known, prefix = {entry.name: entry for entry in fields(kind)}, f"{key}." if key else ""
-    for name in table.keys() - known.keys():
-        nearest = difflib.get_close_matches(name.lower(), known, 1, 0)[0]
-        raise ValueError(f"{prefix}{name} is not a setting; the nearest is {prefix}{nearest}")
-    for name, entry in known.items():
-        if name not in table and entry.default is MISSING:
-            raise ValueError(f"{prefix}{name} is missing")
-    return kind(**{n: _build(known[n].type, v, prefix + n, known[n].metadata.get("range")) for n, v in table.items()})
+def _dotted(path: tuple[int | str, ...]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+
+
+def _keys_of(path: tuple[int | str, ...]) -> list[str]:
+    table: Any = Recipe
+    for name in (part for part in path if isinstance(part, str)):
+        kind = table.__annotations__[name]
+        table = kind if is_dataclass(kind) else get_args(kind)[0]  # a list of tables, or an optional one
+    return [entry.name for entry in fields(table)]
