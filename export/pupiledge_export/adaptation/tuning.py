@@ -8,10 +8,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from pupiledge import Tracker
 from pupiledge.engine import choose_kernels
@@ -20,9 +18,10 @@ from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAI
 from pupiledge_export.adaptation.thawing import freeze, thaw
 from pupiledge_export.recipe import Recipe, StageRecipe
 from pupiledge_export.training.descent import Task, output_units
-from pupiledge_export.training.network import Lesson, Network
+from pupiledge_export.training.network import Lesson
 from pupiledge_export.training.portraits import Portrait
 from pupiledge_export.training.tasks import eye_task
+from pupiledge_export.training.threads import one_thread
 
 PICTURES_PER_FRAME = 80
 FEWEST_PICTURES, MOST_PICTURES = 6000, 40_000
@@ -40,8 +39,7 @@ log = logging.getLogger("pupiledge.training")
 def tuned_eyes(tracker: Tracker, recipe: Recipe, portraits: Sequence[Portrait], rng: np.random.Generator) -> Cascade:
     """The tracker's eye cascade, with the same patches and layer sizes, and so the same speed."""
     count = min(max(PICTURES_PER_FRAME * len(portraits), FEWEST_PICTURES), MOST_PICTURES)
-    cv2.setNumThreads(1)  # as in training: threads only slow such small pictures and matrices down
-    with threadpool_limits(1):
+    with one_thread():
         kernels, joint = choose_kernels(), recipe.joint_eyes
         new, _ = eye_task(kernels, varied(portraits, joint, count, rng, FOR_NEW_FRAMES), recipe)
         rehearsed = varied([ordinary_portrait(tracker)], joint, int(REHEARSAL * count), rng, FOR_ONE_PORTRAIT)
@@ -65,21 +63,22 @@ class _StageTuner:
         self._is_logit = np.array([False] * self._step_count + list(new.is_logit) * settings.scores)
 
     def tuned(self, rounds: int) -> Stage:
+        from pupiledge_export.training.learning import Learner
+
         sample = self._round(4 * ROUND)
         units = output_units(sample, self._step_count, self._is_logit).astype(np.float32)
-        sizes = [sample.features.shape[1], *(len(layer.weights) for layer in self._stage.layers)]
         # Weights cannot change the output at the centre, and biases learn slowly: so centre on what should not change.
         centre = self._lesson(self._old, ROUND).features.mean(axis=0)
-        network = Network(sizes, centre, self._step_count, self._is_logit, self._rng)
-        thaw(network, self._stage, units)
-        former = [weights.copy() for weights in network.weights]
+        former = thaw(self._stage, units, centre)
+        learner = Learner(former, self._step_count, self._is_logit)
         rate = LEARNING_RATE if self._stage.moves else JUDGE_RATE
         for index in range(rounds):
             lesson, pace = self._round(ROUND), 1 - index / rounds
-            network.learn(lesson._replace(targets=lesson.targets / units), rate * pace, 0.0, None)
-            for weights, before in zip(network.weights, former, strict=True):
-                weights += PULL * pace * (before - weights)
-        return freeze(network, self._stage, units, sample.features)
+            learner.learn(lesson._replace(targets=lesson.targets / units), rate * pace)
+            pairs = zip(learner.network.weights, former.weights, strict=True)
+            pulled = [weights + PULL * pace * (before - weights) for weights, before in pairs]
+            learner.network = learner.network._replace(weights=pulled)
+        return freeze(learner.network, self._stage, units, sample.features)
 
     def _round(self, count: int) -> Lesson:
         rehearsed = int(REHEARSAL * count)

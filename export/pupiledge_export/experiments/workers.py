@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import cv2
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
 
 from pupiledge.errors import PupiledgeError
 from pupiledge_export.training.parallel import explaining_lack_of_memory
+from pupiledge_export.training.threads import one_thread
 
 CONNECT_SECONDS = 10
 
@@ -51,12 +50,10 @@ def run_all(title: str, work: Callable[..., Result], calls: Iterable[tuple[Any, 
 
 
 def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
-    """One thread gives the same sums wherever a job runs."""
-    cv2.setNumThreads(1)
     training_log = logging.getLogger("pupiledge.training")
     training_log.setLevel(logging.WARNING)
     try:
-        with threadpool_limits(1):
+        with one_thread():
             return work(*arguments)
     finally:
         training_log.setLevel(logging.NOTSET)

@@ -111,19 +111,23 @@ class _StageTrainer:
 
     def _learn(self, sample: Lesson, units: np.ndarray) -> Network:
         sizes = [sample.features.shape[1], *self._settings.hidden, len(units)]
-        network = Network(sizes, sample.features.mean(axis=0), self._step_count, self._is_logit, self._rng)
-        chunks = self._chunks(self._settings.passes) if self._settings.hidden or self._settings.scores else []
+        network = Network.random(sizes, sample.features.mean(axis=0), self._rng)
+        if not (self._settings.hidden or self._settings.scores):
+            return network  # the ridge fit does all the work
+        from pupiledge_export.training.learning import Learner
+
+        learner, chunks = Learner(network, self._step_count, self._is_logit), self._chunks(self._settings.passes)
         for index, which in enumerate(counted(chunks, self.title)):
             lesson, done = self._lesson(which), index / len(chunks)
             bits = self._recipe.weight_bits if self._settings.hidden and done >= ROUNDED_FROM else None
             rate = self._recipe.learning_rate * (1 - done)
-            network.learn(lesson._replace(targets=lesson.targets / units), rate, self._recipe.weight_decay, bits)
-        return network
+            learner.learn(lesson._replace(targets=lesson.targets / units), rate, self._recipe.weight_decay, bits)
+        return learner.network
 
     def _scale_hidden(self, network: Network, sample: Lesson) -> tuple[list[FloatLayer], np.ndarray, np.ndarray]:
         """The hidden layers, scaled to fill 0 to 127, and the map from the last of them to the network's outputs."""
         layers: list[FloatLayer] = []
-        activations = network.activations(sample.features, network.weights)
+        activations = network.activations(sample.features)
         weights = network.weights[0].astype(np.float64) / INPUT_SPREAD
         biases = network.biases[0] - weights @ network.centre
         for depth in range(1, len(network.weights)):

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 
-import cv2
 from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
 
 from pupiledge.errors import PupiledgeError
 from pupiledge_export.training.run import Run
+from pupiledge_export.training.threads import one_thread
 
 PARTS = ("eye", "face", "svr")
 
@@ -35,7 +34,5 @@ def explaining_lack_of_memory() -> Iterator[None]:
 def _train_part(run: Run, part: str) -> None:
     logging.basicConfig(format="%(message)s")  # a worker process starts with no logging
     logging.getLogger("pupiledge").setLevel(logging.INFO)
-    # The pictures and matrices are too small to share out, and one thread gives the same sums every time.
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
+    with one_thread():
         getattr(run, part)

@@ -16,9 +16,9 @@ def hidden_bits(first_layer_bits: int, depth: int) -> int:
 
 
 def rounded_rows(weights: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """Whole numbers of so many bits, and the scale of each row."""
-    scales = np.maximum(np.abs(weights).max(axis=1), 1e-12) / (2 ** (bits - 1) - 1)
-    return np.rint(weights / scales[:, None]), scales
+    """Whole numbers of so many bits, and the scale of each row. It takes JAX's arrays too."""
+    scales = abs(weights).max(axis=1).clip(1e-12) / (2 ** (bits - 1) - 1)
+    return (weights / scales[:, None]).round(), scales
 
 
 class FloatLayer(NamedTuple):

@@ -25,7 +25,6 @@ from pupiledge_export.datasets import read_faces
 from pupiledge_export.recipe import Patches, StageRecipe, Synthesis, recipe_from
 from pupiledge_export.synthesis.camera import warp
 from pupiledge_export.training.descent import train_stage, with_stage
-from pupiledge_export.training.network import Network
 from pupiledge_export.training.tasks import eye_task
 
 SCENE = DemoScene((320, 240))
@@ -148,9 +147,7 @@ def test_thawing_and_freezing_keep_what_a_stage_computes():
         features = task.shapes(earlier, np.arange(300), rng).features(stage.patches)
         expected = regress(stage.layers, features) / ONE_Q12
         units = expected.std(axis=0)
-        sizes = [features.shape[1], *(len(layer.weights) for layer in stage.layers)]
-        network = Network(sizes, features.mean(axis=0), 0, np.zeros(len(units), bool), rng)
-        thaw(network, stage, units)
+        network = thaw(stage, units, features.mean(axis=0))
         again = regress(freeze(network, stage, units, features).layers, features) / ONE_Q12
         assert (abs(again - expected).mean(axis=0) < 0.1 * units).all()
 
