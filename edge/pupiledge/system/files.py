@@ -5,13 +5,12 @@ import glob
 import itertools
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pupiledge.errors import UsageError
-
-_scratch_numbers = itertools.count()
 
 
 def check_target(path: Path, inputs: Iterable[str | Path], *, overwrite: bool) -> None:
@@ -58,7 +57,8 @@ def replacing(path: Path) -> Iterator[Path]:
     If the process is killed first, the next one that writes in this folder removes the scratch file.
     """
     _remove_abandoned_scratch(path.parent.absolute())
-    scratch = path.with_name(f"{_scratch_prefix()}{os.getpid()}-{next(_scratch_numbers)}.part{path.suffix}")
+    stem = zlib.crc32(os.fsencode(path.stem))  # short whatever the name, and shared by the two files of a bundle
+    scratch = path.with_name(f"{_scratch_prefix()}{os.getpid()}-{stem}.part{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb") as written:
