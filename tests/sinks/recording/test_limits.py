@@ -148,3 +148,16 @@ def test_a_damaged_list_deletes_nothing_else(tmp_path, listed):
     (folder / ".a.jsonl.kept").write_text(listed)
     run(f"{folder}/a.jsonl{KEEP}", 600)
     assert (tmp_path / "notes").exists() and (folder / "notes").exists() and not (folder / "a.jsonl").exists()
+
+
+def test_a_name_that_is_used_again_counts_as_new(tmp_path, monkeypatch):
+    times = iter(["noon", "one", "noon", "two", "three"])
+    monkeypatch.setattr(time, "strftime", lambda *_: next(times))
+    destination = f"{tmp_path}/{{time}}.jsonl?split=50kB&keep=100kB"
+    run(destination, 1)
+    run(destination, 80)
+    (tmp_path / "noon.jsonl").unlink()
+    run(destination, 80, first=100)
+    while (tmp_path / "one.jsonl").exists() and (tmp_path / "noon.jsonl").exists():
+        run(destination, 120)
+    assert (tmp_path / "noon.jsonl").exists()

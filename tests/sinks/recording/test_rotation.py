@@ -169,3 +169,12 @@ def test_a_slow_last_sync_neither_holds_up_the_end_nor_is_a_loss(path, monkeypat
         rig.record(1)
     card_is_done.set()
     assert not rig.failed
+
+
+def test_a_moved_file_is_written_on_while_no_other_can_be_made(path, tmp_path):
+    with Rig(path) as rig:
+        rig.record(1)
+        path.parent.rename(tmp_path / "moved")
+        path.parent.touch()
+        rig.record(2)
+    assert seqs(tmp_path / "moved" / path.name) == [0, 1, 2] and not rig.failed
