@@ -21,6 +21,7 @@ DEVICE_COMMANDS = {
     "bench": "time this machine",
 }
 WORKSTATION_COMMANDS = {
+    "render": "draw heads with exact labels, to train and test on",
     "train": "train a model, or adapt one to your own camera",
     "export": "write a trained model as a bundle",
     "evaluate": "score models on labelled pictures",
