@@ -145,3 +145,12 @@ def test_an_invalid_eye_is_no_label_and_training_reads_the_rest(tmp_path, scene)
     assert result.returncode == 0 and "1 (covered.png)" in result.stderr
     plain_csv.read(tmp_path / "labels.csv", labels := Labels())
     assert (len(labels.faces(tmp_path)), labels.unlabelled) == (1, 1)
+
+
+def test_further_faces_get_records_but_no_labels(tmp_path, scene):
+    smaller = np.pad(cv2.resize(scene.frame(0), (480, 360)), ((0, 120), (0, 0)))
+    cv2.imwrite(str(tmp_path / "two.png"), np.hstack([scene.frame(0), smaller]))
+    result = pupiledge("locate", "two.png", "--faces", 2, "--labels", "labels.csv", cwd=tmp_path)
+    assert [record["left"]["x"] > 640 for record in result.records] == [False, True]
+    _, row = csv.reader((tmp_path / "labels.csv").read_text().splitlines())
+    assert float(row[1]) == pytest.approx(result.records[0]["right"]["x"], abs=0.011)

@@ -32,7 +32,7 @@ _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
 
 
 def _tracker_options(settings: Settings) -> dict:
-    return {name: getattr(settings, name) for name in ("model", "backend", "eyes", "smoothing")}
+    return {name: getattr(settings, name) for name in ("model", "backend", "eyes", "smoothing", "faces")}
 
 
 def _load_tracker(settings: Settings) -> Tracker:

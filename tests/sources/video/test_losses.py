@@ -111,6 +111,13 @@ def test_a_cut_between_two_frames_is_told(tmp_path, play, caplog, name, header):
     assert len(play(path)[0]) == 80 and f"{name} is cut short" in caplog.text
 
 
+def test_a_broken_chain_of_fragments_is_told(tmp_path, play):
+    path = make(tmp_path, "fragments.mp4")
+    blank(path, path.read_bytes().rfind(b"moof") - 4, 16)
+    times, places = play(path)
+    assert (len(times), places) == (75, [2.47])
+
+
 def test_a_lost_start_is_placed(tmp_path, play):
     path = make(tmp_path, "h264.ts")
     path.write_bytes(path.read_bytes()[packet_places(path)[5][0] :])

@@ -22,6 +22,12 @@ def test_a_video_gives_a_record_for_every_frame(clip, scene):
     assert pupiledge("track", clip).records != result.records
 
 
+def test_several_faces_are_followed_when_asked(tmp_path, scene):
+    path = encode(tmp_path / "two.mp4", [np.hstack([scene.frame(0)] * 2)] * 45)
+    result = pupiledge("track", path, "--faces", 2)
+    assert {record["id"] for record in result.records[-2:]} == {1, 2}
+
+
 def test_size_and_rate_apply_to_a_video(clip, source):
     video = source(str(clip), size=(320, 240), fps=100)
     frames = [video.read(0) for _ in range(3)]
