@@ -48,7 +48,7 @@ def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
         found = layout.read_manifest(folder)
         if differences := [name for name in manifest if found.get(name) != manifest[name]]:
             raise UsageError(f"{folder} holds renders that differ in {' and '.join(differences)}; name a new folder")
-    elif folder.exists() and any(path.name != layout.LANDMARKS for path in folder.iterdir()):
+    elif folder.exists() and any(path.name != layout.LANDMARKS for path in folder.glob("[!.]*")):
         raise UsageError(f"{folder} holds other files and is left as it is; name a new folder")
 
 

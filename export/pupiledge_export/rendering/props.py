@@ -1,4 +1,4 @@
-"""What is on and about the head: teeth, shoulders, hanging hair, a mask, glasses and a hand. All in the head's space."""
+"""What is on and about the head: teeth, shoulders, hanging hair, a mask, glasses and a hand. In the head's space."""
 
 from functools import lru_cache
 

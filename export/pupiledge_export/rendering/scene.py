@@ -13,7 +13,7 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Person:
-    """The seed decides the shape of the head and eyes, the skin, the hair, the clothes and the style of what is worn."""
+    """The seed decides the head, eyes, skin, hair and clothes, and the style of what is worn."""
 
     seed: int = 0
     skin_tone: float | None = None  # 0 is the lightest and 1 the darkest; None leaves it to the seed

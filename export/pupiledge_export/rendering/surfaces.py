@@ -40,7 +40,7 @@ def _grid_triangles(rows: int, columns: int) -> np.ndarray:
 
 
 def sheet(points: np.ndarray, *details: ArrayLike, normals: ArrayLike | None = None) -> Mesh:
-    """`points` is (rows, columns, 3); `details` fill the columns after the normal. Shaders light the side that shows."""
+    """`points` is (rows, columns, 3); `details` fill the columns after the normal. Both sides are lit."""
     vertices = np.zeros((*points.shape[:2], COLUMNS), np.float32)
     vertices[..., :3] = points
     vertices[..., 3:6] = unit(np.cross(*np.gradient(points, axis=(0, 1)))) if normals is None else normals
@@ -59,7 +59,7 @@ def solid(
     density: ArrayLike = 2.0,
     normals: np.ndarray | None = None,
 ) -> Mesh:
-    """A sheet for `prop.frag`. `weave` is its place in the noise, which `grain` shows; a `density` under 1 has holes."""
+    """A sheet for `prop.frag`. `weave` is its place in the noise, which `grain` shows; `density` < 1 has holes."""
     return sheet(points, *weave, reflectance, gloss, grain, density, normals=normals)
 
 
