@@ -67,13 +67,13 @@ def test_x86_without_avx2_falls_back_to_plain_c(tool, reference):
     assert_same_eyes(trace, reference)
 
 
-def test_the_code_that_asks_for_neon_keeps_to_armv6(arm_python, tool):
-    [extension] = (arm_python("armv6").parent / "site/pupiledge").glob("_native*.so")
-    listing = run(tool("arm-linux-gnueabihf-objdump"), "--disassemble=kernels_neon", extension).stdout
-    assert "getauxval" in listing and not re.search(r"\t(movw|movt|ubfx|vld1)", listing)
-
-
-@pytest.mark.parametrize("flags", ["-march=armv6+fp -marm", "-march=armv7-a+fp -mthumb"])
-def test_neon_compiles_with_the_flags_of_other_32_bit_systems(tool, flags):
+@pytest.mark.parametrize(
+    "flags", ["-march=armv6 -mfpu=vfp -mfloat-abi=hard -marm", "-march=armv6+fp -marm", "-march=armv7-a+fp -mthumb"]
+)
+def test_neon_compiles_and_the_code_that_asks_for_it_keeps_to_the_systems_flags(tool, flags):
     source = CHECKOUT / "edge/native/kernels_neon.c"
-    assert "vld1" in run(tool("arm-linux-gnueabihf-gcc"), *flags.split(), "-O3", "-S", source, "-o", "-").stdout
+    listing = run(tool("arm-linux-gnueabihf-gcc"), *flags.split(), "-O3", "-S", source, "-o", "-").stdout
+    assert "vld1" in listing
+    for directive in ("arch", "fpu"):
+        in_force = re.findall(rf"\.{directive} (\S+)", listing.partition("\nkernels_neon:")[0])
+        assert in_force[-1] == in_force[0]

@@ -20,6 +20,12 @@ def test_one_picture_for_three_seconds_is_frozen(scene, fps, latest):
     assert 3 <= frozen_at(lambda k: scene.frame(0), fps) <= latest
 
 
+def test_the_first_new_picture_ends_a_freeze(scene):
+    watch = FreezeWatch()
+    assert [watch.is_frozen(scene.frame(0), t) for t in range(6)][-1]
+    assert not watch.is_frozen(scene.frame(1), 5.01)
+
+
 @pytest.mark.parametrize("row", [0, 7])
 def test_one_changing_pixel_is_life(scene, row):
     picture = scene.frame(0).copy()

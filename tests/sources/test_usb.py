@@ -53,6 +53,18 @@ def test_a_frame_from_before_a_stall_is_never_handed_out(webcam, filmed, stall_s
     assert (filmed.read(0) is not None) == handed_out
 
 
+def test_a_frame_that_a_stall_held_up_is_dropped(webcam, filmed):
+    filmed.film(1)
+    assert filmed.read(0)
+    capture = webcam.opened[0]
+    reads, exposed = capture.reads, capture._exposed
+    capture._exposed += 2
+    webcam.clock.now += 2
+    capture._queue.append(exposed)
+    until(lambda: capture.reads > reads)
+    assert (filmed.read(0), filmed.dropped) == (None, 1)
+
+
 def test_stall_then_unplug_then_recovery(track, standin, tmp_path):
     webcam = standin("v4l2").Webcam(tmp_path / "state")
     run = track("/dev/video99", program=(sys.executable, STANDINS / "v4l2.py", webcam.state))
