@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.system.extras import require_pyav
 from pupiledge.system.opencv import require_opencv
 
 
@@ -33,15 +34,6 @@ def import_picamera2() -> Any:
     return picamera2
 
 
-def _import_pyav() -> Any:
-    try:
-        import av
-    except ImportError as error:
-        cure = 'run pip install ".[video]" in the source folder, or on a Pi: sudo apt install python3-av'
-        raise PupiledgeError(f"reading a video needs PyAV, the video extra ({error}): {cure}") from error
-    return av
-
-
 PICAMERA2 = Library("picamera2", import_picamera2)
 OPENCV = Library("OpenCV", lambda: require_opencv("a USB camera"))
-PYAV = Library("PyAV", _import_pyav)
+PYAV = Library("PyAV", lambda: require_pyav("reading a video"))
