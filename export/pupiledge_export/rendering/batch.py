@@ -46,7 +46,8 @@ def render_folder(
 def _check_folder(folder: Path, manifest: dict[str, Any]) -> None:
     if (folder / layout.MANIFEST).exists():
         found = layout.read_manifest(folder)
-        if differences := [name for name in manifest if found.get(name) != manifest[name]]:
+        differences = [name for name in manifest if found.get(name) != manifest[name]]
+        if differences and any(folder.glob("*/*")):  # a run that drew nothing binds the folder to nothing
             raise UsageError(f"{folder} holds renders that differ in {' and '.join(differences)}; name a new folder")
     elif folder.exists() and any(path.name != layout.LANDMARKS for path in folder.glob("[!.]*")):
         raise UsageError(f"{folder} holds other files and is left as it is; name a new folder")
