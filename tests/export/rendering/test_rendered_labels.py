@@ -89,7 +89,8 @@ def test_the_eyeball_shows_between_the_lid_points_and_never_when_shut(renderer, 
         assert rows[[0, -1]] == pytest.approx([eye[1:3, 1].mean(), eye[4:6, 1].mean()], abs=2.5)  # 1 mm
 
     picture, labels = renderer.render(replace(GLOWING, person=Person(seed), closure=(1, 1), expression={}))
-    assert picture.max() < 100
+    for x, y in labels.pupils.astype(int):  # neither the pupil nor, through a slit, the background
+        assert picture[y - 30 : y + 30, x - 40 : x + 40].max() < 4
     assert labels.gap.tolist() == [0, 0]
     assert labels.state.tolist() == [SHUT, SHUT]
 
