@@ -62,9 +62,10 @@ def points(cells: Sequence[str], count: int, where: str) -> np.ndarray:
     return np.array([number(cell, where) for cell in cells]).reshape(count, 2)
 
 
-def number(cell: str, where: str) -> float:
+def number(cell: str, where: str, decimal_mark: str = ".") -> float:
+    """A finite number, written with a decimal point or with `decimal_mark`."""
     try:
-        value = float(cell)
+        value = float(cell.replace(decimal_mark, "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

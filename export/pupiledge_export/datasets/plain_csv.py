@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,26 +18,27 @@ from pupiledge_export.datasets.files import LabelError, number, read_text
 
 COORDINATES = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
 REQUIRED = ["file", *COORDINATES[:4]]
-ALIASES = {"filename": "file", "image": "file"}
+SEPARATORS = ",;\t"
 HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
+
+_NAMES = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES]}
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    line: int
+    columns: list[str]
 
 
 def has_header(path: Path) -> bool:
-    return any(set(REQUIRED) <= set(_columns(cells)) for _, cells in _head(read_text(path), path))
+    return set(REQUIRED) <= set(_header(read_text(path), path).columns)
 
 
 def read(path: Path, labels: Labels) -> None:
     text = read_text(path)
-    (delimiter, header_line), header = max(
-        _head(text, path), key=lambda row: len(set(REQUIRED) & set(_columns(row[1]))), default=((",", 1), [])
-    )
-    columns = _columns(header)
+    delimiter, header_line, columns = _header(text, path)
     _check_header(columns, f"{path}, line {header_line}")
-    rows = [
-        (line, cells)
-        for line, cells in _rows(text, delimiter, path)
-        if line > header_line and any(cells) and _columns(cells) != columns
-    ]
+    rows = [(line, cells) for line, cells in _rows(text, delimiter, path) if line > header_line and any(cells)]
     numeric = [index for index, name in enumerate(columns) if name in COORDINATES]
     commas = any("," in cell for _, cells in rows for index in numeric for cell in cells[index : index + 1])
     for line, cells in rows:
@@ -74,17 +76,14 @@ def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str
         raise LabelError(f"{path}, line {first_line}: {error}") from None
 
 
-def _head(text: str, path: Path) -> Iterator[tuple[tuple[str, int], list[str]]]:
-    """Every row that might be the header, under every separator."""
-    for delimiter in ",;\t|":
+def _header(text: str, path: Path) -> _Header:
+    """The first row that names two of the required columns. `Right X` and `RIGHT_X` both name right_x."""
+    for delimiter in SEPARATORS:
         for line, cells in islice(_rows(text[:100_000], delimiter, path), HEADER_WITHIN):
-            yield (delimiter, line), cells
-
-
-def _columns(cells: list[str]) -> list[str]:
-    """`Right X`, `right-x` and `rightX` all name right_x."""
-    known = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES]} | ALIASES
-    return [known.get(re.sub(r"[\W_]", "", cell.lower()), cell) for cell in cells]
+            columns = [_NAMES.get(re.sub(r"[\W_]", "", cell.lower()), cell) for cell in cells]
+            if len(set(REQUIRED) & set(columns)) >= 2:
+                return _Header(delimiter, line, columns)
+    return _Header(",", 1, [])
 
 
 def _check_header(columns: list[str], where: str) -> None:
@@ -102,8 +101,6 @@ def _coordinate(cell: str, commas: bool, where: str) -> float:
     # No picture is 9,000 pixels wide, so 123,456 can only be a fraction, but 1,234 can be either.
     if commas and re.fullmatch(r"[1-8][.,]\d{3}", cell):
         raise LabelError(f"{where}: {cell} can be read in two ways; save numbers with no thousands separator")
-    plain = re.sub(r"(?<=^\d)(['\s](?=\d{3}\b)|[.,](?=\d{3}[.,]\d+$))", "", cell).replace(",", ".")
-    try:
-        return number(plain, where)
-    except LabelError:
-        raise LabelError(f"{where}: {cell[:40]!r} is not a number") from None
+    if grouped := re.fullmatch(r"(\d)(?:\s|\.(?=.*,)|,(?=.*\.))(\d{3}(?:[.,]\d+)?)", cell):  # as in 1.234,5
+        cell = grouped[1] + grouped[2]
+    return number(cell, where, decimal_mark=",")

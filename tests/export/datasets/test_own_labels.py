@@ -34,11 +34,10 @@ SAVED = {
     "quoted commas": CLEAN.replace("50.25", '"50,25"').replace("1100.5", '"1,100.5"'),
     "tabs": CLEAN.replace(",", "\t"),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n").replace("/", "\\"),
-    "letter case": CLEAN.replace(HEADER, "File Name, Right X ,RIGHT_Y,left-x,leftY").replace("ann", "Ann"),
+    "letter case": CLEAN.replace(HEADER, "File, Right X ,RIGHT_Y,left-x,leftY").replace("ann", "Ann"),
     "spaces in numbers": CLEAN.replace("1170", "1\u00a0170"),
     "title and empty rows": "sep=,\nMy rig; left, right\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "other columns": "".join(f"note,{line},\n" for line in CLEAN.splitlines()),
-    "joined files": CLEAN.replace("in/b", f"{HEADER},subject\nin/b"),
 }
 
 
@@ -80,6 +79,8 @@ def test_corners_and_unlabelled_pictures(folder, caplog):
         ("in/b.png" + ",100" * 13, "more cells than the header"),
         ("in/c.png,100,50,160,50", "c.png: No such file"),
         ("in/../in/a.png,100,50,160,50", "already labelled .*line 2"),
+        ('in/b.png,"1,100,5",50,1170,50', "'1,100,5' is not a number"),
+        (HEADER, "'right_x' is not a number"),
         (",100,50,160,50", "no file name"),
     ],
 )
