@@ -81,7 +81,8 @@ def main() -> int:
         print(markdown(stills), end="\n\n", flush=True)
         errors = {name: results.errors() for name, results in stills.results.items()}
         with replacing(args.curves) as scratch:
-            scratch.write_text(error_curves(f"BioID, {len(stills.faces):,} pictures, labels moved by -0.5 px", errors))
+            title = f"BioID, {len(stills.faces):,} pictures, labels moved by -0.5 px"
+            scratch.write_text(error_curves(title, errors), encoding="utf-8")
         validation = evaluate(trackers, unseen[:: args.every], CONDITIONS)
         print(markdown(validation))
     return 1 if stills.unreadable or validation.unreadable else 0

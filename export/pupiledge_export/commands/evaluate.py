@@ -13,7 +13,6 @@ from pupiledge.tracker import EYE_METHODS
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.figures import summarise
-from pupiledge_export.evaluation.report import report
 from pupiledge_export.evaluation.scoring import evaluate
 from pupiledge_export.evaluation.tables import markdown
 from pupiledge_export.evaluation.validation import set_aside
@@ -54,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
         for dataset, members in _with_pupils(faces).items()
     }
     if args.report:
+        from pupiledge_export.evaluation.report import report  # matplotlib is slow to import
+
         with replacing(args.report) as scratch:
             scratch.write_text(report(list(evaluations.values())), encoding="utf-8", errors="replace")
     if args.json:

@@ -11,6 +11,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.conditions import Condition
+from pupiledge_export.training.progress import counted
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +70,7 @@ def evaluate(
                 results[name].confidence[index] = [getattr(eye, "confidence", np.nan) for eye in eyes]
 
     plain, under, unreadable = blank(), {condition: blank() for condition in conditions}, 0
-    for index, (face, pupils) in enumerate(zip(faces, labels, strict=True)):
-        if index and index % (50 if conditions else 500) == 0:
-            log.info("%s: %d of %d pictures", face.dataset, index, len(faces))
+    for index, (face, pupils) in enumerate(counted(zip(faces, labels, strict=True), "Scoring", len(faces))):
         if (pupils[0] == pupils[1]).all():
             raise PupiledgeError(f"{face.path}: both pupils are labelled at the same place")
         try:

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from pupiledge.errors import PupiledgeError
 from pupiledge_export.training.parallel import explaining_lack_of_memory
+from pupiledge_export.training.progress import counted
 from pupiledge_export.training.threads import one_thread
 
 CONNECT_SECONDS = 10
@@ -42,11 +43,9 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
 
 
 def run_all(title: str, work: Callable[..., Result], calls: Iterable[tuple[Any, ...]]) -> list[Result]:
-    jobs, results = [delayed(_alone)(work, *call) for call in calls], []
-    for result in Parallel(return_as="generator", batch_size=1)(jobs):
-        results.append(result)
-        log.info("%s: %d of %d", title, len(results), len(jobs))
-    return results
+    jobs = [delayed(_alone)(work, *call) for call in calls]
+    log.info("%s: %d to do", title, len(jobs))
+    return list(counted(Parallel(return_as="generator", batch_size=1)(jobs), title, len(jobs)))
 
 
 def _alone(work: Callable[..., Result], *arguments: Any) -> Result:

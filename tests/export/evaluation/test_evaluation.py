@@ -120,11 +120,17 @@ def test_validation_keeps_what_every_model_set_aside():
 
 
 def test_the_curve_never_reaches_the_missed_faces():
-    svg = ElementTree.fromstring(curves.error_curves("<title>", {"a & b": np.array([0.01, 0.06, 0.06, np.inf])}))
-    points = np.array([pair.split(",") for pair in svg.find("{*}polyline").get("points").split()], float)
-    error = (points[:, 0] - curves.LEFT) / curves.WIDTH * curves.LARGEST_ERROR
-    share = (curves.TOP + curves.HEIGHT - points[:, 1]) / curves.HEIGHT
-    assert np.interp([0.005, 0.05, 0.07, 0.125], error, share).tolist() == [0, 0.25, 0.75, 0.75]
+    (line,) = curves.plot("title", {"a": np.array([0.01, 0.06, 0.06, np.inf])}).axes[0].lines
+    assert np.interp([0.005, 0.05, 0.07, 0.125], *line.get_data()).tolist() == [0, 25, 75, 75]
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_on_the_plot_stay_text_and_the_plot_repeats_itself():
+    names = ["a & <b>", r"$\\nonsense$", "_hidden", "\u76ee", "caf\udce9\x1b"]
+    svg, again = (curves.error_curves("<title>", dict.fromkeys(names, np.array([0.01]))) for _ in range(2))
+    assert svg == again and svg.startswith("<svg")
+    texts = {element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")}
+    assert {"<title>", *names[:-1], "caf??"} <= texts
 
 
 def test_the_report_in_a_browser(tmp_path, tool):
