@@ -1,8 +1,10 @@
+import sys
+
 import numpy as np
 import pytest
 
 from pupiledge.sources.video.containers import mp4_matrix
-from support.videos import encode, read_all, set_display_matrix
+from support.videos import encode, read_all, set_display_matrix, textures
 
 RAMP = np.tile(np.linspace(0, 255, 322).round().astype(np.uint8), (50, 1))
 UPRIGHT = np.kron(np.arange(6, dtype=np.uint8).reshape(2, 3) * 50, np.ones((16, 16), np.uint8))
@@ -49,9 +51,22 @@ def test_every_display_matrix_is_obeyed(tmp_path, source, matrix, stored):
     assert mp4_matrix(str(path), 1) == tuple(entry << 16 for entry in matrix)
 
 
-def test_after_a_change_of_size_frames_keep_the_first_size_and_their_shape(tmp_path, source):
+@pytest.mark.parametrize(("suffix", "codec"), [("h264", "libx264"), ("mjpeg", "mjpeg")])
+def test_after_a_change_of_size_frames_keep_the_first_size_and_their_shape(tmp_path, source, suffix, codec):
     parts = [UPRIGHT, UPRIGHT.repeat(2, 0).repeat(2, 1), UPRIGHT[:, :32]]
-    streams = [encode(tmp_path / "part.h264", [part]).read_bytes() for part in parts]
-    (tmp_path / "all.h264").write_bytes(b"".join(streams))
-    greys = np.array([frame.grey for frame in read_all(source(str(tmp_path / "all.h264"), fps=30))], int)
+    streams = [encode(tmp_path / f"part.{suffix}", [part], codec).read_bytes() for part in parts]
+    (tmp_path / f"all.{suffix}").write_bytes(b"".join(streams))
+    greys = np.array([frame.grey for frame in read_all(source(str(tmp_path / f"all.{suffix}"), fps=30))], int)
     assert np.abs(greys - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (0, 16)))]).mean(axis=(1, 2)).max() < 3
+
+
+def test_motion_jpeg_is_the_same_with_either_decoder(tmp_path, source, monkeypatch):
+    simplejpeg, calls = pytest.importorskip("simplejpeg"), []
+    path = encode(tmp_path / "clip.avi", textures(5, (49, 67)), "mjpeg")
+    decode_jpeg = simplejpeg.decode_jpeg
+    monkeypatch.setattr(simplejpeg, "decode_jpeg", lambda *a, **k: calls.append(decode_jpeg(*a, **k)) or calls[-1])
+    quick = read_all(source(str(path)))
+    monkeypatch.setitem(sys.modules, "simplejpeg", None)
+    for one, other in zip(quick, read_all(source(str(path))), strict=True):
+        assert one.t == other.t and np.abs(one.grey.astype(int) - other.grey).max() <= 1
+    assert len(calls) == 4

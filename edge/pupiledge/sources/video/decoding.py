@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from pupiledge.sources.video.grey_jpeg import GreyJpeg
 from pupiledge.sources.video.losses import Losses
 
 _READ_ATTEMPTS = 100  # in a row, before the rest of the file is given up
@@ -26,6 +27,7 @@ class Decoder:
         self._tick = float(stream.time_base or 0)
         self._origin = (stream.start_time or 0) * self._tick
         self._decoded = self._skipped = 0
+        self._grey_jpeg: GreyJpeg | None = None
         self._codec = codec = stream.codec_context
         codec.thread_count = 1  # with more, errors come late or never, and take good frames with them
         if codec.name == "mjpeg":
@@ -69,6 +71,8 @@ class Decoder:
         self.ended_early = True
 
     def _decode(self, packet: Any) -> list[Any]:
+        if self._grey_jpeg and packet is not None and (grey := self._grey_jpeg.decode(packet)):
+            return [grey]
         with self._av.logging.Capture() as messages:
             try:
                 frames = self._codec.decode(packet)
@@ -78,6 +82,8 @@ class Decoder:
                 return []
         if any(_DAMAGE_IN_LOG.search(text) for _, _, text in messages):
             self._losses.damaged(self._place(packet))
+        if frames and self._grey_jpeg is None and self._codec.name == "mjpeg":
+            self._grey_jpeg = GreyJpeg(frames[0])
         return frames
 
     def _stamp(self, item: Any) -> float | None:

@@ -17,15 +17,9 @@ def _first_plane(frame: Any) -> np.ndarray:
     return rows[:, : frame.width]
 
 
-def _stretched(luma: np.ndarray) -> np.ndarray:
-    """16 to 235 becomes 0 to 255. This arithmetic is vectorised, and a look-up table is not."""
-    grey = np.clip(luma, np.uint8(16), np.uint8(235))
-    grey -= np.uint8(16)
-    extra = np.multiply(grey, np.uint16(42), dtype=np.uint16)  # 255/219 is 1 + 42/256
-    extra += np.uint16(128)
-    extra >>= np.uint16(8)
-    grey += extra.astype(np.uint8)
-    return grey
+def is_full_range(frame: Any) -> bool:
+    stated = getattr(frame, "color_range", 0)  # from PyAV 12
+    return frame.format.name.startswith(("yuvj", "gray")) or stated == _FULL_RANGE
 
 
 class GreyMaker:
@@ -34,6 +28,7 @@ class GreyMaker:
     def __init__(self, av: Any, matrix: Matrix, size: Size | None) -> None:
         self._av, self._size, self._stretches = av, size, size is not None
         self._converter, self._scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
+        self._buffers = np.empty((2, 0, 0), np.uint8)
         a, b, c, d = matrix
         self._transposed = abs(b) > abs(a)
         across, down = (c, b) if self._transposed else (a, d)
@@ -53,11 +48,21 @@ class GreyMaker:
         return np.pad(self._scaled(grey, width, height), ((0, self._size[1] - height), (0, self._size[0] - width)))
 
     def _grey(self, frame: Any) -> np.ndarray:
-        pixels = frame.format.name
-        if pixels not in _LUMA_FIRST or frame.planes[0].line_size < 0:
+        if hasattr(frame, "grey"):
+            return frame.grey
+        if frame.format.name not in _LUMA_FIRST or frame.planes[0].line_size < 0:
             return _first_plane(self._converter.reformat(frame, format="gray"))
-        is_full = pixels.startswith(("yuvj", "gray")) or getattr(frame, "color_range", 0) == _FULL_RANGE  # PyAV 12
-        return _first_plane(frame) if is_full else _stretched(_first_plane(frame))
+        return _first_plane(frame) if is_full_range(frame) else self._in_full_range(_first_plane(frame))
+
+    def _in_full_range(self, luma: np.ndarray) -> np.ndarray:
+        """16 to 235 becomes 0 to 255, within one level. A look-up table or fresh arrays would take far longer."""
+        if self._buffers.shape[1:] != luma.shape:
+            self._buffers = np.empty((2, *luma.shape), np.uint8)
+        grey, sixth = self._buffers
+        np.clip(luma, np.uint8(16), np.uint8(235), out=grey)
+        grey -= np.uint8(16)
+        grey += np.floor_divide(grey, np.uint8(6), out=sixth)  # 219 + 219 // 6 is 255
+        return grey
 
     def _scaled(self, grey: np.ndarray, width: int, height: int) -> np.ndarray:
         frame = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), format="gray")

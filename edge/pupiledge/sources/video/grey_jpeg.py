@@ -1,0 +1,42 @@
+"""Motion JPEG with its colour left undecoded, which FFmpeg cannot do. It takes about half the time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pupiledge.sources.video.luma import is_full_range
+
+
+class GreyFrame(NamedTuple):
+    """Stands in for one of PyAV's frames."""
+
+    grey: np.ndarray
+    width: int
+    height: int
+    pts: int | None
+    dts: int | None
+    is_corrupt: bool = False
+
+
+class GreyJpeg:
+    """Decodes packets like the one that gave `first`. It needs simplejpeg: OpenCV and Pillow overlook damage."""
+
+    def __init__(self, first: Any) -> None:
+        self._buffer = np.empty((first.height, first.width, 1), np.uint8)
+        try:
+            from simplejpeg import decode_jpeg  # type: ignore[import-untyped,import-not-found,unused-ignore]
+        except ImportError:  # Debian has no such package
+            decode_jpeg = None
+        self._decode_jpeg = decode_jpeg if is_full_range(first) else None
+
+    def decode(self, packet: Any) -> GreyFrame | None:
+        """None leaves the packet to FFmpeg: it is damaged, interlaced or of another size."""
+        if self._decode_jpeg is None:
+            return None
+        try:
+            grey = self._decode_jpeg(bytes(packet), "GRAY", buffer=self._buffer, strict=True)
+        except ValueError:
+            return None
+        if grey.shape != self._buffer.shape:
+            return None
+        return GreyFrame(grey[..., 0], grey.shape[1], grey.shape[0], packet.pts, packet.dts)
