@@ -100,6 +100,9 @@ class FrameLoop:
     def forget(self, *, clock: bool = False) -> None:
         """Drop the track, because the picture has changed. With `clock`, the next frame's time may be anything."""
         self.tracker.reset()
+        if self._state == "tracking":  # the next face may be another person's
+            self._state = "no face"
+            self._send(self._last_t + 1e-6, NO_FACE)
         if clock:
             self._last_t = -math.inf
 

@@ -1,4 +1,5 @@
 import fcntl
+import itertools
 import json
 import os
 import re
@@ -196,3 +197,15 @@ def test_closing_the_terminal_turns_the_camera_off():
         assert process.returncode == 0
     finally:
         process.kill()
+
+
+def test_a_reload_that_replaces_the_tracker_marks_the_break_and_gives_a_new_id(track, tmp_path):
+    config = tmp_path / "pupiledge.toml"
+    config.write_text('source = "demo"')
+    run = track("--config", config)
+    run.next_record(lambda record: record["id"] == 1)
+    config.write_text('source = "demo"\nfaces = 2')
+    run.process.send_signal(signal.SIGHUP)
+    run.next_record(lambda record: record["id"] == 2)
+    assert run.stop() == 0
+    assert [id for id, _ in itertools.groupby(record["id"] for record in run.records)] == [1, None, 2]

@@ -130,4 +130,8 @@ def test_bench_has_a_row_for_each_stage_and_a_column_for_each_back_end(capsys):
     rows = {line[:30].strip(): line[30:].split() for line in capsys.readouterr().out.splitlines()[4:]}
     stages = [f"eye stage {number + 1}" for number in range(len(bundle.load().eye.stages))]
     assert {"tracked frame", "Python, smoothing", "whole search", "idle frame", *stages} <= rows.keys()
-    assert all(len([float(cell) for cell in cells]) == 2 for cells in rows.values())
+    assert all(len(cells) == 2 and min(map(float, cells)) >= 0 for cells in rows.values())
+    assert all(
+        0 < float(part) <= float(whole)
+        for part, whole in zip(rows["Python, smoothing"][:1], rows["tracked frame"], strict=False)
+    )

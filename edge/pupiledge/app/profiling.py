@@ -51,13 +51,31 @@ def _stream(tracker: Tracker, frames: list[np.ndarray]) -> Callable[[], object]:
 def _stages(
     name: str, kernels: Kernels, cascade: Cascade, frame: np.ndarray, starts: tuple[Start, ...], seconds: float
 ) -> Iterator[Timing]:
-    """A stage's time is what it adds to the stages before it, which noise can make look negative."""
-    before = 0.0
-    for number in range(1, len(cascade.stages) + 1):
-        fit = kernels.fitter(replace(cascade, stages=cascade.stages[:number]))
-        total = microseconds(partial(fit, frame, *starts), seconds)
-        yield f"  {name} stage {number}", max(total - before, 0.0)
-        before = total
+    """Each stage is timed alone, so it reduces for itself the pixels that in a cascade it may share."""
+    for number, stage in enumerate(cascade.stages, 1):
+        fit = kernels.fitter(replace(cascade, stages=(stage,)))
+        yield f"  {name} stage {number}", microseconds(partial(fit, frame, *starts), seconds)
+
+
+def _python_share(tracker: Tracker, frames: list[np.ndarray], seconds: float) -> float:
+    """The share of a tracked frame's time that is spent outside the kernels. Both come from the same calls."""
+    inside = 0.0
+
+    def timed(kernel: Callable[..., object]) -> Callable[..., object]:
+        def call(*arguments: object) -> object:
+            nonlocal inside
+            started = time.perf_counter()
+            result = kernel(*arguments)
+            inside += time.perf_counter() - started
+            return result
+
+        return call
+
+    engine = tracker.engine._make(timed(part) if callable(part) else part for part in tracker.engine)
+    step = _stream(Tracker(tracker.bundle, engine), frames)
+    inside, started = 0.0, time.perf_counter()
+    microseconds(step, seconds)
+    return 1 - inside / (time.perf_counter() - started)
 
 
 def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], seconds: float) -> Iterator[Timing]:
@@ -74,7 +92,7 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     eyes = microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
     yield "tracked frame", tracked
     yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else [("  eye cascade", eyes)]
-    yield "  Python, smoothing", tracked - eyes
+    yield "  Python, smoothing", tracked * _python_share(tracker, frames, seconds)
     yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
     yield from _stages("face", kernels, model.face, frame, (face_start,), seconds) if kernels else []
     yield "whole search", microseconds(partial(engine.scan, frame, model.thresholds.stream_hit, ALL_LEVELS), seconds)

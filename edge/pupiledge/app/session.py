@@ -63,7 +63,7 @@ class Session:
         with ExitStack() as opened:
             self._notifier = Notifier()
             opened.callback(self._notifier.close)
-            tracker = _load_tracker(settings)
+            self._tracker = tracker = _load_tracker(settings)
             opened.callback(self._close_viewers)
             self._open_writers()
             self._preview = _serve(settings.served_at)
@@ -189,7 +189,7 @@ class Session:
                 new = new._replace(**{name: getattr(old, name)})
         if new.capture != old.capture and "video" in (new.source.kind, old.source.kind):
             raise UsageError("changing to or from a video file, or how it is read, needs a restart")
-        tracker = self._loop.tracker
+        tracker = self._tracker
         if new.model is not None or _tracker_options(new) != _tracker_options(old):  # the file may have been replaced
             tracker = _load_tracker(new)
         with ExitStack() as undo:
@@ -201,7 +201,10 @@ class Session:
                 self._switch_source(new, patient=self._loop.status.state == "no camera")
             self._outputs.reconfigure(new.out or (), fps=self._source.fps)
             undo.pop_all()
-        self._loop.tracker = tracker
+        if tracker is not self._tracker:
+            tracker.count_on_from(self._tracker)
+            self._loop.tracker = self._tracker = tracker
+            self._loop.forget()
         self._adopt(new)
 
     def _move_preview(self, address: Address | None) -> None:
