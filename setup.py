@@ -20,7 +20,8 @@ setup(
     include_package_data=False,
     package_data={
         "": ["py.typed", "*.pyi", "*.html", "*.css", "*.js", "*.npz", "*.npy", "*.md"],
-        "pupiledge_models": ["default/*", "recipes/*"],
+        "pupiledge_models": ["default/*", "recipes/*", "head/*"],
+        "pupiledge_export.rendering": ["shaders/*"],
     },
     ext_modules=[
         Extension(
