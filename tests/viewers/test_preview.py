@@ -86,19 +86,6 @@ def test_a_taken_port_is_named(preview):
     assert result.returncode == 1 and f"cannot listen on 127.0.0.1:{preview.port}" in result.stderr
 
 
-@pytest.fixture
-def browser(tool):
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = tool("chromium")
-    for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1280,800", "no-proxy-server"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    with webdriver.Chrome(options, webdriver.ChromeService(tool("chromedriver"))) as driver:
-        yield driver
-
-
 COLOURS = """
     const canvas = document.getElementById(arguments[0]);
     const data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;

@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from statistics import median
+from typing import Any
 
 import numpy as np
 
 from pupiledge.engine import Kernels
+from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
 from pupiledge.engine.kernels.fits import Start
 from pupiledge.errors import PupiledgeError
@@ -71,8 +73,8 @@ def _python_share(tracker: Tracker, frames: list[np.ndarray], seconds: float) ->
 
         return call
 
-    engine = tracker.engine._make(timed(part) if callable(part) else part for part in tracker.engine)
-    step = _stream(Tracker(tracker.bundle, engine), frames)
+    parts: list[Any] = [timed(part) if callable(part) else part for part in tracker.engine]
+    step = _stream(Tracker(tracker.bundle, Engine(*parts)), frames)
     inside, started = 0.0, time.perf_counter()
     microseconds(step, seconds)
     return 1 - inside / (time.perf_counter() - started)
