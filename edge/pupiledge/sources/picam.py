@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import functools
+import gc
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -165,6 +166,9 @@ class PiCamera:
         with self._calling_libcamera():
             self._camera.cancel_all_and_flush()  # a capture that timed out is still queued, and close waits behind it
             self._camera.close()
+            # A closed Picamera2 keeps three descriptors in reference cycles, which add up over many reopenings.
+            del self._camera
+            gc.collect()
 
 
 def _forgiving(release: Callable[[], None]) -> Callable[[], None]:
