@@ -12,6 +12,7 @@ from pathlib import Path
 from pupiledge.app.settings import load_settings, read_config
 from pupiledge.errors import UsageError
 from pupiledge.sinks import parse_destination
+from pupiledge.sources.schemes import SCHEMES
 from pupiledge.system.files import replacing
 
 EXAMPLE = Path(__file__).with_name("pupiledge.toml")
@@ -21,7 +22,8 @@ RECORDINGS = Path("/var/lib/pupiledge")  # the unit's working directory
 def check_for_service(changes: dict[str, object]) -> None:
     settings = load_settings(changes)
     if settings.source.kind == "video":
-        raise UsageError(f"--source {settings.source.path}: the service needs picam[:N], usb:N, a /dev path or demo")
+        forms = ", ".join(scheme.form for scheme in SCHEMES if scheme.form and scheme.kind != "video")
+        raise UsageError(f"--source {settings.source.path}: the service needs one of {forms}")
     for destination in map(parse_destination, settings.out or ()):
         if destination.kind == "stdout":
             raise UsageError("--out -: the service has no standard output; name a socket, a serial port or a file")
@@ -84,13 +86,16 @@ def main() -> int:
     parser.add_argument("--source")
     parser.add_argument("--out", action="append")
     parser.add_argument("--check", action="store_true", help="change nothing")
+    parser.add_argument("--extras", action="store_true", help="only print the package's extras that the file needs")
     args = parser.parse_args()
     changes = {key: value for key, value in (("source", args.source), ("out", args.out)) if value is not None}
     try:
         json.dumps(changes, ensure_ascii=False).encode()
         check_for_service(changes)
         configured = read_config(args.config) if args.config.exists() else {}
-        if not args.check:
+        if args.extras:
+            print("onnx" if configured.get("backend") == "onnx" else "")
+        elif not args.check:
             configure(args.config, changes)
             if not (args.out or configured.get("out")):
                 print(f"Nothing is sent until you set out in {args.config}, or install with --out.", file=sys.stderr)

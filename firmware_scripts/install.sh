@@ -22,7 +22,7 @@ Usage: sudo firmware_scripts/install.sh [OPTION]...
   --out DEST       where records go, such as udp://192.168.1.20:5005 or serial:/dev/ttyACM0;
                    may be given several times
   --source SOURCE  picam[:N], usb:N, a /dev/... path, demo, or auto for the first camera found (default)
-  --enable-uart    turn on the UART on pins 8 and 10 and take the login console off it
+  --enable-uart    make /dev/serial0 the UART on pins 8 and 10, with no login console on it
   --dry-run        show what would be done, and change nothing
   --uninstall      remove the program and the service; the configuration and recordings stay
 
@@ -48,8 +48,8 @@ run() {
 systemd_is_running() { [[ -d /run/systemd/system ]]; }
 
 install_packages() {
-    local packages=(gcc libc6-dev python3-dev python3-pip python3-venv python3-numpy python3-serial python3-opencv)
-    packages+=(procps) # has /bin/kill, with which the unit reloads
+    local packages
+    mapfile -t packages < <(grep '^[^#]' "$SCRIPTS/packages.txt")
     run apt-get update || say "Going on with the package lists that are here."
     if [[ $(LC_ALL=C apt-cache policy python3-picamera2) =~ Candidate:\ [0-9] ]]; then
         packages+=(python3-picamera2)
@@ -71,16 +71,33 @@ build_wheel() {
     run mkdir "$work/source"
     run cp -R "$CLONE"/{edge,export,models,pyproject.toml,setup.py,README.md,LICENSE} "$work/source"
     run "$PYTHON" -m pip wheel --quiet --no-cache-dir --no-deps --wheel-dir "$work" "$work/source" ||
-        fail 1 "the build failed; pip needs the internet to fetch setuptools"
+        fail 1 "the build failed, for the reason above. It needs the internet, to fetch setuptools"
 }
 
-# --clear and --no-deps keep pip's NumPy and OpenCV out: apt's picamera2 works only with apt's NumPy.
+# What the user has added to the environment stays, except for pip's NumPy and OpenCV: apt's picamera2 works only with
+# apt's NumPy, and pip's OpenCV needs pip's.
 install_program() {
-    run "$PYTHON" -m venv --clear --system-site-packages "$VENV"
-    run "$VENV/bin/pip" install --quiet --no-cache-dir --no-deps --no-index --ignore-installed "$work"/pupiledge-*.whl
+    local in_the_way
+    run "$PYTHON" -m venv --system-site-packages "$VENV"
+    mapfile -t in_the_way < <(find "$VENV"/lib/*/site-packages -maxdepth 1 -name '*.dist-info' -printf '%f\n' 2>/dev/null |
+        grep -E '^(numpy-|opencv_)' | cut -d- -f1)
+    if ((${#in_the_way[@]})); then
+        run "$VENV/bin/pip" uninstall --quiet --yes "${in_the_way[@]}"
+    fi
+    run "$VENV/bin/pip" install --quiet --no-cache-dir --no-deps --no-index --force-reinstall "$work"/pupiledge-*.whl
     run ln -sfn "$VENV/bin/pupiledge" "$COMMAND"
-    run "$VENV/bin/python" -I -c 'import pupiledge._native' ||
-        notes+=("The native kernel did not build, so tracking is slow. See: pupiledge doctor")
+}
+
+# Adds the optional libraries that the configuration asks for, in versions that accept apt's NumPy.
+install_extras() {
+    local extras numpy wheel=("$work"/pupiledge-*.whl)
+    extras=$(configure --extras)
+    [[ $extras ]] || return 0
+    numpy=$("$VENV/bin/python" -I -c 'import numpy; print(numpy.__version__)')
+    if ! "$VENV/bin/pip" install --quiet --no-cache-dir "${wheel[0]}[$extras]" "numpy==$numpy"; then
+        notes+=("$CONFIG needs pupiledge's extra \"$extras\", which pip could not install; its messages are above.")
+        status=1
+    fi
 }
 
 create_account() {
@@ -95,6 +112,11 @@ enable_uart() {
     # To raspi-config, 0 is on and 1 is off. It knows what each board needs.
     run raspi-config nonint do_serial_cons 1
     run raspi-config nonint do_serial_hw 0
+    # That leaves a Pi 5's /dev/serial0 on the debug socket. The link follows the device tree's "console" alias, which
+    # this parameter moves to pins 8 and 10. It starts no login console.
+    if raspi-config nonint is_pifive; then
+        run raspi-config nonint set_config_var dtparam=uart0_console on /boot/firmware/config.txt
+    fi
     notes+=("Reboot to turn the UART on: sudo reboot")
 }
 
@@ -136,6 +158,7 @@ install_all() {
         echo "would create $CONFIG if it is missing${settings[*]:+, and set in it: ${settings[*]}}"
     else
         configure
+        install_extras
     fi
     if $uart; then
         enable_uart
@@ -147,6 +170,10 @@ install_all() {
 uninstall() {
     if [[ -e $UNIT ]] && systemd_is_running; then
         run systemctl stop pupiledge.service
+        # Or systemd would go on listing the failure of a service that is gone.
+        if systemctl --quiet is-failed pupiledge.service; then
+            run systemctl reset-failed pupiledge.service
+        fi
     fi
     run rm -f "$UNIT" /etc/systemd/system/multi-user.target.wants/pupiledge.service
     if systemd_is_running; then
@@ -156,10 +183,11 @@ uninstall() {
         run rm "$COMMAND"
     fi
     run rm -rf "$VENV"
-    if [[ -d $RECORDINGS && -n $(ls -A "$RECORDINGS") ]]; then
+    # The hidden list that ?keep= makes of its recordings is worth nothing without them.
+    if [[ -d $RECORDINGS && -n $(find "$RECORDINGS/" -mindepth 1 ! -name '.*.kept' -print -quit) ]]; then
         notes+=("Kept the recordings in $RECORDINGS, and the account $ACCOUNT that owns them.")
     elif getent passwd "$ACCOUNT" >/dev/null; then
-        run rm -df "$RECORDINGS"
+        run rm -df "$RECORDINGS"/.*.kept "$RECORDINGS"
         run userdel "$ACCOUNT"
     fi
     notes+=("Removed pupiledge. $CONFIG, the boot settings and apt's packages are as they were.")
@@ -167,6 +195,8 @@ uninstall() {
 
 dry_run=false uart=false action=install_all work=TEMPORARY status=0
 settings=() notes=()
+[[ ${BASH_SOURCE[0]} == "$0" ]] || return 0 # sourced by a test that runs one step
+
 while (($#)); do
     case $1 in
     --out | --source)
@@ -191,7 +221,7 @@ command -v apt-get >/dev/null || fail 1 "this installer is for Raspberry Pi OS a
 if [[ $action == install_all && -x $PYTHON ]] && ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     fail 1 "pupiledge needs Python 3.11, which comes with Bookworm and later"
 fi
-[[ $CLONE/ != "$VENV"/* ]] || fail 1 "move the clone out of $VENV, which the installer replaces"
+[[ $CLONE/ != "$VENV"/* ]] || fail 1 "move the clone out of $VENV, which belongs to the installer"
 $dry_run || ((EUID == 0)) || fail 1 "run this with sudo"
 
 case $action in

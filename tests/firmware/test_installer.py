@@ -1,4 +1,4 @@
-"""What can be shown without changing this machine. in_debian.sh runs the installer for real."""
+"""What can be shown without changing this machine. tests/platforms/booted runs the installer for real."""
 
 import os
 import random
@@ -21,11 +21,11 @@ with_setting = runpy.run_path(str(SCRIPTS / "configure.py"))["with_setting"]
 def dry_run(tool, tmp_path):
     """The stand-ins answer as on Raspberry Pi OS or Debian. Those that would change something leave a trace."""
 
-    def run(*arguments, on_pi=False):
+    def run(*arguments, pi=None):
         programs = dict.fromkeys(["apt-get", "systemctl", "useradd", "usermod", "userdel", "install", "ln", "rm"])
-        programs["apt-cache"] = "echo '  Candidate: 0.3.31-1'" if on_pi else "true"
-        if on_pi:
-            programs["raspi-config"] = None
+        programs["apt-cache"] = "echo '  Candidate: 0.3.31-1'" if pi else "true"
+        if pi:
+            programs["raspi-config"] = f'[ "$*" = "nonint is_pifive" ] || touch {tmp_path}/changed; [ {pi} = 5 ]'
         for name, body in programs.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{body or f'touch {tmp_path}/changed'}\n")
             (tmp_path / name).chmod(0o755)
@@ -44,8 +44,8 @@ def configure(config, *arguments):
     )
 
 
-def test_the_scripts_pass_shellcheck(tool):
-    subprocess.run([tool("shellcheck"), SCRIPTS / "install.sh", Path(__file__).with_name("in_debian.sh")], check=True)
+def test_the_installer_passes_shellcheck(tool):
+    subprocess.run([tool("shellcheck"), SCRIPTS / "install.sh"], check=True)
 
 
 def test_systemd_accepts_the_unit(tool, tmp_path):
@@ -63,11 +63,11 @@ def test_the_unit_never_gives_up_and_hides_no_device():
 
 
 def test_on_a_pi_the_libraries_come_from_apt_and_pip_adds_none(dry_run):
-    result = dry_run("--out", "udp://127.0.0.1:5005", "--out=$(touch changed).csv", on_pi=True)
+    result = dry_run("--out", "udp://127.0.0.1:5005", "--out=$(touch changed).csv", pi=4)
     assert result.returncode == 0, result.stderr
     steps = result.stdout.splitlines()
     [apt] = [step for step in steps if "apt-get" in step and " install " in step]
-    assert {"python3-picamera2", "python3-numpy", "python3-opencv", "gcc"} <= set(apt.split())
+    assert {"python3-picamera2", "python3-numpy", "python3-opencv", "python3-av", "python3-pil"} <= set(apt.split())
     pip = [step for step in steps if "pip wheel" in step or "pip install" in step]
     assert len(pip) == 2 and all("--no-deps" in step for step in pip)
     assert "--system-site-packages" in result.stdout
@@ -79,8 +79,10 @@ def test_on_plain_debian_it_says_that_only_usb_cameras_work(dry_run):
     assert "python3-picamera2" not in result.stdout and "USB cameras only" in result.stderr
 
 
-def test_the_uart_is_changed_when_asked(dry_run):
-    result = dry_run("--enable-uart", on_pi=True)
+@pytest.mark.parametrize("pi", [4, 5])
+def test_serial0_is_put_on_pins_8_and_10_when_asked(dry_run, pi):
+    result = dry_run("--enable-uart", pi=pi)
+    assert ("set_config_var dtparam=uart0_console on /boot/firmware/config.txt" in result.stdout) == (pi == 5)
     assert "do_serial_cons 1" in result.stdout and "do_serial_hw 0" in result.stdout and "Reboot" in result.stderr
 
 
@@ -106,6 +108,18 @@ def test_a_destination_stays_text(tmp_path):
     outs = ('"]\nframes = 1\n#\\1 $(x) %h é😀\x7f.csv', "serial:/dev/serial0?baud=57600&format=binary")
     assert configure(tmp_path / "a.toml", "--source=demo", *(f"--out={out}" for out in outs)).returncode == 0
     assert tomllib.loads((tmp_path / "a.toml").read_text()) == {"source": "demo", "out": list(outs)}
+
+
+def test_a_recordings_options_pass_through(tmp_path):
+    out = "eyes-{time}.csv?split=1h&keep=2GB"
+    assert configure(tmp_path / "a.toml", f"--out={out}").returncode == 0
+    assert list(load_settings({}, tmp_path / "a.toml").out) == [out]
+
+
+@pytest.mark.parametrize(("text", "extras"), [("", ""), ('backend = "numpy"', ""), ('Backend = "onnx"', "onnx")])
+def test_the_configuration_tells_which_extras_to_install(tmp_path, text, extras):
+    (tmp_path / "a.toml").write_text(text)
+    assert configure(tmp_path / "a.toml", "--extras").stdout == f"{extras}\n"
 
 
 def test_an_edited_configuration_changes_only_where_asked(tmp_path):
@@ -145,8 +159,10 @@ def test_setting_a_key_leaves_every_other_value():
         ("--out=-", "no standard output"),
         ("--out=/home/me/a.csv", "/var/lib/pupiledge only"),
         ("--out=../a.csv", "/var/lib/pupiledge only"),
+        ("--out=../a.csv?split=1h", "/var/lib/pupiledge only"),
+        ("--out=a-{time}.csv?split=soon", "split"),
         ("--source=picma", "picam[:N]"),
-        ("--source=clip.mp4", "the service needs picam"),
+        ("--source=clip.mp4", "the service needs one of picam[:N], usb:N"),
     ],
 )
 def test_what_the_service_could_not_use_is_refused(tmp_path, argument, cause):
