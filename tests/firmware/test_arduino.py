@@ -1,4 +1,5 @@
-import os
+"""The sketch's parser, built for this machine with sanitizers. tests/platforms/uno runs the whole sketch."""
+
 import random
 import subprocess
 import sys
@@ -11,7 +12,6 @@ from support import wire
 
 SKETCH = Path(__file__).parents[2] / "firmware_scripts/pupil_servos"
 HARNESS = Path(__file__).with_name("arduino")
-ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
@@ -73,40 +73,3 @@ def test_the_parser_accepts_no_line_with_a_wrong_byte(parser):
     good = lines.encode(wire.record(7))
     data = [each + good for each in damaged if each != line]
     assert rows(parser, b"".join(data)) == expected_rows(good) * len(data)
-
-
-def test_the_servos_follow_hold_through_a_blink_and_return_to_the_centre(tool, tmp_path):
-    sources = [HARNESS / "run_sketch.cpp", SKETCH / "pupil_parser.c"]
-    subprocess.run([tool("g++"), *STRICT, f"-I{SKETCH}", f"-I{HARNESS}", *sources, "-o", tmp_path / "run"], check=True)
-
-    def look(u, v, valid=True):
-        return wire.LEFT._replace(u=u, v=v, valid=valid)
-
-    shut = look(0.3, 0.3, valid=False)
-    eyes = [(look(0.05, -0.05), look(0.15, -0.05)), (look(0.9, -0.9),) * 2, (shut, look(-0.1, 0.01))] + [
-        (shut, shut)
-    ] * 11
-    pulses = rows(tmp_path / "run", b"".join(lines.encode(wire.record(0, *pair)) for pair in eyes))
-    assert pulses == [[1750, 1500], [2000, 1000]] + [[1250, 1750]] * 11 + [[1500, 1500]]
-
-
-def test_the_sketch_builds_for_an_uno(tool, tmp_path):
-    compiler = tool("avr-gcc")
-    if not ARDUINO.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("arduino-core-avr is not installed")
-    core = ARDUINO / "cores/arduino"
-    flags = ["-mmcu=atmega328p", "-DF_CPU=16000000L", "-Os", "-ffunction-sections", "-fdata-sections"]
-    flags += [f"-I{HARNESS}", f"-I{core}", f"-I{ARDUINO}/variants/standard"]
-    cpp = ["-x", "c++", "-std=gnu++11", "-fno-exceptions", "-fno-threadsafe-statics"]
-    for group in (
-        [*STRICT, "-std=gnu11", SKETCH / "pupil_parser.c"],
-        [*STRICT, *cpp, "-include", "Arduino.h", SKETCH / "pupil_servos.ino"],
-        [core / name for name in ("wiring.c", "wiring_digital.c", "hooks.c")],
-        [*cpp, *(core / f"{name}.cpp" for name in ("main", "abi", "Print", "HardwareSerial", "HardwareSerial0"))],
-    ):
-        subprocess.run([compiler, *flags, "-c", *group], cwd=tmp_path, check=True)
-    program = tmp_path / "sketch.elf"
-    subprocess.run([compiler, *flags, "-Wl,--gc-sections", *tmp_path.glob("*.o"), "-o", program], check=True)
-    sizes = subprocess.run([tool("avr-size"), program], capture_output=True, check=True).stdout.splitlines()[1]
-    text, data, bss = map(int, sizes.split()[:3])
-    assert 1000 < text + data < 32_256 and data + bss < 1024
