@@ -5,7 +5,7 @@ BUILD_INPUTS = pyproject.toml setup.py $(wildcard edge/native/*)
 # Deleted before each build, so that a C file that does not compile cannot leave the last extension in use.
 EXTENSION = edge/pupiledge/_native*.so
 
-.PHONY: demo test lint test-platforms clean
+.PHONY: demo test lint test-platforms test-booted clean
 
 demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
@@ -20,7 +20,10 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 test-platforms: .venv/dev-installed
-	$(BIN)/pytest tests/platforms
+	$(BIN)/pytest tests/platforms --ignore tests/platforms/booted
+
+test-booted: .venv/dev-installed
+	$(BIN)/pytest tests/platforms/booted
 
 clean:
 	rm -rf .venv build dist *.egg-info $(EXTENSION)
