@@ -65,6 +65,18 @@ PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count) {
     return tuple;
 }
 
+int read_start(PyObject *numbers, Start *start) {
+    enum { START_SIZE = 5 };
+    if (!PyTuple_Check(numbers) || PyTuple_GET_SIZE(numbers) != START_SIZE) return refuse("a start has five integers");
+    int32_t *const fields[START_SIZE] = {&start->x, &start->y, &start->axis.x, &start->axis.y, &start->axis.hand};
+    for (int i = 0; i < START_SIZE; i++) {
+        const long long value = PyLong_AsLongLong(PyTuple_GET_ITEM(numbers, i));
+        if (value == -1 && PyErr_Occurred()) return 0;
+        *fields[i] = (int32_t)clamp(value, INT32_MIN, INT32_MAX);
+    }
+    return 1;
+}
+
 static int within_limits(const int32_t *row, int size, Py_ssize_t picture_count) {
     for (int i = 1; i < size; i++)
         if (row[i] < -COORDINATE_LIMIT_Q8 || row[i] > COORDINATE_LIMIT_Q8) return 0;
@@ -118,6 +130,32 @@ static PyObject *describe_many(PyObject *Py_UNUSED(module), PyObject *arguments)
     return features;
 }
 
+/* It is brief and keeps the interpreter lock, so one sampler serves every caller. */
+static PyObject *describe_at(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t argument_count) {
+    static Sampler sampler;
+    if (argument_count < 3 || !PyBytes_Check(arguments[1]))
+        return PyErr_Format(PyExc_ValueError, "describe_at takes a kernel, patches, a frame and starts");
+    const char *name = PyUnicode_AsUTF8(arguments[0]);
+    const Kernels *kernels = name ? kernels_named(name) : NULL;
+    if (!kernels) return NULL;
+    const Patch *patches = (const Patch *)PyBytes_AS_STRING(arguments[1]);
+    const int patch_count = (int)clamp(PyBytes_GET_SIZE(arguments[1]) / (Py_ssize_t)sizeof(Patch), 0, MAX_PATCHES + 1);
+    const Py_ssize_t size = feature_count(patches, patch_count, 1), count = argument_count - 3;
+    if (size < 1 || count > MAX_POINTS) return PyErr_Format(PyExc_ValueError, "the patches or starts are out of range");
+    Start starts[MAX_POINTS];
+    for (int i = 0; i < count; i++)
+        if (!read_start(arguments[3 + i], starts + i)) return NULL;
+    Py_buffer view;
+    Frame frame;
+    if (!borrow_frame(arguments[2], &view, &frame)) return NULL;
+    PyObject *features = PyBytes_FromStringAndSize(NULL, count * size);
+    sampler_begin(&sampler, kernels, frame);
+    for (int i = 0; features && i < count; i++)
+        describe_start(&sampler, patches, patch_count, starts[i], (uint8_t *)PyBytes_AS_STRING(features) + i * size);
+    PyBuffer_Release(&view);
+    return features;
+}
+
 static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     const Kernels *kernels;
@@ -150,6 +188,7 @@ static PyObject *kernel_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 static PyMethodDef functions[] = {
     {"kernel_names", kernel_names, METH_NOARGS, "The kernels that this processor runs, fastest first"},
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
+    {"describe_at", (PyCFunction)(void (*)(void))describe_at, METH_FASTCALL, "describe_at(kernel, patches, frame, *starts)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},
 };

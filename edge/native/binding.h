@@ -18,6 +18,8 @@ int borrow_frame(PyObject *array, Py_buffer *view, Frame *frame);
 /* Reads (weights, biases, gains), each a bytes object that must outlive the layer. */
 int read_layer(PyObject *parts, int columns, Layer *layer);
 
+int read_start(PyObject *numbers, Start *start);
+
 /* Marks an object's scratch memory as taken while the interpreter lock is released. */
 int claim(int *busy);
 

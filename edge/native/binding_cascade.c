@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_STARTS = 16, START_SIZE = 5 };
+enum { MAX_STARTS = 16 };
 
 typedef struct {
     PyObject_HEAD
@@ -20,7 +20,7 @@ static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     PyObject *patches, *layers;
     int moves, gate;
     if (!PyTuple_Check(parts)) return refuse("a stage must be a tuple");
-    if (!PyArg_ParseTuple(parts, "SO!pi", &patches, &PyTuple_Type, &layers, &moves, &gate)) return 0;
+    if (!PyArg_ParseTuple(parts, "SO!pii", &patches, &PyTuple_Type, &layers, &moves, &gate, &stage->first_score)) return 0;
     stage->gate_q12 = gate;
     stage->patches = (const Patch *)PyBytes_AS_STRING(patches);
     stage->patch_count = (int)clamp(PyBytes_GET_SIZE(patches) / (Py_ssize_t)sizeof(Patch), 0, MAX_PATCHES + 1);
@@ -34,7 +34,9 @@ static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     }
     stage->moves = moves ? 2 * cascade->point_count : 0;
     stage->scores = size - stage->moves;
-    return (stage->scores >= 0 && stage->scores <= cascade->score_count) || refuse("wrong number of outputs");
+    return (stage->scores >= 0 && stage->first_score >= 0 &&
+            stage->scores <= cascade->score_count - stage->first_score) ||
+           refuse("wrong number of outputs");
 }
 
 static int read_cascade(CascadeObject *self) {
@@ -68,17 +70,6 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
 static void destroy(CascadeObject *self) {
     Py_XDECREF(self->arguments);
     Py_TYPE(self)->tp_free(self);
-}
-
-static int read_start(PyObject *numbers, Start *start) {
-    if (!PyTuple_Check(numbers) || PyTuple_GET_SIZE(numbers) != START_SIZE) return refuse("a start has five integers");
-    int32_t *const fields[START_SIZE] = {&start->x, &start->y, &start->axis.x, &start->axis.y, &start->axis.hand};
-    for (int i = 0; i < START_SIZE; i++) {
-        const long long value = PyLong_AsLongLong(PyTuple_GET_ITEM(numbers, i));
-        if (value == -1 && PyErr_Occurred()) return 0;
-        *fields[i] = (int32_t)clamp(value, INT32_MIN, INT32_MAX);
-    }
-    return 1;
 }
 
 static PyObject *fit_tuple(const CascadeObject *self, const Fit *fit) {

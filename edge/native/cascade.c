@@ -39,10 +39,17 @@ static Axis aligned_axis(const Cascade *cascade, const int32_t *points, int32_t 
     return (Axis){bounded(floor_divide(x * 4096, norm)), bounded(floor_divide(y * 4096, norm)), hand};
 }
 
+static Axis bounded_axis(Axis axis) { return (Axis){bounded(axis.x), bounded(axis.y), axis.hand < 0 ? -1 : 1}; }
+
+void describe_start(Sampler *sampler, const Patch *patches, int patch_count, Start start, uint8_t *features) {
+    const int32_t point[2] = {bounded(start.x), bounded(start.y)};
+    describe(sampler, patches, patch_count, point, bounded_axis(start.axis), features);
+}
+
 void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit) {
     int32_t *scores = fit->scores, *points = fit->points, outputs[MAX_UNITS];
     _Alignas(32) uint8_t inputs[MAX_FEATURES];
-    Axis axis = {bounded(start.axis.x), bounded(start.axis.y), start.axis.hand < 0 ? -1 : 1};
+    Axis axis = bounded_axis(start.axis);
     fit->passed = 0;
     memset(scores, 0, sizeof fit->scores);
     for (int i = 0; i < cascade->point_count; i++) {
@@ -59,8 +66,8 @@ void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit
                 inputs[i] = (uint8_t)(outputs[i] < 0 ? 0 : outputs[i] > FEATURE_MAX ? FEATURE_MAX : outputs[i]);
         }
         for (int i = 0; i < stage->moves; i += 2) move(points + i, outputs[i], outputs[i + 1], axis);
-        memcpy(scores, outputs + stage->moves, sizeof *scores * (size_t)stage->scores);
-        if (stage->scores && scores[0] < stage->gate_q12) return;
+        memcpy(scores + stage->first_score, outputs + stage->moves, sizeof *scores * (size_t)stage->scores);
+        if (stage->scores && scores[stage->first_score] < stage->gate_q12) return;
         if (stage->moves && cascade->realigns) axis = aligned_axis(cascade, points, axis.hand);
     }
     fit->passed = 1;

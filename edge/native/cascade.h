@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     int patch_count, layer_count, moves, scores; /* the last layer gives the moves, then the scores; either may lack */
+    int first_score;
     int32_t gate_q12;
     const Patch *patches;
     Layer layers[MAX_LAYERS];
@@ -44,3 +45,6 @@ typedef struct {
 void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs);
 
 void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit);
+
+/* The features of patches that all lie on the start's origin. Requires: feature_count accepts them for one point. */
+void describe_start(Sampler *sampler, const Patch *patches, int patch_count, Start start, uint8_t *features);

@@ -7,6 +7,7 @@ from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
 from pupiledge.engine.kernels import describe, detector
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
+from pupiledge.model import bundle
 from pupiledge.model.parts import Layer
 from support.random_models import (
     random_cascade,
@@ -44,6 +45,16 @@ def test_features_match_on_every_reduced_level(native, level):
     points, axis = np.array([[[128 * side, 128 * side]]]), np.array([[5000 << level, 3000 << level, 1]])
     shapes = (pictures, np.zeros(1, int), points, axis, np.array([[0, 256, 1]], np.int32))
     np.testing.assert_array_equal(native.describe_many(*shapes), DEFINITION.describe_many(*shapes))
+
+
+def test_the_eyes_appearance_matches(native):
+    rng, model = np.random.default_rng(4), bundle.load()
+    ours, defined = native.engine(model).describe_eyes, DEFINITION.engine(model).describe_eyes
+    for _ in range(40):
+        height, width = rng.choice(SIZES, 2)
+        picture, starts = random_picture(rng, height, width), [random_start(rng, height, width) for _ in range(2)]
+        starts.append((1 << 30, -(1 << 30), 1 << 30, 5, -1))
+        assert ours(picture, *starts) == defined(picture, *starts)
 
 
 def test_layers_match_around_the_vector_width(native):
@@ -117,14 +128,16 @@ def test_both_detectors_keep_the_same_hits_when_there_are_too_many(native):
 def test_the_extension_refuses_what_would_leave_a_buffer():
     patch, shape = np.array([0, 100, 0], np.int32).tobytes(), bytes(4)
     layer, frame = (bytes(256), bytes(8), bytes(8)), np.zeros((9, 9), np.uint8)
-    fit = _native.Cascade("plain", shape, 0, False, ((patch, (layer,), True, 0),), tuple).fit
+    fit = _native.Cascade("plain", shape, 0, False, ((patch, (layer,), True, 0, 0),), tuple).fit
     assert fit(frame, (0, 0, 1, 0, 1)) == [(1, 0, 0)]
     for stage in [
-        (np.array([1, 100, 0], np.int32).tobytes(), (layer,), True, 0),
-        (np.array([0, 1025, 0], np.int32).tobytes(), (layer,), True, 0),
-        (patch, ((bytes(255), bytes(8), bytes(8)),), True, 0),
-        (patch, (layer,), False, 0),
-        (patch, (), True, 0),
+        (np.array([1, 100, 0], np.int32).tobytes(), (layer,), True, 0, 0),
+        (np.array([0, 1025, 0], np.int32).tobytes(), (layer,), True, 0, 0),
+        (patch, ((bytes(255), bytes(8), bytes(8)),), True, 0, 0),
+        (patch, (layer,), False, 0, 0),
+        (patch, (layer,), True, 0, 1),
+        (patch, (layer,), True, 0, -1),
+        (patch, (), True, 0, 0),
     ]:
         with pytest.raises(ValueError, match=r"patch|layer|outputs"):
             _native.Cascade("plain", shape, 0, False, (stage,), tuple)

@@ -23,9 +23,10 @@ def random_cascade(rng, point_count, score_count=2, gain=1 << 17):
     for _ in range(3):
         patches, moves = random_patches(rng, point_count, rng.integers(1, 5)), bool(rng.random() < 0.8)
         hidden = rng.choice([15, 16, 31, 32, 33, 64], rng.integers(0, 3)).tolist()
-        sizes = [feature_count(patches), *hidden, 2 * point_count * moves + score_count]
+        first_score = int(rng.integers(score_count))
+        sizes = [feature_count(patches), *hidden, 2 * point_count * moves + score_count - first_score]
         layers = tuple(random_layer(rng, sizes[i + 1], sizes[i], gain) for i in range(len(sizes) - 1))
-        stages.append(Stage(patches, layers, moves, 0 if rng.random() < 0.2 else NO_GATE))
+        stages.append(Stage(patches, layers, moves, 0 if rng.random() < 0.2 else NO_GATE, first_score))
     mean_shape = rng.integers(-3000, 3000, (point_count, 2)).astype(np.int16)
     points, scores = tuple(map(str, range(point_count))), tuple(f"score{index}" for index in range(score_count))
     return Cascade(mean_shape, tuple(stages), points, scores, realigns=bool(rng.integers(2)))

@@ -25,6 +25,8 @@ def results(engine: Engine, inputs: dict[str, np.ndarray], expert: PatchExpert |
         "face_fits": engine.fit_faces(picture, *map(Start._make, face_starts.tolist())),
         "eye_fits": engine.fit_eyes(picture, *map(Start._make, eye_starts.tolist())),
     }
+    if engine.fit_head:
+        computed["head_fits"] = engine.fit_head(picture, *map(Start._make, face_starts.tolist()))
     if expert:
         computed["svr_peaks"] = fit_outlines(expert, engine, picture, _outlines(computed["eye_fits"]))
     return {name: np.array(values, np.int32) for name, values in computed.items()}

@@ -33,7 +33,7 @@ def make_engine(model: Model, path: Path | None, backend: str | Engine | None) -
         raise UsageError("the onnx back end needs a bundle on disk, not a model in memory")
     from pupiledge.engine.onnx import onnx_engine
 
-    return onnx_engine(model, path, choose_kernels().scanner(model.detector))
+    return onnx_engine(model, path, choose_kernels().engine(model))
 
 
 def choose_kernels(backend: str | None = None) -> Kernels:

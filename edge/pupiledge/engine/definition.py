@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pupiledge.engine.base import Engine, Fitter, Scan
+from pupiledge.engine.base import APPEARANCE_PATCHES, Engine, Fitter, Scan
 from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import detector as ferns
 from pupiledge.engine.kernels.describe import describe
@@ -15,8 +15,9 @@ class NumpyKernels:
     name = "numpy"
 
     def engine(self, model: Model) -> Engine:
-        scan = self.scanner(model.detector)
-        return Engine("numpy", self.name, scan, self.fitter(model.face), self.fitter(model.eye))
+        scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
+        describe_eyes = partial(descent.describe_at, APPEARANCE_PATCHES)
+        return Engine("numpy", self.name, scan, describe_eyes, self.fitter(model.face), self.fitter(model.eye), head)
 
     def scanner(self, detector: Detector) -> Scan:
         return partial(ferns.scan, detector)

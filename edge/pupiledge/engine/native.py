@@ -1,11 +1,12 @@
 """The C back end. Importing this module raises ImportError where the extension was not built."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.engine.base import Engine, Fitter, Scan
+from pupiledge.engine.base import APPEARANCE_PATCHES, Engine, Fitter, Scan
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.model.parts import Cascade, Detector, Layer, Model, feature_count
@@ -28,6 +29,7 @@ class PackedStage(NamedTuple):
     layers: tuple[PackedLayer, ...]
     moves: bool
     gate_q12: int
+    first_score: int
 
 
 def _layer(layer: Layer) -> PackedLayer:
@@ -39,8 +41,9 @@ class NativeKernels:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
-        scan = self.scanner(model.detector)
-        return Engine("native", self.name, scan, self.fitter(model.face), self.fitter(model.eye))
+        scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
+        describe = partial(_native.describe_at, self.name, APPEARANCE_PATCHES.tobytes())
+        return Engine("native", self.name, scan, describe, self.fitter(model.face), self.fitter(model.eye), head)
 
     def scanner(self, detector: Detector) -> Scan:
         return self._detector(detector).scan
@@ -51,8 +54,8 @@ class NativeKernels:
 
     def fitter(self, cascade: Cascade) -> Fitter:
         stages = tuple(
-            PackedStage(stage.patches.tobytes(), tuple(map(_layer, stage.layers)), stage.moves, stage.gate_q12)
-            for stage in cascade.stages
+            PackedStage(s.patches.tobytes(), tuple(map(_layer, s.layers)), s.moves, s.gate_q12, s.first_score)
+            for s in cascade.stages
         )
         mean_shape, fit = cascade.mean_shape_q12.tobytes(), fit_type(cascade.scores, cascade.points)
         return _native.Cascade(self.name, mean_shape, len(cascade.scores), cascade.realigns, stages, fit).fit

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pupiledge.engine.base import Engine, Scan
+from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.engine.kernels.svr import Peak
 from pupiledge.errors import BundleError, PupiledgeError
@@ -37,7 +37,7 @@ def open_session(graph: bytes) -> Any:
 
 
 def fitter(session: Any, name: str, make: Callable[[list[int]], Any] = tuple) -> Callable[..., list[Any]]:
-    """The graph's fixed-point kernel "face", "eye" or "svr". `make` gives a row of its results their names."""
+    """The graph's fixed-point kernel "face", "eye", "head" or "svr". `make` gives a row of its results their names."""
     outputs, input_name = [f"{name}_fits"], f"{name}_starts"
 
     def fit(frame: np.ndarray, *starts: tuple[int, ...]) -> list[Any]:
@@ -49,7 +49,8 @@ def fitter(session: Any, name: str, make: Callable[[list[int]], Any] = tuple) ->
     return fit
 
 
-def onnx_engine(model: Model, npz: Path, scan: Scan) -> Engine:
+def onnx_engine(model: Model, npz: Path, other: Engine) -> Engine:
+    """`other` does what the graph does not hold."""
     path = onnx_path(npz)
     if not path.is_file():
         raise BundleError(f"{path}: the onnx back end needs this file; {_EXPORT_AGAIN}")
@@ -65,7 +66,8 @@ def onnx_engine(model: Model, npz: Path, scan: Scan) -> Engine:
     if session.get_modelmeta().custom_metadata_map.get(DIGEST_KEY) != npz_digest(npz):
         raise BundleError(f"{path}: it was not exported with this {npz.name}; {_EXPORT_AGAIN}")
     fits = {name: fitter(session, name, fit_type(c.scores, c.points)._make) for name, c in model.cascades.items()}
-    return Engine("onnx", "onnx", scan, fits["face"], fits["eye"], fitter(session, "svr", Peak._make))
+    fitters = fits["face"], fits["eye"], fits.get("head"), fitter(session, "svr", Peak._make)
+    return Engine("onnx", "onnx", other.scan, other.describe_eyes, *fitters)
 
 
 def _require_onnxruntime() -> Any:

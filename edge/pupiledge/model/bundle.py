@@ -80,7 +80,10 @@ def save(model: Model, path: Path) -> None:
     }
     arrays = _named("detector", vars(model.detector)) | _named("vectors", model.vectors)
     for name, cascade in model.cascades.items():
-        stages = [{"layers": len(s.layers), "moves": s.moves, "gate_q12": s.gate_q12} for s in cascade.stages]
+        stages = [
+            {"layers": len(s.layers), "moves": s.moves, "gate_q12": s.gate_q12, "first_score": s.first_score}
+            for s in cascade.stages
+        ]
         meta[name] = {
             "points": cascade.points,
             "scores": cascade.scores,
@@ -141,7 +144,8 @@ def _cascade(name: str, meta: dict[str, Any], arrays: Arrays) -> Cascade:
     for index, stage in enumerate(meta["stages"]):
         layers = tuple(_part(Layer, f"{name}.{index}.{depth}", arrays) for depth in range(stage["layers"]))
         with _within(f"{name}.{index}"):
-            stages.append(Stage(arrays[f"{name}.{index}.patches"], layers, bool(stage["moves"]), stage["gate_q12"]))
+            patches, moves = arrays[f"{name}.{index}.patches"], bool(stage["moves"])
+            stages.append(Stage(patches, layers, moves, stage["gate_q12"], stage["first_score"]))
     with _within(name):
         names = tuple(meta["points"]), tuple(meta["scores"])
         return Cascade(arrays[f"{name}.mean_shape_q12"], tuple(stages), *names, bool(meta["realigns"]))
@@ -156,6 +160,8 @@ def _name_outputs(meta: dict[str, Any]) -> None:
     """Version 1 only counted a cascade's outputs, as they were always the same ones."""
     sides = EYE_SIDES if meta["eye"]["scores"] == 2 * len(EYE_SCORES) else ("",)
     meta["face"] |= {"points": [str(point) for point in meta["face_points"]], "scores": FACE_SCORES}
+    for stage in (*meta["face"]["stages"], *meta["eye"]["stages"]):
+        stage["first_score"] = 0
     for kind, names in (("points", EYE_POINTS), ("scores", EYE_SCORES)):
         meta["eye"][kind] = [side + name for side in sides for name in names]
 
@@ -178,4 +184,5 @@ def _model(arrays: Arrays) -> Model:
         training_data=tuple(map(str, meta["training_data"])),
         vectors={name.removeprefix("vectors."): array for name, array in arrays.items() if name.startswith("vectors.")},
         svr=_expert(meta["svr"], arrays) if "svr" in meta else None,
+        head=_cascade("head", meta["head"], arrays) if "head" in meta else None,
     )

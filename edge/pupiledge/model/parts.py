@@ -30,6 +30,9 @@ EYE_SIDES = ("right_", "left_")  # a cascade that fits both eyes at once has eac
 # The scores that every model has. A model may have more, and a runtime passes over those that it does not know.
 FACE_SCORES = ("presence",)
 EYE_SCORES = ("presence", "gap", "accuracy")
+# What a model with gaze has besides. Each x and y is part of a unit vector, along and across the eye line.
+HEAD_SCORES = ("head_x", "head_y")
+GAZE_SCORES = ("gaze_x", "gaze_y", *HEAD_SCORES)  # of the eye cascade
 MAX_SCORES = 32
 
 
@@ -71,13 +74,15 @@ class Stage:
     patches: np.ndarray  # a row per patch: its point, its side in Q8, and 1 if tones follow its HOG
     layers: tuple[Layer, ...]
     moves: bool = True  # whether the outputs begin with a step for each point; the rest are scores
-    gate_q12: int = NO_GATE  # the fit is given up when the first score is under this
+    gate_q12: int = NO_GATE  # the fit is given up when the first of them is under this
+    first_score: int = 0  # its scores are the cascade's from this one on
 
     def __post_init__(self) -> None:
         _require_array("patches", self.patches, np.int32, range(1, 129), 3)
         _require(((self.patches[:, 1] >= 1) & (self.patches[:, 1] <= 1024)).all(), "a patch's side must be 1 to 1024")
         _require(1 <= len(self.layers) <= 4, "a stage must have 1 to 4 layers")
         _require(isinstance(self.gate_q12, int) and NO_GATE <= self.gate_q12 < -NO_GATE, "a gate must be an int32")
+        _require(isinstance(self.first_score, int) and self.first_score >= 0, "first_score must count from 0")
         size = feature_count(self.patches)
         for layer in self.layers:
             _require_array("weights", layer.weights, np.int8, len(layer.weights), size)
@@ -89,7 +94,7 @@ class Cascade:
     mean_shape_q12: np.ndarray
     stages: tuple[Stage, ...]
     points: tuple[str, ...]  # their names
-    scores: tuple[str, ...]  # the names of what the stages give besides steps; the gates test the first
+    scores: tuple[str, ...]  # the names of what the stages give besides steps
     realigns: bool  # whether roll and scale are estimated again after each stage
 
     def __post_init__(self) -> None:
@@ -103,7 +108,7 @@ class Cascade:
             points = stage.patches[:, 0]
             _require(((points >= 0) & (points < len(self.mean_shape_q12))).all(), "a patch's point does not exist")
             scores = len(stage.layers[-1].weights) - stage.moves * self.mean_shape_q12.size
-            _require(0 <= scores <= len(self.scores), "a stage has the wrong number of outputs")
+            _require(0 <= scores <= len(self.scores) - stage.first_score, "a stage has the wrong number of outputs")
         _require(len(self.points) == len(self.mean_shape_q12), "each point of the mean shape must have one name")
 
 
@@ -153,6 +158,8 @@ class Thresholds:
     shut_gap: float  # the lid gap, in eye widths, under which an eye is shut
     open_gap: float  # the lid gap at which openness reaches 1
     valid_confidence: float
+    shut: float = 0.0  # the score `shut`, where a model has it, above which an eye is shut
+    head_share: float = 0.0  # how far the head cascade, and not the eye's, says how much of the gaze is the head's
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -171,6 +178,7 @@ class Model:
     training_data: tuple[str, ...]
     vectors: dict[str, np.ndarray] = field(default_factory=dict)  # a picture and its results; see selftest.py
     svr: PatchExpert | None = None
+    head: Cascade | None = None  # laid on the eye line, it gives the head's direction
 
     def __post_init__(self) -> None:
         _require(self.face_points[:4] == CORNER_POINTS, "the face points must begin with the eye corners")
@@ -180,13 +188,16 @@ class Model:
         for kind, needed, names in (("points", EYE_POINTS, self.eye.points), ("scores", EYE_SCORES, self.eye.scores)):
             has_all = {side + name for side in sides for name in needed} <= set(names)
             _require(has_all, f"the eye cascade must have the {kind} {', '.join(needed)}")
+        _require(not self.head or set(HEAD_SCORES) <= set(self.head.scores), "the head cascade lacks a score")
+        gaze = {side + name for side in sides for name in GAZE_SCORES}
+        _require(len(gaze & set(self.eye.scores)) in (0, len(gaze)), "the eye cascade has only some of gaze's scores")
         has_lids = set(range(36, 48)) <= set(self.face_points)
         _require(self.svr is None or has_lids, "the SVR patch expert needs the face points 36 to 47")
         _require(isinstance(self.recipe, dict), "the recipe must be a table")
 
     @property
     def cascades(self) -> dict[str, Cascade]:
-        return {"face": self.face, "eye": self.eye}
+        return {"face": self.face, "eye": self.eye} | ({"head": self.head} if self.head else {})
 
     @property
     def face_points(self) -> tuple[int, ...]:

@@ -24,7 +24,7 @@ def _describe(name: str, cascade: Cascade) -> Iterator[tuple[str, str]]:
     yield "  scores", ", ".join(cascade.scores)
     for number, stage in enumerate(cascade.stages, 1):
         widths = [stage.layers[0].weights.shape[1], *(len(layer.weights) for layer in stage.layers)]
-        job = "moves the points" if stage.moves else "judges the fit"
+        job = "moves the points" if stage.moves else "gives scores only"
         yield f"  stage {number}", f"{job}; {len(stage.patches)} patches; layers {' > '.join(map(str, widths))}"
 
 
@@ -42,8 +42,7 @@ def run(args: argparse.Namespace) -> int:
         ("ONNX graph", "beside it" if onnx_path(path).is_file() else "none"),
         ("trained on", "; ".join(model.training_data)),
         ("detector", f"{len(model.detector.tests)} ferns"),
-        *_describe("face", model.face),
-        *_describe("eye", model.eye),
+        *(row for name, cascade in model.cascades.items() for row in _describe(name, cascade)),
         ("SVR expert", "included" if model.svr else "none"),
     ]
     print("\n".join(f"{name:<14}{text}" for name, text in rows))

@@ -59,6 +59,12 @@ def fit(cascade: Cascade, frame: np.ndarray, start: Start) -> Fit:
     return descend(cascade, start, outputs_of)
 
 
+def describe_at(patches: np.ndarray, frame: np.ndarray, *starts: tuple[int, ...]) -> bytes:
+    """For each `Start` in turn, the features of patches that all lie on its origin."""
+    placements = bounded(np.array(starts, np.int64))
+    return b"".join(describe(frame, row[None, :2], tuple(row[2:].tolist()), patches).tobytes() for row in placements)
+
+
 def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> Fit:
     """Equation 3 of Larumbe, Cabeza and Villanueva (2018), once for each stage."""
     placement = bounded(np.array(start, np.int64))
@@ -69,7 +75,7 @@ def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarra
         steps, given = np.split(outputs_of(index, points, axis), [stage.moves * points.size])
         if stage.moves:
             points = move(points, steps.reshape(-1, 2), axis)
-        scores[: len(given)] = given
+        scores[stage.first_score : stage.first_score + len(given)] = given
         if len(given) and given[0] < stage.gate_q12:
             passed = 0
             break
