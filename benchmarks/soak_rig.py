@@ -24,6 +24,7 @@ class FlakyCamera:
     """Gives a frame as soon as the last was used. The face leaves at regular times, for a blank or a noisy picture."""
 
     name, fps = "soak camera", CAMERA_FPS
+    fov: float | None = None
 
     def __init__(self) -> None:
         self.stall_s = 0.0  # the next frame comes this late

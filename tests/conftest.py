@@ -1,3 +1,4 @@
+import ctypes.util
 import importlib
 import os
 import shutil
@@ -22,6 +23,20 @@ def tool():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def egl():
+    """Like `tool`: without the library a test skips, except in CI, where it fails."""
+    if ctypes.util.find_library("EGL") is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("libegl1 is not installed")
+
+
+@pytest.fixture(scope="session")
+def renderer(egl):
+    from pupiledge_export.rendering.renderer import Renderer  # the emulated ARM runs have no export extra
+
+    return Renderer()
 
 
 def _factory(make, end):

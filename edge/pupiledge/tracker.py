@@ -2,22 +2,25 @@
 
 import os
 import threading
+from numbers import Real
 
 import numpy as np
 
+from pupiledge.behaviour.blinks import BlinkWatcher
+from pupiledge.behaviour.calibration import Calibration
 from pupiledge.engine import make_engine
 from pupiledge.engine.base import Engine
 from pupiledge.errors import UsageError
 from pupiledge.model.bundle import bundle_path, load
 from pupiledge.model.parts import Model
-from pupiledge.records.sample import NO_FACE, Eye, Sample
-from pupiledge.vision.eyes import EyeFinder, EyePair
+from pupiledge.records.sample import NO_FACE, Sample
+from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.following import Follower
 from pupiledge.vision.frames import checked_frame
 from pupiledge.vision.people import MOST_FACES, People
 from pupiledge.vision.person import Person
-from pupiledge.vision.readout import eye_distance, read_corners, read_eye
+from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV, History, Reader
 from pupiledge.vision.searching import Searcher, Sighting
 from pupiledge.vision.svr import PatchFinder
 
@@ -25,13 +28,15 @@ EYE_METHODS = ("sdm", "svr")
 
 
 class Tracker:
-    """Finds both pupil centres in grey pictures. One tracker serves one stream; threads that share it take turns.
+    """Finds pupils, gaze and head pose in grey pictures. It serves one stream; threads that share it take turns.
 
-    model      a bundle's folder or NPZ file; by default the shipped one
-    backend    "native", "numpy" or "onnx"; by default native where it is built, else NumPy
-    eyes       "sdm" or "svr"
-    smoothing  whether `update` steadies its results; `locate` never does
-    faces      how many people to report, from 1 to 8: the user, and the rest in `sample.others`
+    model        a bundle's folder or NPZ file; by default the shipped one
+    backend      "native", "numpy" or "onnx"; by default native where it is built, else NumPy
+    eyes         "sdm" or "svr"
+    smoothing    whether `update` steadies its results; `locate` never does
+    faces        how many people to report, from 1 to 8: the user, and the rest in `sample.others`
+    calibration  a Calibration, or the path of a saved one, that gives the user's `sample.screen`
+    fov          the degrees that the camera sees along the picture's longer side
     """
 
     def __init__(
@@ -41,6 +46,8 @@ class Tracker:
         eyes: str = "sdm",
         smoothing: bool = True,
         faces: int = 1,
+        calibration: Calibration | str | os.PathLike[str] | None = None,
+        fov: float = USUAL_FOV,
     ) -> None:
         if eyes not in EYE_METHODS:
             raise UsageError(f"eyes must be one of {', '.join(EYE_METHODS)}, not {eyes!r}")
@@ -53,8 +60,24 @@ class Tracker:
         finder, self._eyes = FaceFinder(self.bundle, self.engine), EyeFinder(self.bundle, self.engine)
         self._searcher = Searcher(finder, self._eyes, self._thresholds)
         self._people = People(finder, self._searcher, Follower(finder, self._eyes, self._thresholds), self._most)
-        self._svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
+        svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
+        self._reader = Reader(self.bundle, self.engine, svr)
+        self.fov = fov
+        self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+        if self.calibration and not self._reader.tells_gaze:
+            raise UsageError("a calibration needs a bundle that gives gaze, as the shipped one does")
         self._turn = threading.Lock()
+
+    @property
+    def fov(self) -> float:
+        return self._reader.fov
+
+    @fov.setter
+    def fov(self, degrees: float) -> None:
+        narrowest, widest = FOV_LIMITS
+        if not (isinstance(degrees, Real) and narrowest <= degrees <= widest):
+            raise UsageError(f"fov must be from {narrowest} to {widest} degrees, not {degrees!r}")
+        self._reader.fov = float(degrees)
 
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
@@ -71,27 +94,27 @@ class Tracker:
         with self._turn:
             found = self._searcher.still(frame)[: self._most]
             first, *others = [self._still(frame, *pair) for pair in enumerate(found, 1)] or [NO_FACE]
-        return first._replace(others=tuple(others))
+        return self._on_screen(first)._replace(others=tuple(others))
 
     def update(self, grey: np.ndarray, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds."""
         frame, t = checked_frame(grey), float(t)
         with self._turn:
             user, others = self._people.step(frame, t)
-            sample = self._moving(frame, user, t) if user else NO_FACE
+            sample = self._on_screen(self._moving(frame, user, t)) if user else NO_FACE
             return sample._replace(others=tuple(self._moving(frame, p, t) for p in others)) if others else sample
 
     def _still(self, frame: np.ndarray, id: int, sighting: Sighting) -> Sample:
-        eyes = self._eyes.fit_carefully(frame, sighting.face, sighting.eyes)
-        right, left = self._read(frame, eyes)
-        return Sample(True, left, right, read_corners(eyes), id)
+        return self._reader.still(frame, self._eyes.fit_carefully(frame, sighting.face, sighting.eyes), id)
 
     def _moving(self, frame: np.ndarray, person: Person, t: float) -> Sample:
-        (right, left), corners = self._read(frame, person.eyes), read_corners(person.eyes)
-        if self._smoothing:
-            right, left = person.smoother.smooth(right, left, eye_distance(corners), t)
-        return Sample(True, left, right, corners, person.id)
+        assert person.id
+        history, blinks = person.memory = person.memory or (History(self.engine, self._smoothing), BlinkWatcher())
+        sample = self._reader.moving(frame, person.eyes, person.line, person.id, history, t)
+        assert sample.right and sample.left
+        events = blinks.events(sample.right, sample.left, t)
+        return sample._replace(events=events) if events else sample
 
-    def _read(self, frame: np.ndarray, eyes: EyePair) -> tuple[Eye, Eye]:
-        right, left = self._svr.place_pupils(frame, eyes) if self._svr else eyes
-        return read_eye(right, 1, frame.shape, self._thresholds), read_eye(left, -1, frame.shape, self._thresholds)
+    def _on_screen(self, sample: Sample) -> Sample:
+        """For the user alone: a calibration fits one person."""
+        return sample._replace(screen=self.calibration.point(sample)) if self.calibration else sample

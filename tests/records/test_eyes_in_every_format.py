@@ -57,5 +57,5 @@ def test_moving_the_subjects_left_pupil_moves_only_the_left_fields(as_received, 
     for before, after in as_received(samples):
         assert after["right"] == before["right"]
         assert sign * (before["left"]["x"] - before["right"]["x"]) > 0
-        changes = {name: after["left"][name] - value for name, value in before["left"].items()}
+        changes = {name: after["left"][name] - value for name, value in before["left"].items() if name != "state"}
         assert changes == pytest.approx(dict.fromkeys(changes, 0) | {"x": 3 * sign, "u": 0.1 * sign}, abs=0.002)

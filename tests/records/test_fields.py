@@ -6,7 +6,7 @@ import pytest
 from pupiledge.records.fields import FIELDS, PARTS, fields_of
 from pupiledge.records.formats import Encoder
 from pupiledge.records.mirroring import mirrored
-from pupiledge.records.sample import NO_FACE, Sample
+from pupiledge.records.sample import NO_FACE, Gaze, Head, Sample, Screen
 from support import CHECKOUT, wire
 
 
@@ -32,6 +32,11 @@ def test_the_mirror_changes_x_and_u_of_every_face_and_nothing_else():
     seen = mirrored(NO_FACE._replace(others=(other,)), 640)
     left, right = wire.LEFT._replace(x=266.75, u=-0.0625), wire.RIGHT._replace(x=348.25, u=0.125)
     assert seen == NO_FACE._replace(others=(Sample(True, left, right, ((629.0, 20.0),), id=2),))
+
+
+def test_the_mirror_negates_yaw_roll_and_bearing_and_leaves_the_screen_alone():
+    sample = Sample(True, None, None, gaze=Gaze(1, 2, True), head=Head(1, 2, 3, 4, 5, 6, 7, 8), screen=Screen(0.1, 0.2))
+    assert mirrored(sample, 640) == sample._replace(gaze=Gaze(-1, 2, True), head=Head(-1, 2, -3, 635, 5, -6, 7, 8))
 
 
 def crowded(seq, others):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pupiledge.records import binary, csv_rows, json_lines, lines, osc
-from pupiledge.records.sample import Eye
+from pupiledge.records.sample import Event, Eye, Gaze, Head
 from support import wire
 
 READERS = {
@@ -40,6 +40,19 @@ def test_an_independent_receiver_reads_what_was_sent(module):
             assert bool(got[side]["valid"]) == eye.valid
             for name, step in zip(Eye._fields, steps, strict=False):
                 assert got[side][name] == pytest.approx(getattr(eye, name), abs=step * 0.51)
+
+
+@pytest.mark.parametrize("module", [json_lines, csv_rows, osc], ids=lambda module: module.__name__)
+def test_the_formats_that_grow_carry_gaze_head_and_lids(module):
+    rng = random.Random(3)
+    for _ in range(300):
+        sent = wire.random_record(rng)
+        [got] = READERS[module](module.encode(sent))
+        for name in ("left", "right", "gaze", "head", "screen"):
+            part = getattr(sent.sample, name)
+            assert got[name] == (part and pytest.approx(part._asdict(), abs=0.0051))
+        if module is not osc:
+            assert got["events"] == [pytest.approx(event._asdict(), abs=1e-6) for event in sent.sample.events]
 
 
 @pytest.mark.parametrize("module", [json_lines, binary, osc], ids=lambda module: module.__name__)
@@ -90,10 +103,11 @@ def test_a_file_name_that_is_not_utf8_is_written():
 
 def test_the_documented_examples_are_what_is_sent():
     page = " ".join((Path(__file__).parents[2] / "docs/wire-formats.md").read_text().split())
-    sent = wire.record(
-        42, Eye(372.3, 201.5, 0.062, -0.04, 0.9, 0.8, True), Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False)
-    )
-    sent = sent._replace(sample=sent.sample._replace(id=1), time=1798761600.25)
+    left = Eye(372.3, 201.5, 0.062, -0.04, 0.9, 0.8, True, "open", 0.315)
+    sent = wire.record(42, left, Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False, "shut", 0.035))
+    more = {"gaze": Gaze(8.5, -2.25, True), "head": Head(3.1, 1.5, 1.76, 330.5, 201, 1.18, 4.13, 0.41)}
+    more["events"] = (Event("blink", 1.183333, 0.2),)
+    sent = sent._replace(sample=sent.sample._replace(id=1, **more), time=1798761600.25)
     texts = [csv_rows.header(stills=False), *(module.encode(sent) for module in (json_lines, csv_rows, lines))]
     for example in (binary.encode(sent).hex(" "), *(text.decode().strip() for text in texts)):
         assert example in page

@@ -91,6 +91,12 @@ def test_the_bundle_gives_the_same_pupils_also_when_saved_again(tmp_path, backen
             assert holds(json.loads(json_lines.encode(Record(seq, 0, sample, old["file"]))), old)
 
 
+def test_the_bundle_gives_no_gaze_but_tells_the_eyes_state(records):
+    sample = records[0].sample
+    assert (sample.gaze, sample.head, sample.left.state) == (None, None, "open")
+    assert sample.left.gap == pytest.approx(0.35 * sample.left.openness)
+
+
 def test_the_bundles_recipe_is_still_understood():
     assert len(recipe_from(bundle.load(FILES).recipe).eye.stages) == 2
 

@@ -59,7 +59,7 @@ def test_a_frozen_camera_is_reopened_and_its_picture_stays_out_until_it_changes(
 
     def open_camera():
         openings.append(clock.now)
-        return SimpleNamespace(name="camera", fps=2, grab=grab, close=lambda: None)
+        return SimpleNamespace(name="camera", fps=2, fov=None, grab=grab, close=lambda: None)
 
     def is_handed_out(picture):
         before = len(released)

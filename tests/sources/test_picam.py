@@ -54,6 +54,30 @@ def test_the_sensor_mode_keeps_the_full_view_or_warns(rig, sensor, size, fps, mo
 
 
 @pytest.mark.parametrize(
+    ("sensor", "size", "fps", "fov"),
+    [
+        ("imx219", (640, 480), 30, 62.2),
+        ("imx219", (480, 640), 30, 48.8),
+        ("imx219", (640, 480), 120, 26.5),
+        ("imx708", (1280, 720), 30, 66),
+        ("imx708", (640, 480), 30, 51.9),
+        ("imx477", (640, 480), 30, None),
+    ],
+)
+def test_the_field_of_view_allows_for_the_crop(rig, source, sensor, size, fps, fov):
+    rig.sensors = [sensor]
+    assert source("picam", size=size, fps=fps).fov == (fov and pytest.approx(fov, abs=0.1))
+
+
+def test_track_uses_the_cameras_field_of_view_unless_it_is_given_one():
+    def distance(*options):
+        done = pupiledge("track", "picam", "--frames", 2, *options, env=pi_camera(sensors=["imx708"]))
+        return done.records[-1]["head"]["distance"]
+
+    assert distance() / distance("--fov", 90) == pytest.approx(1 / np.tan(np.radians(51.9 / 2)), rel=0.05)
+
+
+@pytest.mark.parametrize(
     ("sensor", "focus", "controls"),
     [
         ("imx708", 0.5, {"AfMode": 0, "LensPosition": 2.0}),

@@ -12,11 +12,18 @@ import time
 import tty
 
 from pupiledge.records.record import Record
-from pupiledge.records.sample import NO_FACE, Eye, Sample
+from pupiledge.records.sample import NO_FACE, STATES, Event, Eye, Gaze, Head, Sample, Screen
 
-LEFT = Eye(372.25, 201.5, 0.0625, -0.04, 0.9, 0.8, True)
-RIGHT = Eye(290.75, 199.0, -0.125, 0.02, 0.7, 0.6, True)
+LEFT = Eye(372.25, 201.5, 0.0625, -0.04, 0.9, 0.8, True, "open", 0.315)
+RIGHT = Eye(290.75, 199.0, -0.125, 0.02, 0.7, 0.6, True, "open", 0.245)
 PATIENCE_S = 20
+PUPIL = ("x", "y", "u", "v", "openness", "confidence", "valid")
+LIDS = ("state", "gap")
+OTHER_PARTS = {
+    "gaze": ("yaw", "pitch", "valid"),
+    "head": ("yaw", "pitch", "roll", "x", "y", "bearing", "elevation", "distance"),
+    "screen": ("x", "y"),
+}
 
 
 def record(seq=0, left=LEFT, right=RIGHT, file=None):
@@ -26,11 +33,18 @@ def record(seq=0, left=LEFT, right=RIGHT, file=None):
 def random_record(rng):
     def eye():
         position = [rng.choice([0, rng.uniform(-500, 8192)]) for _ in "xy"]
-        return Eye(
-            *position, rng.uniform(-0.9, 0.9), rng.uniform(-0.9, 0.9), rng.random(), rng.random(), rng.random() < 0.8
-        )
+        shares = rng.random(), rng.random(), rng.random() < 0.8
+        return Eye(*position, *within(0.9, 2), *shares, rng.choice(STATES), rng.random())
 
-    sample = Sample(True, eye(), eye(), id=rng.randrange(1, 999)) if rng.random() < 0.85 else NO_FACE
+    def within(limit, count):
+        return [rng.uniform(-limit, limit) for _ in range(count)]
+
+    sample = Sample(True, eye(), eye(), id=rng.randrange(1, 999))
+    if rng.random() < 0.8:
+        sample = sample._replace(gaze=Gaze(*within(90, 2), rng.random() < 0.8), head=Head(*within(90, 7), rng.random()))
+        sample = sample._replace(screen=rng.choice([None, Screen(*within(2, 2))]))
+    events = tuple(Event("blink", rng.uniform(0, 1e4), rng.random()) for _ in range(rng.choice([0, 0, 1, 2])))
+    sample = sample._replace(events=events) if rng.random() < 0.85 else NO_FACE
     return Record(
         rng.choice([rng.randrange(300), rng.randrange(2**31)]), rng.uniform(0, 1e8), sample, user=rng.random() < 0.7
     )
@@ -99,11 +113,15 @@ def read_csv(data):
     records = []
     for row in csv.DictReader(io.StringIO(data.decode(), newline=""), strict=True):
         assert None not in row and None not in row.values()
-        eyes = {side: {name: row[f"{side}_{name}"] for name in Eye._fields} for side in ("left", "right")}
-        face = row["face"] == "1"
-        eyes = {side: {name: float(cell) for name, cell in eye.items()} if face else None for side, eye in eyes.items()}
-        who = {"id": int(row["id"]) if row["id"] else None, "user": row["user"] == "1"}
-        records.append({"seq": int(row["seq"]), "t": float(row["t"]), "face": face, **eyes} | who)
+        record = {"seq": int(row["seq"]), "t": float(row["t"]), "face": row["face"] == "1"}
+        for part, names in ({"left": PUPIL + LIDS, "right": PUPIL + LIDS} | OTHER_PARTS).items():
+            cells = {name: row[f"{part}_{name}"] for name in names}
+            readers = {"state": str, "valid": "1".__eq__}
+            values = {name: readers.get(name, float)(cell) for name, cell in cells.items() if cell}
+            record[part] = values if cells[names[0]] else None
+        events = [event.split(":") for event in row["events"].split()]
+        record["events"] = [{"kind": kind, "start": float(a), "duration": float(b)} for kind, a, b in events]
+        records.append(record | {"id": int(row["id"]) if row["id"] else None, "user": row["user"] == "1"})
     return records
 
 
@@ -151,14 +169,21 @@ def read_osc(datagram):
 
     messages = {timed.message.address: timed.message.params for timed in OscPacket(datagram).messages}
     seq, seconds, microseconds, face = messages.pop("/pupiledge/frame")
-    eyes = {side: dict(zip(Eye._fields, messages.pop(f"/pupiledge/{side}"), strict=True)) for side in ("left", "right")}
+    eyes = {side: dict(zip(PUPIL, messages.pop(f"/pupiledge/{side}"), strict=True)) for side in ("left", "right")}
+    for side, eye in eyes.items():
+        state, gap = messages.pop(f"/pupiledge/{side}/lids")
+        eye |= {"state": [None, "open", "shut", "hidden"][state], "gap": gap}
+    parts = {part: messages.pop(f"/pupiledge/{part}") for part in OTHER_PARTS}
+    parts = {p: dict(zip(OTHER_PARTS[p], values, strict=True)) if any(values) else None for p, values in parts.items()}
+    for part in filter(None, (*eyes.values(), parts["gaze"])):
+        part["valid"] = bool(part["valid"])
     person, user = messages.pop("/pupiledge/person")
     assert not messages
     if not face:
         assert not any(value for eye in eyes.values() for value in eye.values())
         eyes = dict.fromkeys(eyes)
     who = {"id": person or None, "user": bool(user)}
-    return [{"seq": seq, "t": seconds + microseconds / 1e6, "face": bool(face), **eyes} | who]
+    return [{"seq": seq, "t": seconds + microseconds / 1e6, "face": bool(face), **eyes, **parts} | who]
 
 
 def is_valid(eye):

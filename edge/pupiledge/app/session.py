@@ -18,6 +18,7 @@ from pupiledge.sources.live import a_camera_is_stuck
 from pupiledge.system.files import check_target, numbered_names
 from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import Notifier, supervised
+from pupiledge.vision.readout import USUAL_FOV
 
 if TYPE_CHECKING:
     from pupiledge.sources.video import VideoSource
@@ -29,15 +30,12 @@ log = logging.getLogger(__name__)
 
 OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
 _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
-
-
-def _tracker_options(settings: Settings) -> dict:
-    return {name: getattr(settings, name) for name in ("model", "backend", "eyes", "smoothing", "faces")}
+_NEED_NEW_TRACKER = ("model", "calibration", "backend", "eyes", "smoothing", "faces")
 
 
 def _load_tracker(settings: Settings) -> Tracker:
     try:
-        return Tracker(**_tracker_options(settings))
+        return settings.tracker()
     except PupiledgeError as error:
         if supervised():  # no restart cures it
             raise UsageError(str(error)) from error
@@ -87,6 +85,7 @@ class Session:
                 if self._signals.reload:
                     self._signals.reload = False
                     self._reload()
+                self._tracker.fov = self._settings.fov or self._source.fov or USUAL_FOV
                 if not self._loop.step():
                     break
         if self._signals.stop and self._settings.source.kind == "video":
@@ -190,7 +189,8 @@ class Session:
         if new.capture != old.capture and "video" in (new.source.kind, old.source.kind):
             raise UsageError("changing to or from a video file, or how it is read, needs a restart")
         tracker = self._tracker
-        if new.model is not None or _tracker_options(new) != _tracker_options(old):  # the file may have been replaced
+        names_files = new.model or new.calibration  # which may have been replaced
+        if names_files or any(getattr(new, name) != getattr(old, name) for name in _NEED_NEW_TRACKER):
             tracker = _load_tracker(new)
         with ExitStack() as undo:
             if new.served_at != old.served_at:

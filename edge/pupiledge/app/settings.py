@@ -14,9 +14,10 @@ from pupiledge.sinks import parse_destinations
 from pupiledge.sources.base import Size
 from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
 from pupiledge.system.limits import MAX_SIDE
-from pupiledge.tracker import EYE_METHODS
+from pupiledge.tracker import EYE_METHODS, Tracker
 from pupiledge.vision.orientation import Orientation
 from pupiledge.vision.people import MOST_FACES
+from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV
 
 Address = tuple[str, int]
 
@@ -41,6 +42,8 @@ class Settings(NamedTuple):
     eyes: str = "sdm"
     smoothing: bool = True
     faces: int = 1
+    calibration: Path | None = None
+    fov: float | None = None  # None: the camera's own if it knows it, else the usual one
     overwrite: bool = False
     annotate: Path | None = None
     save_frames: Path | None = None
@@ -55,6 +58,10 @@ class Settings(NamedTuple):
     @property
     def orientation(self) -> Orientation:
         return Orientation(self.rotate, self.mirrored_source, self.mirror)
+
+    def tracker(self) -> Tracker:
+        fov = self.fov or USUAL_FOV
+        return Tracker(self.model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov)
 
     @property
     def served_at(self) -> Address | None:
@@ -156,13 +163,19 @@ OPTIONS = {
     ),
     "focus": Option(_focus, "METRES", f"where a Pi camera with a motor focuses, or auto (default: {ARM_LENGTH_M})"),
     "rotate": Option(_one_of(0, 90, 180, 270), "DEGREES", "turn frames upright: 0, 90, 180 or 270 clockwise"),
-    "mirror": Option(_switch, "", "report x and u as in a mirror; left stays the subject's left eye"),
+    "mirror": Option(_switch, "", "report positions and angles as in a mirror; left stays the subject's left eye"),
     "mirrored_source": Option(_switch, "", "the source's picture is a mirror image: flip it back before tracking"),
     "model": Option(_path, "PATH", "a model bundle (default: the shipped one)"),
     "backend": Option(_one_of(*BACKENDS), "NAME", "native, numpy or onnx (default: native if built)"),
     "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
-    "smoothing": Option(_switch, "", "steady the pupils over time (default: on)"),
+    "smoothing": Option(_switch, "", "steady the pupils, the gaze and the head over time (default: on)"),
     "faces": Option(_count(MOST_FACES), "N", f"how many people to report, up to {MOST_FACES} (default: 1, the user)"),
+    "calibration": Option(_path, "PATH", "a saved calibration, to report where on a screen the user looks"),
+    "fov": Option(
+        lambda value: _number(value, *FOV_LIMITS, "degrees"),
+        "DEGREES",
+        f"how wide the camera sees, along the picture's longer side (default: a Pi camera's own, else {USUAL_FOV:g})",
+    ),
     "overwrite": Option(_switch, "", "replace files that exist"),
     "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),
     "save_frames": Option(_path, "DIR", "keep clean, varied frames there, for labelling"),

@@ -2,6 +2,7 @@
 
 import struct
 from binascii import crc_hqx
+from typing import Any
 
 from pupiledge.records.fields import Field, Scale, counter, fields_of
 from pupiledge.records.record import Record
@@ -64,7 +65,8 @@ def encode(record: Record) -> bytes:
 
 def _eye_from(body: bytes, offset: int, valid: int) -> Eye:
     counts = zip(_SCALES.items(), _EYE.unpack_from(body, offset), strict=True)
-    return Eye(valid=bool(valid), **{name: count / scale.steps for (name, scale), count in counts})
+    values: dict[str, Any] = {name: count / scale.steps for (name, scale), count in counts}
+    return Eye(valid=bool(valid), **values)
 
 
 def decode(frame: bytes) -> Record:

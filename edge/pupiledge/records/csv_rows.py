@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from pupiledge.records.fields import FIELDS, Field
 from pupiledge.records.record import Record
+from pupiledge.records.sample import Event
 from pupiledge.records.spreadsheet import path_as_text
-from pupiledge.records.text import Slot, line_writer, number_slot
+from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot
 
 
 def header(stills: bool) -> bytes:
@@ -13,10 +14,16 @@ def header(stills: bool) -> bytes:
     return (",".join(["file", *columns] if stills else columns) + "\n").encode()
 
 
+def _events(events: tuple[Event, ...]) -> bytes:
+    return " ".join(["{}:{:.6f}:{:.6f}".format(*event) for event in events]).encode() if events else b""
+
+
 def _cell(field: Field, present: Collection[str]) -> bytes | Slot:
     if field.part and field.part not in present:
         return b"0" if field.kind is bool else b""
-    return number_slot(field, b"")
+    if field.kind is tuple:
+        return Slot(field, b"%b", _events)
+    return choice_slot(field, b"%b", b"") if field.choices else number_slot(field, b"")
 
 
 def _layout(present: Collection[str]) -> list[bytes | Slot]:

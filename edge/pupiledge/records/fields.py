@@ -1,15 +1,16 @@
 """The fields of a record. Every format, the mirror and the page's figures are derived from this table."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from math import inf
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from pupiledge.records.record import Record
-from pupiledge.records.sample import Eye, Sample
+from pupiledge.records.sample import STATES, Event, Eye, Gaze, Head, Sample, Screen
 
-SIDES = ("left", "right")
-PARTS: dict[str, Any] = dict.fromkeys(SIDES, Eye)  # a sample's members with fields of their own; each may be None
+# The members of a sample that have fields of their own. Each may be None.
+PARTS: dict[str, Any] = {"left": Eye, "right": Eye, "gaze": Gaze, "head": Head, "screen": Screen}
 
 
 class Scale(NamedTuple):
@@ -28,8 +29,9 @@ class Field(NamedTuple):
     highest: float = inf
     decimals: int = 0
     mirror: Literal["keep", "negate", "reflect"] = "keep"  # a reflected x becomes width - 1 - x
+    choices: tuple[str, ...] = ()  # of a text
     optional: bool = False  # whether it can be None although its part is there
-    osc: str = ""  # the message that carries it; by default that of its part
+    osc: str = ""  # its message's address, after that of its part; none if it has neither
     line: Scale | None = None  # in a serial line
     binary: str = ""  # its struct code in a binary record, where it counts in its last decimal
     part: str = ""  # one of PARTS, or none
@@ -46,8 +48,16 @@ class Field(NamedTuple):
         return self.name if self.name in Record._fields else f"sample.{self.name}"
 
 
+def _of(part: str, *fields: Field) -> list[Field]:
+    return [field._replace(part=part) for field in fields]
+
+
 def _each_eye(*fields: Field) -> list[Field]:
-    return [field._replace(part=side) for side in SIDES for field in fields]
+    return _of("left", *fields) + _of("right", *fields)
+
+
+def _angle(name: str, limit: int = 90, mirror: Literal["keep", "negate"] = "keep") -> Field:
+    return Field(name, float, "degrees", -limit, limit, decimals=2, mirror=mirror)
 
 
 _LINE_PIXELS, _LINE_WIDTHS = Scale(10, -9999, 99999), Scale(1000, -999, 999)
@@ -69,9 +79,28 @@ FIELDS = (
     Field("id", int, lowest=1, optional=True, osc="person"),
     Field("user", bool, osc="person"),
     Field("time", float, "seconds", decimals=3, optional=True),
+    *_each_eye(
+        Field("state", str, choices=STATES, optional=True, osc="lids"),
+        Field("gap", float, "eye widths", lowest=0, decimals=3, optional=True, osc="lids"),
+    ),
+    *_of("gaze", _angle("yaw", mirror="negate"), _angle("pitch"), Field("valid", bool)),
+    *_of(
+        "head",
+        _angle("yaw", mirror="negate"),
+        _angle("pitch"),
+        _angle("roll", 180, "negate"),
+        Field("x", float, "pixels", decimals=2, mirror="reflect"),
+        Field("y", float, "pixels", decimals=2),
+        _angle("bearing", mirror="negate"),
+        _angle("elevation"),
+        Field("distance", float, "metres", lowest=0, decimals=3),
+    ),
+    *_of("screen", Field("x", float, "screen widths", decimals=4), Field("y", float, "screen heights", decimals=4)),
+    Field("events", tuple),
 )
 
 
+@cache
 def fields_of(part: str) -> list[Field]:
     return [field for field in FIELDS if field.part == part]
 
@@ -90,18 +119,28 @@ def counter(scales: Mapping[str, Scale]) -> Callable[[object], list[int]]:
     return counts
 
 
+def _typed(field: Field, value: Any) -> Any:
+    if value is None and field.optional:
+        return None
+    if field.kind is tuple:
+        return tuple(Event(str(e["kind"]), float(e["start"]), float(e["duration"])) for e in value)
+    return field.choices[field.choices.index(value)] if field.choices else field.kind(value)
+
+
 def record_from(values: Mapping[str, Any]) -> Record:
     """From values nested as in JSON. A field that an older sender lacks has its default, if it has one.
 
-    Raises KeyError, TypeError or ValueError if they are not a record's.
+    Raises ValueError if they are not a record's.
     """
 
     def typed(given: Mapping[str, Any], part: str) -> dict[str, Any]:
-        known = (field for field in fields_of(part) if field.name in given)
-        return {f.name: None if f.optional and given[f.name] is None else f.kind(given[f.name]) for f in known}
+        return {field.name: _typed(field, given[field.name]) for field in fields_of(part) if field.name in given}
 
-    own = typed(values, "")
-    for name, kind in PARTS.items():
-        own[name] = None if values.get(name) is None else kind(**typed(values[name], name))
-    sample = Sample(**{name: own.pop(name) for name in Sample._fields if name in own})
-    return Record(sample=sample, file=values.get("file"), **own)
+    try:
+        own = typed(values, "")
+        for name, kind in PARTS.items():
+            own[name] = None if values.get(name) is None else kind(**typed(values[name], name))
+        sample = Sample(**{name: own.pop(name) for name in Sample._fields if name in own})
+        return Record(sample=sample, file=values.get("file"), **own)
+    except (AttributeError, KeyError, TypeError, OverflowError) as error:
+        raise ValueError("not a record") from error

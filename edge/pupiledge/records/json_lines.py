@@ -5,15 +5,25 @@ from collections.abc import Collection, Iterable, Iterator
 
 from pupiledge.records.fields import FIELDS, PARTS, Field, fields_of, record_from
 from pupiledge.records.record import Record
-from pupiledge.records.text import Slot, line_writer, number_slot
+from pupiledge.records.sample import Event
+from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot
 
 Pieces = list[bytes | Slot]
+
+
+def _events(events: tuple[Event, ...]) -> bytes:
+    if not events:
+        return b""
+    event = b'{"kind":%b,"start":%.6f,"duration":%.6f}'
+    return b",".join([event % (json.dumps(kind).encode(), start, duration) for kind, start, duration in events])
 
 
 def _slot(field: Field) -> Slot:
     if field.kind is bool:
         return Slot(field, b"%b", {False: b"false", True: b"true"}.__getitem__)
-    return number_slot(field, b"null")
+    if field.kind is tuple:
+        return Slot(field, b"[%b]", _events)
+    return choice_slot(field, b'"%b"', b"null") if field.choices else number_slot(field, b"null")
 
 
 def _object(members: Iterable[tuple[str, Pieces]]) -> Pieces:
@@ -42,5 +52,5 @@ def encode(record: Record) -> bytes:
 def decode(line: bytes) -> Record:
     try:
         return record_from(json.loads(line))
-    except (AttributeError, KeyError, TypeError, OverflowError, RecursionError) as error:
+    except RecursionError as error:
         raise ValueError("not a JSON record") from error

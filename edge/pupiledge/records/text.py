@@ -27,6 +27,11 @@ def number_slot(field: Field, nothing: bytes) -> Slot:
     return Slot(field, placeholder)
 
 
+def choice_slot(field: Field, quoting: bytes, nothing: bytes) -> Slot:
+    spellings = {choice: quoting % choice.encode() if choice else nothing for choice in (*field.choices, None)}
+    return Slot(field, b"%b", spellings.__getitem__)
+
+
 def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> Callable[[Record], bytes]:
     """`layout` gives the pieces of a line, given which parts the sample has. It is asked once for each such set."""
 

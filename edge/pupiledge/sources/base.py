@@ -43,6 +43,7 @@ class Frame(NamedTuple):
 class Source(Protocol):
     live: bool  # whether frames pass by unread, as a camera's do
     fps: float
+    fov: float | None  # degrees along the picture's longer side, if it is known
     dropped: int  # frames that passed by unread
     failed: bool  # frames were lost, as from a damaged file; exit status 1
 
@@ -63,6 +64,7 @@ class Camera(Protocol):
 
     name: str
     fps: float
+    fov: float | None
 
     def grab(self) -> Frame:
         """Wait for a frame. Raises CameraError after a time-out or an unplug."""

@@ -66,6 +66,7 @@ class DemoSource:
     """Frame k has t = k / fps, counted from the first read. A slow reader misses frames, as with a camera."""
 
     live = True
+    fov: float | None = None
     failed = False
 
     def __init__(self, size: Size = CAMERA_SIZE, fps: float = CAMERA_FPS) -> None:

@@ -36,6 +36,7 @@ class LiveSource:
     """
 
     live = True
+    fov: float | None = None
     failed = False  # an outage shows in the records, and is not the end of the run
 
     def __init__(
@@ -142,7 +143,7 @@ class LiveSource:
 
     def _capture(self, camera: Camera) -> None:
         with self._changed:
-            self.name, self.fps = camera.name, camera.fps
+            self.name, self.fps, self.fov = camera.name, camera.fps, camera.fov
             self._tried = self._patient = True
             self._changed.notify_all()
         try:

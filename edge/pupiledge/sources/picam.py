@@ -13,7 +13,7 @@ from pupiledge.sources.base import WEDGED_S, CameraError, Frame, NoCameraError, 
 from pupiledge.sources.exposure import Compensation
 from pupiledge.sources.hanging import exit_if_python_hangs
 from pupiledge.sources.libraries import import_picamera2
-from pupiledge.sources.sensor_modes import FULL_VIEW, choose_mode, list_modes, sensor_setting, view
+from pupiledge.sources.sensor_modes import FULL_VIEW, choose_mode, field_of_view, list_modes, sensor_setting, view
 
 FIRST_FRAME_S = 4.0
 FLICKER_PERIOD_US = 10_000  # of lamps on 50 Hz mains
@@ -62,6 +62,7 @@ class PiCamera:
         self.name = f"picam:{number}"
         self._picamera2 = import_picamera2()
         self.fps = fps
+        self.fov: float | None = None
         self._compensation = Compensation()
         with self._calling_libcamera():
             listed = self._picamera2.Picamera2.global_camera_info()
@@ -95,6 +96,7 @@ class PiCamera:
         if mode.fps < 0.99 * self.fps:
             warn(f"{self.name}: the sensor reaches only {mode.fps:g} fps")
         self.fps = min(self.fps, mode.fps)
+        self.fov = field_of_view(self._camera.camera_properties["Model"], mode, modes, size)
         if (share := view(mode, modes, size)) < FULL_VIEW:
             warn(f"{self.name}: at {self.fps:g} fps the picture is cropped to {share:.0%} of its full width")
         return sensor_setting(mode.size, mode.bit_depth)

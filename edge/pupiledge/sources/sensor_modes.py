@@ -1,10 +1,13 @@
 """Choosing how a Pi camera's sensor is read out."""
 
+from math import atan, degrees, radians, tan
 from typing import Any, NamedTuple
 
 from pupiledge.sources.base import Size
 
 FULL_VIEW = 0.95  # of the widest view; the OV5647's fast mode leaves out only a thin border
+# Degrees across the whole sensor, from Raspberry Pi's specifications. Other modules take a lens of one's own.
+LENSES = {"ov5647": 53.5, "imx219": 62.2, "imx708": 66.0, "imx708_wide": 102.0}
 
 
 class SensorMode(NamedTuple):
@@ -49,12 +52,20 @@ def list_modes(camera: Any, size: Size) -> list[SensorMode]:
 
 def view(mode: SensorMode, modes: list[SensorMode], size: Size) -> float:
     """How wide a frame of this shape sees in `mode`, as a share of the most that any mode allows."""
+    return _width_kept(mode, size) / max(_width_kept(other, size) for other in modes)
 
-    def width_kept(mode: SensorMode) -> float:
-        width, height = mode.area
-        return min(width, height * size[0] / size[1])
 
-    return width_kept(mode) / max(map(width_kept, modes))
+def field_of_view(sensor: str, mode: SensorMode, modes: list[SensorMode], size: Size) -> float | None:
+    """In degrees along the frame's longer side, if the module's lens is known."""
+    if (whole := LENSES.get(sensor.removesuffix("_noir"))) is None:
+        return None
+    share = _width_kept(mode, size) * max(size) / size[0] / max(other.area[0] for other in modes)
+    return degrees(2 * atan(share * tan(radians(whole) / 2)))
+
+
+def _width_kept(mode: SensorMode, size: Size) -> float:
+    width, height = mode.area
+    return min(width, height * size[0] / size[1])
 
 
 def choose_mode(modes: list[SensorMode], size: Size, fps: float) -> SensorMode:

@@ -63,6 +63,8 @@ def _why_not(name: str, device: str | int) -> CameraError:
 class UsbCamera:
     """`warn` is told what differs from the request."""
 
+    fov: float | None = None
+
     def __init__(
         self,
         name: str,

@@ -1,7 +1,9 @@
 """Finding a face: the detector's hits become candidates, and the face cascade fits and judges each."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, product
 from math import hypot
 from typing import NamedTuple
 
@@ -17,7 +19,11 @@ WINDOW_EYE_DISTANCE = 8.1
 WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
 MAX_CANDIDATES = 24
+MAX_FAINT_CANDIDATES = 96  # a face behind glaring lenses can rank this low in a busy room
 LEAST_EYE_DISTANCE_Q8 = 256
+CLOSE_UP_SHARES = (0.55, 0.8)  # eye distances, as shares of the frame's height
+CLOSE_UP_STEP = 0.45  # eye distances between the places that are tried
+SMALLEST_CLOSE_UP = 48  # pixels on the frame's shorter side
 SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
 _LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
 
@@ -73,7 +79,7 @@ def levels_from(eye_distance_q8: float) -> int:
     return ALL_LEVELS >> too_fine << too_fine
 
 
-def candidates(hits: list[Hit]) -> Iterator[EyeLine]:
+def candidates(hits: list[Hit], most: int = MAX_CANDIDATES) -> Iterator[EyeLine]:
     """The strongest hit of each cluster, strongest first."""
     taken: list[tuple[int, float, float]] = []
     for _, level, column, row in sorted(hits, reverse=True):
@@ -87,8 +93,21 @@ def candidates(hits: list[Hit]) -> Iterator[EyeLine]:
         else:
             yield EyeLine(round(256 * x), round(256 * y), round(256 * size), 0)
             taken.append((level, x, y))
-            if len(taken) == MAX_CANDIDATES:
+            if len(taken) == most:
                 return
+
+
+@lru_cache(maxsize=4)
+def close_ups(height: int, width: int) -> list[EyeLine]:
+    """Places for a face that the frame cuts so much that the detector's window does not fit on it."""
+    lines = []
+    for share in CLOSE_UP_SHARES:
+        size = min(share * height, share * 0.8 * width)
+        room = max(width - 1.4 * size, 0)  # for the eyes' midpoint, with both eyes in view
+        count = min(1 + int(room / CLOSE_UP_STEP / size), 5)
+        for x, y in product(np.arange(count) - (count - 1) / 2, (0.33 * height, 0.6 * height)):
+            lines.append(EyeLine(round(256 * (width / 2 + x * room / count)), round(256 * y), round(256 * size), 0))
+    return lines if min(height, width) >= SMALLEST_CLOSE_UP else []
 
 
 class FaceStart:
@@ -122,16 +141,31 @@ class FaceFinder:
         return rough and self.fit(frame, rough.line, self._least_score)
 
     def search(self, frame: np.ndarray, hit_threshold: int, part: int, known: Sequence[EyeLine] = ()) -> list[Face]:
-        """Every face found but those on the `known` lines, the largest first."""
+        """The faintest candidates are tried only if the others hold no sure face."""
+        lines = candidates(self._engine.scan(frame, hit_threshold, part), MAX_FAINT_CANDIDATES)
+        faces = self.among(frame, islice(lines, MAX_CANDIDATES), known)
+        if known or any(map(self._is_sure, faces)):
+            return faces
+        return _best_in_each_place(faces + self.among(frame, lines))
+
+    def among(self, frame: np.ndarray, lines: Iterable[EyeLine], known: Sequence[EyeLine] = ()) -> list[Face]:
+        """Every face near one of the `lines` but those on the `known` ones, the largest first."""
         faces: list[Face] = []
         sure = list(known)
-        for line in candidates(self._engine.scan(frame, hit_threshold, part)):
+        for line in lines:
             if any(other.near(line, 0.5) and other.length > 0.6 * line.length for other in sure):
                 continue
             if face := self.fit_twice(frame, line):
                 faces.append(face)
-                sure += [face.line] * (face.score >= self._least_score + SURE_MARGIN)
-        # Faces do not overlap, so of two fits in one place only the better is real.
-        rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]
-        faces = [face for face, scores in zip(faces, rivals, strict=True) if face.score >= max(scores)]
-        return sorted(faces, key=lambda face: -face.line.length)
+                sure += [face.line] * self._is_sure(face)
+        return _best_in_each_place(faces)
+
+    def _is_sure(self, face: Face) -> bool:
+        return face.score >= self._least_score + SURE_MARGIN
+
+
+def _best_in_each_place(faces: list[Face]) -> list[Face]:
+    """Faces do not overlap, so of two fits in one place only the better is real. The largest comes first."""
+    rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]
+    faces = [face for face, scores in zip(faces, rivals, strict=True) if face.score >= max(scores)]
+    return sorted(dict.fromkeys(faces), key=lambda face: -face.line.length)

@@ -16,7 +16,7 @@ KEPT_PLACE_S = 10.0  # a user who comes back to their place within this time nee
 RESTLESS_S = 2.5  # with no user, someone who is in view this long is no passer-by, however they move
 CLEARLY_NEARER = 1.25  # as a ratio of the faces' sizes
 MAYBE_NEARER = 1.15  # the same for eye distances, which also change as a head turns
-LOOKOUT_S = 0.25  # how often, while the user is followed, the search for other people runs
+LOOKOUT_S = 0.4  # how often, while the user is followed, the search for other people runs
 SPREAD_SEARCH_PERIOD = 0.07  # seconds; a slower stream is searched whole, or a face would wait over 0.2 s
 USUAL_PERIOD = 1 / 30  # stands in for a step of the caller's clock that is not forwards
 

@@ -1,9 +1,10 @@
 """What is known of one person in a stream: where they are, since when, and whether they stay there."""
 
+from typing import Any
+
 from pupiledge.vision.eyes import EyePair, corners_of
 from pupiledge.vision.faces import EyeLine, eye_line
 from pupiledge.vision.searching import Sighting
-from pupiledge.vision.smoothing import Smoother
 
 STAY_S = 0.9
 STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in STAY_S
@@ -24,7 +25,7 @@ class Person:
 
     def sighted(self, sighting: Sighting, now: float) -> None:
         self.sure |= sighting.sure
-        self.smoother = Smoother()
+        self.memory: Any = None  # the caller's, for as long as they are followed without a break
         self.moved(sighting.eyes, eye_line(corners_of(sighting.eyes)), now)
 
     def moved(self, eyes: EyePair, line: EyeLine, now: float) -> None:
@@ -47,7 +48,8 @@ class Person:
         return self._stayed_before or self.stays
 
     def is_as_large(self, line: EyeLine) -> bool:
-        return self.line.length / SAME_SIZE < line.length < self.line.length * SAME_SIZE
+        length = self.line.length
+        return length / SAME_SIZE < line.length < length * SAME_SIZE
 
     def could_be(self, line: EyeLine, now: float) -> bool:
         return self.is_as_large(line) and self.line.near(line, RETURN_REACH * (1 + min(now - self.seen, 1)))

@@ -1,35 +1,118 @@
 """Turning the cascades' integers into what users see."""
 
-from math import exp, hypot
+from math import exp, hypot, radians, tan
 
+import numpy as np
+
+from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit
-from pupiledge.model.parts import ONE_Q12, Thresholds
-from pupiledge.records.sample import Eye, Point
-from pupiledge.vision.eyes import EyePair, corners_of
+from pupiledge.model.parts import ONE_Q12, Model
+from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
+from pupiledge.vision.directions import eye_direction, head_direction, read_head, tilt, yaw_and_pitch
+from pupiledge.vision.eyes import EyePair, corners_of, one_eye
+from pupiledge.vision.faces import EyeLine, eye_line
+from pupiledge.vision.smoothing import Smoother
+from pupiledge.vision.steadying import SteadyGaze, SteadyHead
+from pupiledge.vision.svr import PatchFinder
+
+USUAL_FOV = 62.0  # degrees; a Camera Module 2's, and near that of most webcams
+FOV_LIMITS = (1, 179)
+NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
 
 
-def read_eye(fit: Fit, hand: int, frame_shape: tuple[int, ...], thresholds: Thresholds) -> Eye:
-    """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the other."""
-    outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
-    offset = (complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2) / ((inner - outer) * hand or 1)
-    x, y, lid_gap = fit.pupil_x / 256, fit.pupil_y / 256, fit.gap / ONE_Q12
-    confidence = 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
-    valid = (
-        fit.passed == 1
-        and fit.presence > 0
-        and lid_gap >= thresholds.shut_gap
-        and confidence >= thresholds.valid_confidence
-        and -0.5 <= x < frame_shape[1] - 0.5
-        and -0.5 <= y < frame_shape[0] - 0.5
-    )
-    return Eye(x, y, offset.real, offset.imag, min(max(lid_gap / thresholds.open_gap, 0.0), 1.0), confidence, valid)
+class History:
+    """What reading out keeps of one person between frames."""
+
+    def __init__(self, engine: Engine, smoothing: bool) -> None:
+        self.eyes = Smoother() if smoothing else None
+        self.gaze = SteadyGaze() if smoothing else None
+        self.head = engine.fit_head and SteadyHead(engine.fit_head, smoothing)
+        self.last_head: Head | None = None
 
 
-def read_corners(eyes: EyePair) -> tuple[Point, ...]:
+class Reader:
+    """`fov` is in degrees across the picture's longer side, so that it holds for a camera on its side too."""
+
+    def __init__(self, model: Model, engine: Engine, svr: PatchFinder | None = None) -> None:
+        self.fov, self._thresholds, self._svr = USUAL_FOV, model.thresholds, svr
+        self._fit_head, self._describe = engine.fit_head, engine.describe_eyes
+        scores = one_eye(model)[0]._fields
+        self._tells_shut, self.tells_gaze = "shut" in scores, "gaze_x" in scores and model.head is not None
+
+    def still(self, frame: np.ndarray, eyes: EyePair, id: int) -> Sample:
+        (right, left), line = self._eyes(frame, eyes), eye_line(corners_of(eyes))
+        gaze = head = appearance = None
+        if self._fit_head:
+            direction = head_direction(self._fit_head, frame, line)
+            middle, half = complex(line.x, line.y) / 256, complex(line.dx, line.dy) / 512
+            head = read_head(direction, middle - half, middle + half, frame.shape, self._focal(frame))
+            if self.tells_gaze:
+                gaze = Gaze(*yaw_and_pitch(self._gaze(eyes, right, left, line, direction)), right.valid or left.valid)
+                appearance = Appearance((self._features(frame, eyes, line),)) if right.valid and left.valid else None
+        return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance)
+
+    def moving(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, id: int, history: History, t: float) -> Sample:
+        (right, left), corners, gaze, appearance = self._eyes(frame, eyes), _corners(eyes), None, None
+        if history.eyes:
+            right, left = history.eyes.smooth(right, left, _eye_distance(corners), t)
+        if head := history.head:
+            if head.judges(frame, line, t):
+                history.last_head = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
+            if self.tells_gaze:
+                direction, valid = self._gaze(eyes, right, left, line, head.direction), right.valid or left.valid
+                features = self._features(frame, eyes, line) if right.valid and left.valid else None
+                if history.gaze:
+                    direction, valid = history.gaze.steadied(direction, right, left, t)
+                    appearance = history.gaze.with_earlier(features if valid else None)
+                elif features:
+                    appearance = Appearance((features,))
+                gaze = Gaze(*yaw_and_pitch(direction), valid)
+        return Sample(True, left, right, corners, id, gaze, history.last_head, (), appearance)
+
+    def eye(self, fit: Fit, hand: int, frame_shape: tuple[int, ...]) -> Eye:
+        """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""
+        thresholds = self._thresholds
+        outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
+        offset = (complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2) / ((inner - outer) * hand or 1)
+        x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, max(fit.gap / ONE_Q12, 0.0)
+        confidence = 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
+        if not (
+            fit.passed and fit.presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5
+        ):
+            state = HIDDEN
+        elif gap < thresholds.shut_gap or (self._tells_shut and fit.shut > thresholds.shut * ONE_Q12):
+            state = SHUT
+        else:
+            state = OPEN
+        valid = state == OPEN and confidence >= thresholds.valid_confidence
+        return Eye(x, y, offset.real, offset.imag, min(gap / thresholds.open_gap, 1.0), confidence, valid, state, gap)
+
+    def _eyes(self, frame: np.ndarray, eyes: EyePair) -> tuple[Eye, Eye]:
+        right, left = self._svr.place_pupils(frame, eyes) if self._svr else eyes
+        return self.eye(right, 1, frame.shape), self.eye(left, -1, frame.shape)
+
+    def _gaze(self, fits: EyePair, right: Eye, left: Eye, line: EyeLine, head: complex) -> complex:
+        share = self._thresholds.head_share
+        rights = right.confidence if right.valid else NO_WEIGHT
+        lefts = left.confidence if left.valid else NO_WEIGHT
+        both = rights * eye_direction(fits[0], 1, share) + lefts * eye_direction(fits[1], -1, share)
+        return both / (rights + lefts) * tilt(line) + share * head
+
+    def _features(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> bytes:
+        (right, left), (_, _, dx, dy) = eyes, line
+        return self._describe(
+            frame, (right.pupil_x, right.pupil_y, dx, dy, 1), (left.pupil_x, left.pupil_y, dx, dy, -1)
+        )
+
+    def _focal(self, frame: np.ndarray) -> float:
+        return max(frame.shape) / 2 / tan(radians(self.fov) / 2)
+
+
+def _corners(eyes: EyePair) -> tuple[Point, ...]:
     x0, y0, x1, y1, x2, y2, x3, y3 = corners_of(eyes)
     return (x0 / 256, y0 / 256), (x1 / 256, y1 / 256), (x2 / 256, y2 / 256), (x3 / 256, y3 / 256)
 
 
-def eye_distance(corners: tuple[Point, ...]) -> float:
+def _eye_distance(corners: tuple[Point, ...]) -> float:
     (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners
     return hypot(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2 or 1.0

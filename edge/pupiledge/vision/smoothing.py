@@ -21,6 +21,8 @@ class Response(NamedTuple):
 
 POSITION = Response(rest_rate=4.0, trend_rate=14.0, drift=0.003, jump=0.03)  # lags in eye distances
 OFFSET = Response(rest_rate=4.0, trend_rate=14.0, drift=0.009, jump=0.07)  # lags in eye widths
+GAZE = Response(rest_rate=4.0, trend_rate=14.0, drift=0.02, jump=0.14)  # lags in about radians
+HEAD = Response(rest_rate=4.0, trend_rate=14.0, drift=0.012, jump=0.08)
 
 
 class PairFilter:
@@ -31,7 +33,8 @@ class PairFilter:
         self.right, self.left = right, left
         self._right_trend = self._left_trend = 0j
 
-    def step(self, right: complex, left: complex, unit: float, dt: float) -> None:
+    def step(self, right: complex, left: complex, unit: float, dt: float) -> float:
+        """Returns the share of the past that is kept."""
         rest_rate, trend_rate, drift, jump = self._response
         right_lag, left_lag = (right - self.right) / unit, (left - self.left) / unit
         share = 1 - exp(-trend_rate * dt)
@@ -43,6 +46,7 @@ class PairFilter:
         kept = exp(-rest_rate * dt * (1 + trend**4) - 3 * lag**4)
         self.right = right - kept * right_lag * unit
         self.left = left - kept * left_lag * unit
+        return kept
 
 
 class Smoother:
@@ -71,4 +75,4 @@ class Smoother:
 
 
 def _moved(eye: Eye, position: complex, offset: complex) -> Eye:
-    return Eye(position.real, position.imag, offset.real, offset.imag, eye.openness, eye.confidence, eye.valid)
+    return Eye(position.real, position.imag, offset.real, offset.imag, *eye[4:])

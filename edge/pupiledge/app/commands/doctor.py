@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from pupiledge import Tracker
 from pupiledge.app.diagnosis.camera import check_camera
 from pupiledge.app.diagnosis.computing import check_kernel, check_speed
 from pupiledge.app.diagnosis.libraries import check_libraries
@@ -46,7 +45,7 @@ def _findings(args: argparse.Namespace) -> Iterator[Finding]:
     yield from _guarded("libraries", check_libraries(settings.source))
     tracker = None
     try:
-        tracker = Tracker(settings.model, settings.backend, settings.eyes)
+        tracker = settings.tracker()
     except PupiledgeError as error:
         yield Finding("problem", "model", str(error))
     else:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from pupiledge import Tracker
 from pupiledge.app.picture_search import PictureSearch, name_some
 from pupiledge.app.settings import add_flags, load_settings
 from pupiledge.errors import PupiledgeError, UsageError
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="folders are searched in depth")
-    add_flags(parser, "out", "model", "backend", "eyes", "faces", "overwrite")
+    add_flags(parser, "out", "model", "backend", "eyes", "faces", "calibration", "fov", "overwrite")
     parser.add_argument(
         "--annotate", metavar="PATH", help="draw the points: a .png or .jpg for one picture, else a folder"
     )
@@ -79,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     if args.labels is not None:
         _check_labels(args.labels, destinations, settings.overwrite)
     drawings = _annotation_targets(pictures, settings.annotate, settings.overwrite) if settings.annotate else {}
-    tracker = Tracker(model=settings.model, backend=settings.backend, eyes=settings.eyes, faces=settings.faces)
+    tracker = settings.tracker()
 
     located: list[tuple[Path, Sample]] = []
     more_results = bool(drawings or args.labels)

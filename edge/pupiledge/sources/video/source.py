@@ -34,6 +34,7 @@ class VideoSource:
     """`size` scales the frames. `fps` replaces the file's own timing."""
 
     live = False
+    fov: float | None = None
     dropped = 0
 
     def __init__(self, path: str, size: Size | None = None, fps: float | None = None) -> None:

@@ -1,0 +1,122 @@
+"""One person's calibration: where on their screen they look."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pupiledge.behaviour.screen_map import ScreenMap, fit_map
+from pupiledge.engine.base import APPEARANCE_PATCHES
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.model.parts import feature_count
+from pupiledge.records.sample import Appearance, Sample, Screen
+from pupiledge.system.files import replacing
+
+FORMAT, VERSION = "pupiledge calibration", 1
+MAX_BYTES = 1 << 20
+FEATURES = 2 * feature_count(APPEARANCE_PATCHES)
+FEWEST_TARGETS = 3
+FEWEST_TARGETS_FOR_APPEARANCE = 5
+LEAST_TARGET_SPAN = 0.2  # of the screen, each way
+LEAST_GAZE_SPAN = 1.0  # degrees between the looks at a screen's two edges
+
+_NO_FEATURES = np.empty(0)
+
+
+class Calibration:
+    """Make one with `fit` or `load`. It holds no picture."""
+
+    def __init__(self, by_gaze: ScreenMap, by_appearance: ScreenMap | None) -> None:
+        self._by_gaze, self._by_appearance = by_gaze, by_appearance
+
+    @classmethod
+    def fit(cls, samples: Iterable[Sample], targets: Iterable[tuple[float, float]]) -> Self:
+        """Each sample's target is where the person looked, in fractions of the screen from its top left.
+
+        Samples with no valid gaze are left out. Raises PupiledgeError if the rest cannot give a calibration.
+        """
+        samples = list(samples)
+        places = _checked_targets(targets, len(samples))
+        usable = [index for index, sample in enumerate(samples) if sample.gaze and sample.gaze.valid]
+        angles = np.array([sample.gaze[:2] if sample.gaze else (0, 0) for sample in samples], float).reshape(-1, 2)
+        if lack := _too_few(places[usable], FEWEST_TARGETS):
+            raise PupiledgeError(f"{len(usable)} of {len(samples)} samples have a valid gaze, and {lack}")
+        if (np.ptp(angles[usable], axis=0) < LEAST_GAZE_SPAN).any():
+            raise PupiledgeError("the gaze hardly moves between the targets; did the person look at each of them?")
+        by_gaze, by_appearance = fit_map(angles[usable], np.empty((len(usable), 0)), places[usable]), None
+        seen = {index: _features(appearance) for index in usable if (appearance := samples[index].appearance)}
+        if not _too_few(places[[*seen]], FEWEST_TARGETS_FOR_APPEARANCE):
+            by_appearance = fit_map(angles[[*seen]], np.array([*seen.values()]), places[[*seen]])
+        return cls(by_gaze, by_appearance)
+
+    def point(self, sample: Sample) -> Screen | None:
+        """In the units of the targets, and perhaps beside the screen. None if the gaze is not valid."""
+        if not (sample.gaze and sample.gaze.valid):
+            return None
+        angles = np.array(sample.gaze[:2])
+        if self._by_appearance and sample.appearance:
+            return Screen(*self._by_appearance.points(angles, _features(sample.appearance)).tolist())
+        return Screen(*self._by_gaze.points(angles, _NO_FEATURES).tolist())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        maps = {"by_gaze": self._by_gaze, "by_appearance": self._by_appearance}
+        stored = {name: fitted and np.vstack(fitted).tolist() for name, fitted in maps.items()}
+        try:
+            with replacing(Path(path)) as scratch:
+                scratch.write_text(json.dumps({"format": FORMAT, "version": VERSION, **stored}) + "\n")
+        except OSError as error:
+            raise PupiledgeError(f"{path}: cannot save the calibration: {error.strerror}") from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        try:
+            with open(path, "rb") as file:
+                stored = json.loads(file.read(MAX_BYTES))
+            if stored["format"] != FORMAT:
+                raise ValueError
+            if stored["version"] != VERSION:
+                raise PupiledgeError(f"{path}: this calibration is from a newer pupiledge; update, or calibrate again")
+            by_appearance = stored["by_appearance"]
+            return cls(
+                _stored_map(stored["by_gaze"], 0),
+                None if by_appearance is None else _stored_map(by_appearance, FEATURES),
+            )
+        except OSError as error:
+            raise PupiledgeError(f"{path}: cannot read the calibration: {error.strerror}") from error
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise PupiledgeError(f"{path}: not a calibration, or a damaged one; calibrate again") from error
+
+
+def _features(appearance: Appearance) -> np.ndarray:
+    frames = np.frombuffer(b"".join(appearance), np.uint8).reshape(-1, FEATURES)
+    return frames.sum(axis=0, dtype=np.uint16) / len(appearance)
+
+
+def _checked_targets(targets: Iterable[tuple[float, float]], count: int) -> np.ndarray:
+    try:
+        places = np.array([(x, y) for x, y in targets], float).reshape(-1, 2)
+    except (TypeError, ValueError) as error:
+        raise UsageError("each target must be two numbers, x and y") from error
+    if len(places) != count:
+        raise UsageError(f"there are {count} samples and {len(places)} targets; give each sample its target")
+    if not (abs(places - 0.5) <= 1.5).all():
+        raise UsageError("targets must be fractions of the screen, from 0 to 1, not pixels")
+    return places
+
+
+def _too_few(targets: np.ndarray, fewest: int) -> str | None:
+    if (count := len(np.unique(targets, axis=0))) < fewest:
+        return f"they show {count} targets; at least {fewest} are needed"
+    if (np.ptp(targets, axis=0) < LEAST_TARGET_SPAN).any():
+        return "their targets lie in one row or column; spread them over the screen"
+    return None
+
+
+def _stored_map(rows: object, features: int) -> ScreenMap:
+    values = np.array(rows, float)
+    if values.shape != (2 + features, 2) or not (abs(values) < 1e6).all():
+        raise ValueError
+    return ScreenMap(values[0], values[1], values[2:])
