@@ -70,7 +70,7 @@ def cases(model, seed):
     for height, width in [(1, 1), (2, 300), *rng.integers(3, 260, (3, 2)).tolist()]:
         picture = random_picture(rng, height, width)
         starts = [random_start(rng, height, width) for _ in range(5)] + EXTREME_STARTS
-        for name, cascade in (("face", model.face), ("eye", model.eye)):
+        for name, cascade in model.cascades.items():
             yield name, picture, starts, [descent.fit(cascade, picture, start) for start in starts]
         if model.svr:
             outlines = [_outline(*start) for start in starts[:3]]

@@ -9,12 +9,14 @@ import onnx
 from onnx import helper, numpy_helper
 
 from pupiledge import __version__
+from pupiledge.engine.kernels.fits import Start
 from pupiledge.engine.onnx import DIGEST_KEY
 from pupiledge.model.parts import Model
 from pupiledge_export.onnx_graph import svr
 from pupiledge_export.onnx_graph.builder import IR_VERSION, OPSET, Graph, Value
 from pupiledge_export.onnx_graph.cascade import fit, fit_size
 from pupiledge_export.onnx_graph.locating import locate
+from pupiledge_export.onnx_graph.readout import read_out
 
 
 def to_onnx(model: Model, npz_digest: str) -> onnx.ModelProto:
@@ -22,8 +24,8 @@ def to_onnx(model: Model, npz_digest: str) -> onnx.ModelProto:
     interface = _Interface()
     picture = interface.input("picture", np.uint8, ["height", "width"], "grey, not mirrored")
     interface.add_locating(model, picture)
-    for name, cascade in (("face", model.face), ("eye", model.eye)):
-        interface.add_kernel(name, 5, fit_size(cascade), partial(fit, cascade, picture))
+    for name, cascade in model.cascades.items():
+        interface.add_kernel(name, len(Start._fields), fit_size(cascade), partial(fit, cascade, picture))
     if model.svr:
         interface.add_kernel("svr", svr.OUTLINE_SIZE, svr.PEAK_SIZE, partial(svr.fit, model.svr, picture))
     graph = interface.graph
@@ -81,9 +83,15 @@ class _Interface:
         }
         if model.svr:
             outputs["svr_pupils"] = (np.float32, [2, 2], "the pupils as the SVR patch expert places them")
+        outputs["states"] = (np.int32, [2], "0 open, 1 shut, 2 hidden")
+        outputs["gaps"] = (np.float32, [2], "between the lids, in eye widths")
+        if model.head:
+            outputs["head"] = (np.float32, [3], "yaw, pitch and roll in degrees")
+        if model.head and any(name.endswith("gaze_x") for name in model.eye.scores):
+            outputs["gaze"] = (np.float32, [2], "yaw and pitch in degrees; only a guess if neither eye is valid")
 
         def located() -> list[Value]:
-            results = locate(model, picture, start)
+            results = read_out(model, picture, locate(model, picture, start))
             return [results[name].cast(dtype).reshape(*shape) for name, (dtype, shape, _) in outputs.items()]
 
         def blank() -> list[Value]:

@@ -64,6 +64,8 @@ def fit(cascade: Cascade, picture: Value, starts: Value) -> Value:
                 axes = aligned_axes(mean_shape, points, hands)
         if given_count := len(stage.layers[-1].weights) - step_count:
             given = outputs.cut(step_count, step_count + given_count, 1)
-            scores = passed.where(graph.join([given, scores.cut(given_count, len(cascade.scores), 1)], 1), scores)
+            first, end = stage.first_score, len(cascade.scores)
+            changed = graph.join([scores.cut(0, first, 1), given, scores.cut(first + given_count, end, 1)], 1)
+            scores = passed.where(changed, scores)
             passed = passed & (given.cut(0, 1, 1) > stage.gate_q12 - 1)
     return graph.join([passed.cast(np.int64), scores, points.reshape(0, -1)], 1)

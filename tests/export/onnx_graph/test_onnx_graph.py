@@ -15,10 +15,12 @@ from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.onnx import fitter, open_session
 from pupiledge.model import bundle
 from pupiledge.model.parts import Stage
+from pupiledge.records.sample import STATES
 from pupiledge.sources.demo import DemoScene
+from pupiledge.vision.faces import FaceFinder
 from pupiledge_export.onnx_graph import to_onnx
 from pupiledge_export.onnx_graph.builder import IR_VERSION, OPSET
-from support import CHECKOUT
+from support import CHECKOUT, scenes
 from support.onnx_cases import JOINT_NAMES, cases, random_expert, random_model
 from support.random_models import random_layer
 
@@ -89,7 +91,7 @@ def test_the_file_is_old_standard_onnx_with_its_weights_stored_once(published):
     assert exported.ir_version == IR_VERSION == 7
     assert [(opset.domain, opset.version) for opset in exported.opset_import] == [("", OPSET)] == [("", 13)]
     assert {node.domain for node in all_nodes(exported.graph)} == {""}
-    layers = [layer for cascade in (model.face, model.eye) for stage in cascade.stages for layer in stage.layers]
+    layers = [layer for cascade in model.cascades.values() for stage in cascade.stages for layer in stage.layers]
     layer_bytes = sum(part.nbytes for layer in layers for part in vars(layer).values())
     assert sum(len(tensor.raw_data) for tensor in exported.graph.initializer) < layer_bytes + 25_000
     assert json.loads({p.key: p.value for p in exported.metadata_props}["face_points"]) == list(model.face_points)
@@ -100,7 +102,7 @@ def test_the_file_is_old_standard_onnx_with_its_weights_stored_once(published):
 )
 def test_a_box_gives_what_the_tracker_gives(session, start):
     results, sample = located(session, SCENE.frame(0), start), Tracker().locate(SCENE.frame(0))
-    eyes = np.array([sample.right, sample.left])
+    eyes = np.array([sample.right[:6], sample.left[:6]])
     assert results["face"].all() and results["valid"].all()
     np.testing.assert_allclose(results["pupils"], eyes[:, :2], atol=0.3)
     np.testing.assert_allclose(results["offsets"], eyes[:, 2:4], atol=0.015)
@@ -108,6 +110,47 @@ def test_a_box_gives_what_the_tracker_gives(session, start):
     np.testing.assert_allclose(results["confidence"], eyes[:, 5], atol=0.05)
     np.testing.assert_allclose(results["corners"], sample.corners, atol=0.6)
     np.testing.assert_allclose(results["landmarks"][:4], sample.corners, atol=5)
+
+
+@pytest.mark.parametrize("name", ["open", "wink", "shut", "covered", "small", "rolled", "at the edge"])
+def test_from_the_trackers_own_start_the_graph_is_locate(session, monkeypatch, name):
+    picture = {
+        "open": scenes.PORTRAIT,
+        "wink": scenes.shut(0),
+        "shut": scenes.shut(0, picture=scenes.shut(1)),
+        "covered": scenes.covered(1),
+        "small": scenes.placed(200 + 300j, 31)[0],
+        "rolled": scenes.placed(320 + 200j, 120, roll=-28)[0],
+        "at the edge": scenes.placed(52 + 200j, 70)[0],
+    }[name]
+    starts, fit_twice = {}, FaceFinder.fit_twice
+
+    def noting(finder, frame, line):
+        face = fit_twice(finder, frame, line)
+        starts[face] = line
+        return face
+
+    monkeypatch.setattr(FaceFinder, "fit_twice", noting)
+    sample = Tracker().locate(picture)
+    x, y, dx, dy = starts[max(filter(None, starts), key=lambda face: face.score)]
+    right, left = np.array([(x - dx // 2, y - dy // 2), (x - dx // 2 + dx, y - dy // 2 + dy)]) / 256
+    results = located(session, picture, [right, right, left, left])
+    eyes = sample.right, sample.left
+    expected = {
+        "pupils": [eye[:2] for eye in eyes],
+        "offsets": [eye[2:4] for eye in eyes],
+        "openness": [eye.openness for eye in eyes],
+        "confidence": [eye.confidence for eye in eyes],
+        "valid": [eye.valid for eye in eyes],
+        "states": [STATES.index(eye.state) for eye in eyes],
+        "gaps": [eye.gap for eye in eyes],
+        "corners": sample.corners,
+        "gaze": sample.gaze[:2],
+        "head": sample.head[:3],
+        "face": [True],
+    }
+    for output, values in expected.items():
+        np.testing.assert_allclose(results[output], values, atol=2e-4, err_msg=output)
 
 
 def test_landmarks_fed_back_follow_a_moving_face(session):

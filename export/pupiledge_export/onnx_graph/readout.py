@@ -1,0 +1,84 @@
+"""The twin of `pupiledge.vision.readout` for one still picture. A test holds its results to the tracker's."""
+
+import numpy as np
+
+from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.model.parts import ONE_Q12, Model, Thresholds
+from pupiledge.records.sample import HIDDEN, OPEN, SHUT, STATES
+from pupiledge.vision.directions import LONGEST_DIRECTION
+from pupiledge.vision.readout import NO_WEIGHT
+from pupiledge_export.onnx_graph.builder import Value
+from pupiledge_export.onnx_graph.cascade import fit
+from pupiledge_export.onnx_graph.geometry import Fits, length, real
+from pupiledge_export.onnx_graph.locating import Located, svr_pupils
+
+_MIRROR_SECOND = [[1.0, 1.0], [-1.0, 1.0]]
+
+
+def read_out(model: Model, picture: Value, located: Located) -> dict[str, Value]:
+    results = {"face": located.found, "landmarks": real(located.landmarks) / 256.0}
+    results |= {"corners": real(located.corners) / 256.0} | _eyes(located.eyes, picture, model.thresholds)
+    if model.svr:
+        results["svr_pupils"] = real(svr_pupils(model, picture, located)) / 256.0
+    if model.head:
+        results |= _angles(model, picture, located, results)
+    results["confidence"] = results["confidence"] * real(located.found)
+    results["valid"] = results["valid"] & located.found
+    results["states"] = located.found.where(results["states"], STATES.index(HIDDEN))
+    return results
+
+
+def _single(kind: str, values: Value) -> Value:
+    """For the operators that onnxruntime has in float32 only."""
+    return real(values.graph.op(kind, values.cast(np.float32)))
+
+
+def _turned_left(vectors: Value) -> Value:
+    return vectors.take([1, 0], -1) * [-1.0, 1.0]
+
+
+def _eyes(eyes: Fits, picture: Value, thresholds: Thresholds) -> dict[str, Value]:
+    presence, gap, accuracy = (real(eyes[name]) / float(ONE_Q12) for name in ("presence", "gap", "accuracy"))
+    outer, inner, pupils = (real(eyes.point(name)) / 256.0 for name in ("outer", "inner", "pupil"))
+    widths, offsets = (inner - outer) * [[1.0], [-1.0]], pupils - (outer + inner) / 2.0
+    u, v = ((offsets * side).sum(1, keep=True) for side in (widths, _turned_left(widths)))
+    confidence, gap = _single("Sigmoid", presence.at_most(accuracy)), gap.at_least(0.0)
+    inside = ~(pupils < -0.5) & (pupils < real(picture.shape().take([1, 0])) - 0.5)
+    seen = (eyes["passed"] > 0) & (presence > 0.0) & inside.take([0], 1) & inside.take([1], 1)
+    apart = ~(gap < float(thresholds.shut_gap))
+    if "shut" in eyes.kind._fields:
+        apart = apart & ~(real(eyes["shut"]) > float(thresholds.shut * ONE_Q12))
+    return {
+        "pupils": pupils,
+        "offsets": picture.graph.join([u, v], 1) / (widths * widths).sum(1, keep=True).at_least(256.0**-2),
+        "openness": (gap / float(thresholds.open_gap)).at_most(1.0),
+        "gaps": gap,
+        "confidence": confidence,
+        "states": seen.where(apart.where(STATES.index(OPEN), STATES.index(SHUT)), STATES.index(HIDDEN)),
+        "valid": seen & apart & ~(confidence < float(thresholds.valid_confidence)),
+    }
+
+
+def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str, Value]) -> dict[str, Value]:
+    assert model.head
+    graph, line, share = picture.graph, located.line.reshape(1, 4), float(model.thresholds.head_share)
+    starts = graph.join([graph.join([line, line], 0), [[1], [-1]]], 1)
+    heads = Fits(fit(model.head, picture, starts), fit_type(model.head.scores, model.head.points))
+    head = (real(heads.point("head")) * _MIRROR_SECOND).sum(0) / 2.0
+    axis = real(located.line.cut(2, 4))
+    axis = axis / length(axis).at_least(1.0)
+
+    def in_degrees(direction_q12: Value) -> Value:
+        direction = (direction_q12.take([0]) * axis + direction_q12.take([1]) * _turned_left(axis)) / float(ONE_Q12)
+        direction = direction * (LONGEST_DIRECTION / length(direction).at_least(LONGEST_DIRECTION))
+        x, y = direction.take([0]), direction.take([1])
+        return _single("Asin", graph.join([x / graph.op("Sqrt", 1.0 - y * y), y], 0)) * (180 / np.pi)
+
+    roll = _single("Atan", axis.take([1]) / (1.0 + axis.take([0])).at_least(1e-9)) * (360 / np.pi)
+    results = {"head": graph.join([in_degrees(head), roll], 0)}
+    if "gaze_x" in located.eyes.kind._fields:
+        looks = (real(located.eyes.point("gaze")) - share * real(located.eyes.point("head"))) * _MIRROR_SECOND
+        valid = real(eyes_read["valid"])
+        weights = valid * eyes_read["confidence"] + (1.0 - valid) * NO_WEIGHT
+        results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0) + share * head)
+    return results
