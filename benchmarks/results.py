@@ -40,9 +40,9 @@ def print_streams(
     print_figures("Coming and going", {name: streams.absence(side, many, rooms) for name, side in sides.items()})
     costs: dict[str, streams.Figures] = {"pupiledge": {}, "MediaPipe": {}, "Ratio": {}}
     for scene, make in streams.cost_scenes(videos[-1], rooms).items():
-        frames = make()
+        frames, paced = make(), scene == streams.PACED
         ours, theirs = np.median(
-            [[streams.microseconds_per_frame(s, frames) for s in sides.values()] for _ in range(3)], axis=0
+            [[streams.microseconds_per_frame(s, frames, paced) for s in sides.values()] for _ in range(3)], axis=0
         )
         costs["pupiledge"][scene], costs["MediaPipe"][scene], costs["Ratio"][scene] = ours, theirs, theirs / ours
     print_figures("CPU microseconds per frame", costs)

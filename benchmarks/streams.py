@@ -15,6 +15,7 @@ from pupiledge_export.datasets import LabelledFace
 FPS = 30
 VGA, FULL_HD = (640, 480), (1920, 1080)
 SURELY_OPEN, SURELY_SHUT = 0.25, 0.1  # the peer's lid gap, in eye widths
+PACED = "A face, 640x480, at 30 fps"
 COST_FRAMES = 300
 
 AnyTracker = Tracker | MediaPipe
@@ -112,14 +113,24 @@ def cost_scenes(video: Path, rooms: Sequence[Path]) -> dict[str, Callable[[], li
     def idle() -> list[np.ndarray]:
         return [np.roll(cv2.resize(read_grey(rooms[i // 15 % len(rooms)]), VGA), i % 15, 1) for i in range(COST_FRAMES)]
 
-    return {"A face, 640x480": lambda: face(VGA), "A face, 1920x1080": lambda: face(FULL_HD), "Nobody, 640x480": idle}
+    return {
+        PACED: lambda: face(VGA)[: 4 * FPS],
+        "A face, 640x480": lambda: face(VGA),
+        "A face, 1920x1080": lambda: face(FULL_HD),
+        "Nobody, 640x480": idle,
+    }
 
 
-def microseconds_per_frame(tracker: AnyTracker, frames: Sequence[np.ndarray]) -> float:
+def microseconds_per_frame(tracker: AnyTracker, frames: Sequence[np.ndarray], paced: bool = False) -> float:
+    """If `paced`, frames come at a camera's rate, so each meets cold caches."""
     clock = (lambda: tracker.seconds) if isinstance(tracker, MediaPipe) else time.process_time
     tracker.reset()
     tracker.update(frames[0], 0.0)
-    started = clock()
+    spent = 0.0
     for number, frame in enumerate(frames, 1):
+        if paced:
+            time.sleep(1 / FPS)
+        started = clock()
         tracker.update(frame, number / FPS)
-    return 1e6 * (clock() - started) / len(frames)
+        spent += clock() - started
+    return 1e6 * spent / len(frames)

@@ -13,7 +13,7 @@ from pupiledge.tracker import EYE_METHODS
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.figures import summarise
-from pupiledge_export.evaluation.scoring import evaluate
+from pupiledge_export.evaluation.scoring import evaluate, is_scored
 from pupiledge_export.evaluation.tables import markdown
 from pupiledge_export.evaluation.validation import set_aside
 
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
 
     evaluations = {
         dataset: evaluate(trackers, members, CONDITIONS if args.conditions else ())
-        for dataset, members in _with_pupils(faces).items()
+        for dataset, members in _by_dataset(faces).items()
     }
     if args.report:
         from pupiledge_export.evaluation.report import report  # matplotlib is slow to import
@@ -70,13 +70,13 @@ def _check_report_path(path: Path) -> None:
     check_target(path, (), overwrite=True)
 
 
-def _with_pupils(faces: list[LabelledFace]) -> dict[str, list[LabelledFace]]:
+def _by_dataset(faces: list[LabelledFace]) -> dict[str, list[LabelledFace]]:
     datasets: dict[str, list[LabelledFace]] = {}
     for face in faces:
-        if face.pupils is not None:
+        if is_scored(face):
             datasets.setdefault(face.dataset, []).append(face)
     if not datasets:
-        raise PupiledgeError("none of these faces has labelled pupils")
+        raise PupiledgeError("none of these faces has labelled pupils, gaze or head pose")
     if skipped := len(faces) - sum(map(len, datasets.values())):
         log.warning("Faces skipped because their pupils are not labelled: %d", skipped)
     return datasets

@@ -9,12 +9,13 @@ import numpy as np
 from pupiledge.errors import PupiledgeError
 from pupiledge.records.labels import POINTS
 from pupiledge.system.pictures import read_grey
-from pupiledge_export.datasets.face import LabelledFace
+from pupiledge_export.datasets.face import DIRECTIONS, LabelledFace
 from pupiledge_export.datasets.files import LabelError
 
 OWN = "own"  # the data set of every CSV and COCO file, so that a subject named in two of them stays one subject
 MIN_EYE_DISTANCE = 8  # pixels
 MISTAKES_SHOWN = 10
+NO_ANGLES = np.full((2, 2), np.nan)
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +29,22 @@ class Labels:
         self._mistakes: list[str] = []
         self._places: dict[Path, str] = {}
 
-    def add(self, where: str, picture: Path, dataset: str, subject: str, points: np.ndarray) -> None:
-        """`points` is (6, 2) in the order of POINTS, with NaN for what is not labelled."""
+    def add(
+        self, where: str, picture: Path, dataset: str, subject: str, points: np.ndarray, angles: np.ndarray = NO_ANGLES
+    ) -> None:
+        """`points` is (6, 2) in the order of POINTS, and `angles` (2, 2) in that of DIRECTIONS. NaN is not labelled."""
         missing = np.isnan(points)
-        if missing.all():
+        problem = _half_a_direction(angles) or (None if missing.all() else _incomplete(missing) or _misplaced(points))
+        if missing.all() and np.isnan(angles).all():
             self.unlabelled += 1
-        elif problem := _incomplete(missing) or _misplaced(points) or self._against_picture(where, picture, points):
+        elif problem := problem or self._against_picture(where, picture, points):
             self.reject(f"{where}: {problem}")
         else:
             subject = unicodedata.normalize("NFKC", subject).casefold()  # Ann and ann must not be split apart
-            corners = None if missing.any() else points[2:]
-            self._faces.append(LabelledFace(picture, dataset, subject, pupils=points[:2], corners=corners))
+            pupils, corners, gaze, head = (
+                None if np.isnan(part).any() else part for part in (points[:2], points[2:], *angles)
+            )
+            self._faces.append(LabelledFace(picture, dataset, subject, pupils, corners, gaze=gaze, head=head))
 
     def reject(self, mistake: str) -> None:
         self._mistakes.append(mistake)
@@ -63,6 +69,11 @@ class Labels:
             if x < -0.5 or y < -0.5 or x > width - 0.5 or y > height - 0.5:
                 return f"{name} at ({x:g}, {y:g}) is outside {picture.name}, which is {width}x{height}"
         return None
+
+
+def _half_a_direction(angles: np.ndarray) -> str | None:
+    halves = [part for part, pair in zip(DIRECTIONS, angles, strict=True) if np.isnan(pair).sum() == 1]
+    return f"give both {halves[0]}_yaw and {halves[0]}_pitch, or neither" if halves else None
 
 
 def _incomplete(missing: np.ndarray) -> str | None:

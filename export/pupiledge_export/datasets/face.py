@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+DIRECTIONS = ("gaze", "head")
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledFace:
@@ -19,3 +21,5 @@ class LabelledFace:
     landmarks: np.ndarray | None = None  # (68, 2) in iBUG order; NaN where hidden or where the set has no such point
     model_labelled: bool = False  # the pupils are a model's opinion
     tags: Mapping[str, str] = field(default_factory=dict)  # such as glasses, sex and camera
+    gaze: np.ndarray | None = None  # (2,) yaw and pitch in degrees, as in a sample
+    head: np.ndarray | None = None  # likewise

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pupiledge_export.datasets import bioid, coco, gi4e, ibug, muct, plain_csv
+from pupiledge_export.datasets import bioid, coco, gi4e, ibug, muct, plain_csv, renders
 from pupiledge_export.datasets.checking import Labels
 from pupiledge_export.datasets.face import LabelledFace
 from pupiledge_export.datasets.files import LabelError, files_under, pictures_among
+from pupiledge_export.rendering.folder import MANIFEST
 
-LAYOUTS = "BioID, MUCT, 300-W, GI4E, COCO keypoints, or a CSV with the columns " + ", ".join(plain_csv.REQUIRED)
+LAYOUTS = "BioID, MUCT, 300-W, GI4E, COCO keypoints, renders, or a CSV with the columns " + ", ".join(
+    plain_csv.REQUIRED
+)
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
@@ -52,6 +55,7 @@ def _read_folder(folder: Path) -> list[LabelledFace]:
         *(path for path in files if path.name == gi4e.LABEL_FILE),
     ]
     faces = _muct_and_300w(files) + bioid.read(_ending(files, ".eye"), files)
+    faces += [face for path in files if path.name == MANIFEST for face in renders.read(path.parent)]
     if not faces and not label_files and len(tables) == 1:
         label_files = tables  # reading it says what its header lacks
     return faces + _read_checked(label_files, folder)

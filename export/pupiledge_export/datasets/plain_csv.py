@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +14,16 @@ import numpy as np
 
 from pupiledge.records.labels import POINTS
 from pupiledge_export.datasets.checking import OWN, Labels
+from pupiledge_export.datasets.face import DIRECTIONS
 from pupiledge_export.datasets.files import LabelError, number, read_text
 
 COORDINATES = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
+ANGLES = [f"{part}_{angle}" for part in DIRECTIONS for angle in ("yaw", "pitch")]
 REQUIRED = ["file", *COORDINATES[:4]]
 SEPARATORS = ",;\t"
 HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
 
-_NAMES = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES]}
+_NAMES = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES, *ANGLES]}
 
 
 class _Header(NamedTuple):
@@ -31,7 +33,8 @@ class _Header(NamedTuple):
 
 
 def has_header(path: Path) -> bool:
-    return set(REQUIRED) <= set(_header(read_text(path), path).columns)
+    columns = set(_header(read_text(path), path).columns)
+    return set(REQUIRED) <= columns or {"file", *ANGLES} & columns > {"file"}
 
 
 def read(path: Path, labels: Labels) -> None:
@@ -50,13 +53,15 @@ def read(path: Path, labels: Labels) -> None:
                     f"{where}: more cells than the header has; put quotes around a cell with {delimiter!r}"
                 )
             points = np.array([_coordinate(row.get(name, ""), commas, f"{where}, {name}") for name in COORDINATES])
-            if not row.get("file") and not np.isnan(points).all():
+            angles = np.array([_angle(row.get(name, ""), f"{where}, {name}") for name in ANGLES])
+            if not row.get("file") and not np.isnan([*points, *angles]).all():
                 raise LabelError(f"{where}: no file name")
         except LabelError as error:
             labels.reject(str(error))
             continue
         name = row.get("file", "").replace("\\", "/")
-        labels.add(where, _picture(path.parent, name), OWN, row.get("subject") or name, points.reshape(6, 2))
+        subject = row.get("subject") or name
+        labels.add(where, _picture(path.parent, name), OWN, subject, points.reshape(6, 2), angles.reshape(2, 2))
 
 
 def _picture(folder: Path, name: str) -> Path:
@@ -81,17 +86,26 @@ def _header(text: str, path: Path) -> _Header:
     for delimiter in SEPARATORS:
         for line, cells in islice(_rows(text[:100_000], delimiter, path), HEADER_WITHIN):
             columns = [_NAMES.get(re.sub(r"[\W_]", "", cell.lower()), cell) for cell in cells]
-            if len(set(REQUIRED) & set(columns)) >= 2:
+            if len({*REQUIRED, *ANGLES} & set(columns)) >= 2:
                 return _Header(delimiter, line, columns)
     return _Header(",", 1, [])
 
 
 def _check_header(columns: list[str], where: str) -> None:
-    wanted = REQUIRED + (COORDINATES[4:] if set(COORDINATES[4:]) & set(columns) else [])
+    """Columns come in groups that are whole or absent. Only a file of angles alone may lack the pupils."""
+    groups = [group for group in (COORDINATES[4:], ANGLES[:2], ANGLES[2:]) if set(group) & set(columns)]
+    wanted = [*(["file"] if groups and not set(COORDINATES) & set(columns) else REQUIRED), *chain(*groups)]
     if missing := [name for name in wanted if name not in columns]:
         raise LabelError(f"{where}: the header lacks {', '.join(missing)}")
     if repeated := [name for name in [*wanted, "subject"] if columns.count(name) > 1]:
         raise LabelError(f"{where}: the header has more than one {repeated[0]} column")
+
+
+def _angle(cell: str, where: str) -> float:
+    degrees = number(cell, where, decimal_mark=",") if cell else np.nan
+    if abs(degrees) > 90:
+        raise LabelError(f"{where}: {cell} is not from -90 to 90 degrees")
+    return degrees
 
 
 def _coordinate(cell: str, commas: bool, where: str) -> float:

@@ -1,15 +1,18 @@
 """The numbers that sum up an evaluation, as plain data for JSON and for tables. Shares are percentages."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.datasets.bioid import ORIGIN_SHIFT
-from pupiledge_export.evaluation.scoring import Evaluation, Results
+from pupiledge_export.evaluation.scoring import Directions, Evaluation, Results
 
 LIMITS = (0.025, 0.05, 0.1, 0.25)
 BAD_EYE = 0.05
+DIRECTION_ERRORS = ("yaw_error", "pitch_error", "mean_error", "median_error")
 
 Figures = dict[str, Any]
 
@@ -29,30 +32,50 @@ def least_confident_tenth(results: Results) -> Figures | None:
     return {"eyes": len(bad), "errors": int(bad.sum()), "in_least_confident_tenth": int(bad[: len(bad) // 10].sum())}
 
 
+def direction_accuracy(truth: np.ndarray, found: np.ndarray) -> Figures:
+    """In degrees. A missed face counts as facing the camera in the means, and as the worst error in the median."""
+    given, guessed = np.isfinite(found[:, 0]), np.nan_to_num(found)
+    (yaw, pitch), (true_yaw, true_pitch) = np.radians(guessed).T, np.radians(truth).T
+    cosine = np.sin(pitch) * np.sin(true_pitch) + np.cos(pitch) * np.cos(true_pitch) * np.cos(yaw - true_yaw)
+    between = np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+    errors = [*abs(guessed - truth).mean(axis=0), between.mean(), np.median(np.where(given, between, 180))]
+    rounded = {name: round(float(error), 2) for name, error in zip(DIRECTION_ERRORS, errors, strict=True)}
+    return {"pictures": len(truth), "found": _share(given), **rounded}
+
+
 def summarise(evaluation: Evaluation) -> dict[str, Figures]:
     """Everything about one data set, keyed by the tracker's name."""
-    faces = evaluation.faces
-    tags = {tag: np.array([face.tags.get(tag, "unknown") for face in faces]) for tag in _tag_names(evaluation)}
-    summary = {}
-    for name, results in evaluation.results.items():
-        errors = results.errors()
-        figures: Figures = accuracy(errors) | {"model_labelled": sum(face.model_labelled for face in faces)}
-        if faces[0].dataset == "bioid":
-            figures["unshifted"] = accuracy(replace(results, truth=results.truth + ORIGIN_SHIFT).errors())
-        figures["tags"] = {
-            tag: {str(value): accuracy(errors[values == value]) for value in np.unique(values)}
-            for tag, values in tags.items()
-        }
-        figures["conditions"] = {}
-        for condition, by_name in evaluation.under.items():
-            figures["conditions"].setdefault(condition.group, {})[condition.name] = accuracy(by_name[name].errors())
-        figures["confidence"] = least_confident_tenth(results)
-        summary[name] = figures
-    return summary
+    return {
+        name: (_pupil_figures(evaluation, name) if evaluation.faces else {})
+        | {part: _direction_figures(directions, name) for part, directions in evaluation.directions.items()}
+        for name in evaluation.results
+    }
 
 
-def _tag_names(evaluation: Evaluation) -> list[str]:
-    return sorted({tag for face in evaluation.faces for tag in face.tags})
+def _pupil_figures(evaluation: Evaluation, name: str) -> Figures:
+    faces, results = evaluation.faces, evaluation.results[name]
+    errors = results.errors()
+    figures: Figures = accuracy(errors) | {"model_labelled": sum(face.model_labelled for face in faces)}
+    if evaluation.dataset == "bioid":
+        figures["unshifted"] = accuracy(replace(results, truth=results.truth + ORIGIN_SHIFT).errors())
+    figures["tags"] = _by_tag(faces, lambda members: accuracy(errors[members]))
+    figures["conditions"] = {}
+    for condition, by_name in evaluation.under.items():
+        figures["conditions"].setdefault(condition.group, {})[condition.name] = accuracy(by_name[name].errors())
+    figures["confidence"] = least_confident_tenth(results)
+    return figures
+
+
+def _direction_figures(directions: Directions, name: str) -> Figures:
+    truth, found = directions.truth, directions.found[name]
+    by_tag = _by_tag(directions.faces, lambda members: direction_accuracy(truth[members], found[members]))
+    return direction_accuracy(truth, found) | {"tags": by_tag}
+
+
+def _by_tag(faces: Sequence[LabelledFace], figures_of: Callable[[np.ndarray], Figures]) -> Figures:
+    names = sorted({tag for face in faces for tag in face.tags})
+    tags = {tag: np.array([face.tags.get(tag, "unknown") for face in faces]) for tag in names}
+    return {tag: {str(v): figures_of(values == v) for v in np.unique(values)} for tag, values in tags.items()}
 
 
 def _share(flags: np.ndarray) -> float:

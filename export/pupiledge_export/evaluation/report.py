@@ -37,9 +37,11 @@ A missed face fails at every limit. This page holds crops of faces: share it onl
 
 def _section(evaluation: Evaluation) -> Iterator[str]:
     yield f"<h2>{escape(title(evaluation))}</h2>\n"
-    yield error_curves("Cumulative error", {name: results.errors() for name, results in evaluation.results.items()})
+    pupil_results = evaluation.results if evaluation.faces else {}
+    if pupil_results:
+        yield error_curves("Cumulative error", {name: results.errors() for name, results in pupil_results.items()})
     yield from map(_table, tables(evaluation))
-    for name, results in evaluation.results.items():
+    for name, results in pupil_results.items():
         errors = results.errors()
         worst_first = np.argsort(-errors, kind="stable")
         missed = int(np.isinf(errors).sum())

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from pupiledge_export.evaluation.figures import BAD_EYE, LIMITS, Figures, summarise
+from pupiledge_export.evaluation.figures import BAD_EYE, DIRECTION_ERRORS, LIMITS, Figures, summarise
 from pupiledge_export.evaluation.scoring import Evaluation
 
-TITLES = {"300w": "300-W", "bioid": "BioID", "gi4e": "GI4E", "muct": "MUCT", "own": "Own labels"}
+TITLES = {"300w": "300-W", "bioid": "BioID", "gi4e": "GI4E", "muct": "MUCT", "own": "Own labels", "renders": "Renders"}
 SHARES = ["found", *(f"e<={limit}" for limit in LIMITS)]
 
 Subsets = dict[str, dict[str, Figures]]  # by subset, then by tracker
@@ -19,13 +19,32 @@ class Table(NamedTuple):
 
 
 def title(evaluation: Evaluation) -> str:
-    dataset = evaluation.faces[0].dataset
+    dataset = evaluation.dataset
     modelled = any(face.model_labelled for face in evaluation.faces)
     return TITLES.get(dataset, dataset) + (" (pupils are model-labelled)" if modelled else "")
 
 
 def tables(evaluation: Evaluation) -> list[Table]:
     summary = summarise(evaluation)
+    pupils = _pupil_tables(summary) if evaluation.faces else []
+    return pupils + [_direction_table(part, summary) for part in evaluation.directions]
+
+
+def _direction_table(part: str, summary: dict[str, Figures]) -> Table:
+    subsets: Subsets = {"all": {name: figures[part] for name, figures in summary.items()}}
+    for name, figures in summary.items():
+        _add_groups(subsets, name, figures[part]["tags"])
+    caption = f"{part.capitalize()}: faces found (%), and errors in degrees"
+    return _accuracy_table(caption, "Pictures", subsets, ["found", *DIRECTION_ERRORS])
+
+
+def _add_groups(subsets: Subsets, name: str, groups: Figures) -> None:
+    for group, members in groups.items():
+        for member, figures in members.items():
+            subsets.setdefault(f"{group}: {member}", {})[name] = figures
+
+
+def _pupil_tables(summary: dict[str, Figures]) -> list[Table]:
     overall: Subsets = {}
     by_tag: Subsets = {}
     by_condition: Subsets = {}
@@ -35,10 +54,8 @@ def tables(evaluation: Evaluation) -> list[Table]:
             overall.setdefault("labels as published", {})[name] = figures["unshifted"]
         else:
             overall.setdefault("all", {})[name] = figures
-        for subsets, key in ((by_tag, "tags"), (by_condition, "conditions")):
-            for group, members in figures[key].items():
-                for member, shares in members.items():
-                    subsets.setdefault(f"{group}: {member}", {})[name] = shares
+        _add_groups(by_tag, name, figures["tags"])
+        _add_groups(by_condition, name, figures["conditions"])
     found = [
         _accuracy_table("Share of pictures (%) with the worse eye within each limit", "Pictures", overall),
         _accuracy_table("By tag", "Tag", by_tag),
@@ -52,13 +69,13 @@ def markdown(evaluation: Evaluation) -> str:
     return "\n\n".join([f"## {title(evaluation)}", *map(markdown_table, tables(evaluation))])
 
 
-def _accuracy_table(caption: str, kind: str, subsets: Subsets) -> Table:
+def _accuracy_table(caption: str, kind: str, subsets: Subsets, columns: list[str] = SHARES) -> Table:
     rows = [
-        [subset, name, str(figures["pictures"]), *(f"{figures[share]:.2f}" for share in SHARES)]
+        [subset, name, str(figures["pictures"]), *(f"{figures[column]:.2f}" for column in columns)]
         for subset, by_name in subsets.items()
         for name, figures in by_name.items()
     ]
-    return Table(caption, [kind, "Model", "count", *SHARES], rows, text_columns=2)
+    return Table(caption, [kind, "Model", "count", *columns], rows, text_columns=2)
 
 
 def _confidence_table(summary: dict[str, Figures]) -> Table:

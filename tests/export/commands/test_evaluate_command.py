@@ -54,6 +54,42 @@ def test_validation_follows_the_bundles_recipe(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["own"]["shipped"]["pictures"] == len(expected) < 20
 
 
+def test_renders_are_scored_in_degrees_and_by_skin_tone(egl, tmp_path, capsys):
+    assert main(["render", "--out", str(tmp_path / "renders"), "--count", "40", "--seed", "5", "--jobs", "1"]) == 0
+    capsys.readouterr()
+    assert main(["evaluate", str(tmp_path), "--json", "--report", str(tmp_path / "report.html")]) == 0
+    figures = json.loads(capsys.readouterr().out)["renders"]["shipped"]
+    assert figures["pictures"] < figures["gaze"]["pictures"] < figures["head"]["pictures"] == 40
+    assert figures["gaze"]["median_error"] < 9 and figures["head"]["median_error"] < 9  # a guess of 0 is 20 off
+    assert sum(tone["pictures"] for tone in figures["head"]["tags"]["skin tone"].values()) == 40
+    assert "Gaze: faces found" in (tmp_path / "report.html").read_text()
+
+
+def test_a_file_of_angles_alone_is_scored_and_a_missed_face_counts(tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "face.png"), DemoScene().frame(0))
+    cv2.imwrite(str(tmp_path / "wall.png"), DemoScene().frame(0) * 0)
+    yaw, pitch = Tracker().locate(DemoScene().frame(0)).head[:2]
+    rows = ["File;Head Yaw;Head Pitch", f"face.png;{yaw + 4:.3f};{pitch:.3f}", "wall.png;-30;0"]
+    (tmp_path / "labels.csv").write_text("\n".join(rows).replace(".", ",").replace(",png", ".png"))
+    assert main(["evaluate", str(tmp_path), "--json", "--report", str(tmp_path / "report.html")]) == 0
+    [(part, figures)] = json.loads(capsys.readouterr().out)["own"]["shipped"].items()
+    assert (part, figures["found"], figures["yaw_error"], figures["pitch_error"]) == ("head", 50, 17, 0)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("file,gaze_yaw\na.png,3", "the header lacks gaze_pitch"),
+        ("file,gaze_yaw,gaze_pitch\na.png,3,", "line 2: give both gaze_yaw and gaze_pitch"),
+        ("file,head_yaw,head_pitch\na.png,3,120", "head_pitch: 120 is not from -90 to 90 degrees"),
+    ],
+)
+def test_a_mistake_in_the_angles_is_named(tmp_path, caplog, rows, message):
+    (tmp_path / "labels.csv").write_text(rows)
+    assert main(["evaluate", str(tmp_path / "labels.csv")]) == 1
+    assert message in caplog.text
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [("BioID_0000.eye", "must end in .html"), ("no/a.html", "no folder"), ("taken.html", "is a folder")],

@@ -1,0 +1,102 @@
+"""Measure gaze, head pose and blinks on real people, for docs/results.md, which describes the data."""
+
+import argparse
+import csv
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from streams import Figures, video_frames
+
+from pupiledge import Calibration, PupiledgeError, Sample, Tracker
+from pupiledge.system.pictures import read_grey
+
+BLINK_SLACK_S = 0.1  # the labels' times are only this exact
+CLIP_ENDS_S = 0.35  # blinks that are cut by a clip's ends are often not labelled
+
+
+class Shot(NamedTuple):
+    sample: Sample
+    label: dict[str, float]
+
+
+def read_sittings(tracker: Tracker, folder: Path) -> dict[tuple[str, str], list[Shot]]:
+    """By person and sitting, which a picture's name begins with."""
+    sittings = defaultdict(list)
+    for row in csv.DictReader((folder / "labels.csv").read_text().splitlines()):
+        person, sitting, _ = (name := row.pop("file")).split("_")
+        label = {column: float(cell) for column, cell in row.items()}
+        sittings[person, sitting].append(Shot(tracker.locate(read_grey(folder / name)), label))
+    return sittings
+
+
+def screen_errors(taught: list[Shot], tested: list[Shot]) -> list[float]:
+    """In percent of the screen's width."""
+    calibration = Calibration.fit([shot.sample for shot in taught], [(label["x"], label["y"]) for _, label in taught])
+    points = [(calibration.point(sample) or (np.inf, np.inf), label) for sample, label in tested]
+    return [100 * np.hypot(x - label["x"], (y - label["y"]) / label["aspect"]) for (x, y), label in points]
+
+
+def gaze(tracker: Tracker, folder: Path) -> Figures:
+    sittings = read_sittings(tracker, folder)
+    same, later, correlations = [], [], []
+    for shots in sittings.values():
+        same += [screen_errors([s for s in shots if s is not shot], [shot])[0] for shot in shots]
+        seen = [(-s.gaze.yaw, s.gaze.pitch, label["x"], label["y"]) for s, label in shots if s.gaze]
+        correlations.append(np.diagonal(np.corrcoef(seen, rowvar=False), 2))
+    for first, second in pairwise(sittings):
+        later += screen_errors(sittings[first], sittings[second]) if first[0] == second[0] else []
+    yaw, pitch = np.median(correlations, axis=0)
+    return {
+        "Error in the same sitting (% of the screen's width)": np.median(same),
+        "Error in the next sitting": np.median(later),
+        "Correlation of yaw with the dots": yaw,
+        "Correlation of pitch with the dots": pitch,
+    }
+
+
+def head(tracker: Tracker, folder: Path) -> Figures:
+    errors = []
+    for shots in read_sittings(tracker, folder).values():
+        truth = np.array([(label["yaw"], label["pitch"]) for _, label in shots])
+        misses = [sample.head[:2] if sample.head else (np.nan, np.nan) for sample, _ in shots] - truth
+        errors.append(np.where(np.isnan(misses), truth, misses - np.nanmedian(misses, axis=0)))
+    yaw, pitch = abs(np.vstack(errors)).mean(axis=0)
+    return {"Error of the head's yaw (degrees)": yaw, "Error of the head's pitch": pitch}
+
+
+def blinks(tracker: Tracker, folder: Path) -> Figures:
+    labelled = found = invented = 0
+    for clip in sorted(folder.glob("*.mp4")):
+        rows = np.genfromtxt(clip.with_suffix(".csv"), delimiter=",", names=True)
+        tracker.reset()
+        samples = [tracker.update(frame, t) for frame, t in zip(video_frames(clip), rows["t"], strict=False)]
+        told = [(e.start, e.start + e.duration) for sample in samples for e in sample.events if e.kind == "blink"]
+        first, last = CLIP_ENDS_S, rows["t"][-1] - CLIP_ENDS_S
+        for number in sorted(set(rows["blink"]) - {0}):
+            times = rows["t"][rows["blink"] == number]
+            near = [span for span in told if max(span[0] - times[-1], times[0] - span[1]) <= BLINK_SLACK_S]
+            told = [span for span in told if span not in near[:1]]
+            if first < times[0] and times[-1] < last:
+                labelled, found = labelled + 1, found + bool(near)
+        invented += sum(first < start and end < last for start, end in told)
+    return {"Blinks labelled": labelled, "Blinks found": found, "Blinks invented": invented}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder that holds gaze/, head/ and blinks/")
+    parser.add_argument("--model", help="a bundle; default: the shipped one")
+    args = parser.parse_args()
+    for measure in (gaze, head, blinks):
+        for name, figure in measure(Tracker(args.model), args.data / measure.__name__).items():
+            print(f"{name}: {figure:.3g}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (PupiledgeError, OSError) as error:
+        raise SystemExit(str(error)) from error
