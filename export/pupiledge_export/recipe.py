@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from pydantic_core import ErrorDetails, to_json
 
 from pupiledge.errors import UsageError
-from pupiledge.model.parts import CORNER_POINTS, EYE_POINTS, FERNS_PER_GATE, Thresholds
+from pupiledge.model.parts import CORNER_POINTS, EYE_POINTS, EYE_SCORES, EYE_SIDES, FERNS_PER_GATE, Thresholds
 
 RECIPES = Path(str(files("pupiledge_models") / "recipes"))
 
@@ -64,6 +64,7 @@ class CascadeRecipe:
     learning_rate: Annotated[float, _within(1e-6, 1)] = 0.002
     weight_decay: Annotated[float, _within(0, 10)] = 0.05
     weight_bits: Annotated[int, _within(2, 8)] = 8  # of the hidden layers
+    rendered: Share = 0.0  # of the pictures
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,16 @@ class Synthesis:
     cover: Annotated[float, _within(0, 0.25)] = 0.0  # four times as many faces get one
     head_turn: Share = 0.0
     background: Share = 0.0
+    mask: Share = 0.0
+    dark_lenses: Share = 0.0
+    close_up: Share = 0.0
+
+
+@dataclass(frozen=True)
+class RendersRecipe:
+    count: Annotated[int, _within(10, 10_000_000)]
+    seed: Annotated[int, _within(0, 2**32)]
+    photos: str = ""  # a folder within the data, for skins and backgrounds; its portraits also train
 
 
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this
@@ -123,13 +134,24 @@ class Recipe:
     validation_share: Annotated[float, _within(0, 0.9)]
     face_points: tuple[Annotated[int, _within(0, 67)], ...]
     svr: SvrRecipe | None = None
+    renders: RendersRecipe | None = None
+    head: CascadeRecipe | None = None
+    gaze: CascadeRecipe | None = None  # further stages of the eye cascade
 
     def __post_init__(self) -> None:
         if self.face_points[:4] != CORNER_POINTS or len(set(self.face_points)) != len(self.face_points):
             raise ValueError(f"face_points must begin with the eye corners {list(CORNER_POINTS)} and not repeat")
         if self.svr and not set(range(36, 48)) <= set(self.face_points):
             raise ValueError("svr needs the lids among face_points: all of 36 to 47")
-        for name, cascade in (("face", self.face), ("eye", self.eye)):
+        if (self.head or self.gaze or self.face.rendered or self.eye.rendered) and not self.renders:
+            raise ValueError("head, gaze and rendered pictures need a [renders] table")
+        if self.gaze and (self.joint_eyes or not self.head):
+            raise ValueError("gaze needs a [head] table, and joint_eyes = false")
+        for name, cascade in (("face", self.face), ("eye", self.eye), ("head", self.head), ("gaze", self.gaze)):
+            if cascade is None:
+                continue
+            if name in ("head", "gaze") and any(stage.moves for stage in cascade.stages):
+                raise ValueError(f"{name}'s stages need moves = false")
             if not any(stage.scores for stage in cascade.stages) or len(cascade.stages) > 16:
                 raise ValueError(f"{name} needs 1 to 16 stages, one of them with scores = true")
             for index, stage in enumerate(cascade.stages):
@@ -142,10 +164,17 @@ class Recipe:
                     )
 
     def point_names(self, cascade: str) -> tuple[str, ...]:
-        if cascade == "face":
+        if cascade in ("face", "head"):
             return tuple(map(str, self.face_points))
-        sides = ("right_", "left_") if self.joint_eyes else ("",)
-        return tuple(side + point for side in sides for point in EYE_POINTS)
+        return self._for_each_eye(EYE_POINTS)
+
+    @property
+    def eye_scores(self) -> tuple[str, ...]:
+        """Only renders can teach whether a narrow eye is shut."""
+        return self._for_each_eye((*EYE_SCORES, "shut") if self.eye.rendered else EYE_SCORES)
+
+    def _for_each_eye(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(side + name for side in (EYE_SIDES if self.joint_eyes else ("",)) for name in names)
 
 
 def read_recipe(name: str | Path) -> Recipe:

@@ -58,8 +58,8 @@ def _recipe_of(model: Model) -> Recipe:
         recipe = recipe_from(model.recipe)
     except ValueError as error:
         raise BundleError(f"the bundle cannot be adapted, because its recipe is unusable: {error}") from error
-    eyes = 1 + recipe.joint_eyes
-    planned = [(stage.moves, eyes * (6 * stage.moves + 3 * stage.scores)) for stage in recipe.eye.stages]
-    if planned != [(stage.moves, len(stage.layers[-1].weights)) for stage in model.eye.stages]:
+    steps, scores = 2 * len(recipe.point_names("eye")), len(recipe.eye_scores)
+    planned = [(stage.moves, steps * stage.moves + scores * stage.scores) for stage in recipe.eye.stages]
+    if planned != [(stage.moves, len(stage.layers[-1].weights)) for stage in model.eye.stages if not stage.first_score]:
         raise BundleError("the bundle cannot be adapted, because its recipe does not describe its eye stages")
     return recipe

@@ -46,11 +46,12 @@ def tuned_eyes(tracker: Tracker, recipe: Recipe, portraits: Sequence[Portrait], 
         old, _ = eye_task(kernels, rehearsed, recipe)
         base = tracker.bundle.eye
         cascade = replace(base, stages=())
-        for index, (stage, settings) in enumerate(zip(base.stages, recipe.eye.stages, strict=True), start=1):
-            log.info("Adapting eye stage %d of %d", index, len(base.stages))
+        for index, (stage, settings) in enumerate(zip(base.stages, recipe.eye.stages, strict=False), start=1):
+            log.info("Adapting eye stage %d of %d", index, len(recipe.eye.stages))
             tuned = _StageTuner(cascade, stage, settings, new, old, rng).tuned(PASSES * count // ROUND + 1)
             cascade = replace(cascade, stages=(*cascade.stages, tuned))
-    return cascade
+    # Frames have no labels of gaze, so its stages stay as they are.
+    return replace(cascade, stages=cascade.stages + base.stages[len(cascade.stages) :])
 
 
 class _StageTuner:

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     for path in (args.out / NPZ_NAME, onnx_path(args.out / NPZ_NAME)):
         log.info("Wrote %s (%d KB)", path, path.stat().st_size // 1000)
     if faces:
-        log.info("%s", "\n".join(quantising_cost(model, trained.face[1], trained.eye[1], faces)))
+        log.info("%s", "\n".join(quantising_cost(model, trained.face[1], trained.eye_and_gaze[1], faces)))
     else:
         log.warning("What quantising cost was not measured: %s.", obstacle or "no face with pupils was set aside")
     return 0
@@ -46,6 +46,6 @@ def _validation_faces(trained: Run, trained_on: tuple[str, ...], folder: Path | 
         raise LabelError("the run does not say where its data lay")
     faces, face_free = read_training_data(folder)
     training, validation = split_by_subject(faces, trained.recipe.validation_share, trained.recipe.seed)
-    if tuple(TrainingData(training, face_free).names()) != trained_on:
+    if not set(TrainingData(training, face_free).names()) <= set(trained_on):
         log.warning("%s is not the data that the run trained on, so the model may have seen some subjects.", folder)
     return [face for face in validation if face.pupils is not None]

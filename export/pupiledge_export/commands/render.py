@@ -20,13 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="portraits for skins, with backgrounds in rooms/ (default: invent both)",
     )
+    add_mediapipe_argument(parser)
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
+
+
+def add_mediapipe_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mediapipe-python",
         default=sys.executable,
         metavar="PYTHON",
         help="an interpreter that has MediaPipe, which finds the portraits' landmarks (default: this one)",
     )
-    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,15 +5,19 @@ import logging
 import os
 from pathlib import Path
 
+from joblib import cpu_count
+
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.model import bundle
 from pupiledge_export.adaptation.adapting import adapt
 from pupiledge_export.adaptation.judging import objections, table
-from pupiledge_export.datasets import read_faces, read_training_data, split_by_subject
+from pupiledge_export.commands.render import add_mediapipe_argument
+from pupiledge_export.datasets import read_faces
 from pupiledge_export.publishing import publish
 from pupiledge_export.recipe import read_recipe
+from pupiledge_export.training.gathering import gather_data
 from pupiledge_export.training.parallel import train
-from pupiledge_export.training.run import Run, TrainingData
+from pupiledge_export.training.run import Run
 
 UNCORRECTED = 0.005  # eye distances; no person labels so near to a model's own answer
 
@@ -41,6 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=int, choices=(1, 2), help="worker processes (default: 2 if there are two cores); --from uses one"
     )
+    parser.add_argument(
+        "--renders", type=Path, metavar="FOLDER", help="the cache of rendered heads (default: renders, beside the run)"
+    )
+    add_mediapipe_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -50,13 +58,9 @@ def run(args: argparse.Namespace) -> int:
 def _train(args: argparse.Namespace) -> int:
     name = args.recipe or "default"
     recipe = read_recipe(name)
-    faces, face_free = read_training_data(args.data)
-    if not face_free:
-        raise PupiledgeError(f"{args.data / 'no_face'}: the detector needs a folder of pictures with no face in them")
-    training, validation = split_by_subject(faces, recipe.validation_share, recipe.seed)
-    if all(face.pupils is None for face in training):
-        raise PupiledgeError(f"{args.data}: no training face has labelled pupils; add MUCT, or a pupils.csv to 300-W")
-    data, folder = TrainingData(training, face_free), args.out or Path("runs", Path(name).stem)
+    folder = args.out or Path("runs", Path(name).stem)
+    cache = args.renders or folder.parent / "renders"
+    data, validation = gather_data(args.data, recipe, cache, args.jobs or cpu_count(), args.mediapipe_python)
     log.info("Training on %s; %d faces are set aside.", ", ".join(data.names()), len(validation))
     try:
         train(Run.begin(folder, recipe, data, args.data.resolve()), args.jobs)

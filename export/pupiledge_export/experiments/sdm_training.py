@@ -36,8 +36,8 @@ def train_eyes(study: Study, split: Split, recipe: Recipe, settings: CascadeReci
 
 def _descend(task: Task, cascade: Cascade, settings: CascadeRecipe, split: Split) -> Cascade:
     rng = np.random.default_rng(split.seed)
-    for _ in settings.stages:
-        cascade = with_stage(cascade, train_stage(cascade, task, settings, rng))
+    for index in range(len(settings.stages)):
+        cascade = with_stage(cascade, train_stage(cascade, task, settings, index, rng))
     return cascade
 
 

@@ -77,3 +77,12 @@ def random_view(rng: np.random.Generator, picture: np.ndarray, scale: float, sid
     shift = side * (0.5 + 0.5j) - across * rng.uniform(0, picture.shape[1]) - down * rng.uniform(0, picture.shape[0])
     matrix = np.array([[across.real, down.real, shift.real], [across.imag, down.imag, shift.imag]])
     return cv2.warpAffine(picture, matrix, (side, side), borderMode=cv2.BORDER_WRAP)
+
+
+def cut_by_the_frame(picture: np.ndarray, middle: complex, reaches: np.ndarray) -> np.ndarray:
+    """Beyond so many pixels above, below, left and right of `middle`, the edge repeats, as the runtime sees it."""
+    if np.isinf(reaches).all():
+        return picture
+    limits = (np.repeat([middle.imag, middle.real], 2) + reaches * (-1, 1, -1, 1)).reshape(2, 2)
+    rows, columns = (np.clip(np.arange(n), *pair).astype(int) for n, pair in zip(picture.shape, limits, strict=True))
+    return picture[rows][:, columns]

@@ -36,9 +36,29 @@ def add_frame(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit:
     picture += (shade - picture) * rim * rng.uniform(0.6, 1)
 
 
+def add_spectacles(rng: np.random.Generator, picture: np.ndarray, middle: complex, axis: complex) -> None:
+    """Two rims and their bridge. In front of a screen, the lenses are often brighter than the skin around them."""
+    unit, level = abs(axis), float(cv2.getRectSubPix(picture, (9, 9), (middle.real, middle.imag)).mean())
+    drop, size = rng.normal(0.07, 0.06), unit * complex(rng.uniform(0.35, 0.45), rng.uniform(0.2, 0.37))
+    squareness, thickness = rng.uniform(0, 0.6), max(1, round(unit * log_uniform(rng, 0.02, 0.09)))
+    rims = [_outline(middle + axis * complex(x, drop), size, squareness, np.angle(axis))[0] for x in (-0.52, 0.52)]
+    veil = rng.uniform(0.15, 0.75) * (rng.random() < 0.65)
+    picture += (level * rng.uniform(0.9, 1.7) - picture) * _mask(picture.shape, rims, 0.7) * veil
+    rims += _outline(middle + axis * 1j * (drop - 0.1), unit * 0.12 + 0j, 1, np.angle(axis))
+    shade = level * (rng.uniform(0.05, 0.6) if rng.random() < 0.85 else rng.uniform(1.2, 2))
+    picture += (shade - picture) * _mask(picture.shape, rims, 0.6, thickness) * rng.uniform(0.6, 1)
+
+
 def add_glare(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float) -> None:
     """Lamps, windows and screens mirrored in a lens."""
     level = float(picture.mean())
+    if rng.random() < 0.35:  # a screen, with windows on it, that veils much of the eye
+        centre = eye + unit * complex(rng.normal(0, 0.14), rng.normal(0.04, 0.1))
+        outline = _outline(centre, unit * complex(*rng.uniform((0.12, 0.08), (0.34, 0.25))), 0.8, rng.normal(0, 0.1))
+        panes = noise(rng, tuple(np.rint(np.divide(picture.shape, unit) * rng.uniform(4, 12, 2)).astype(int)))
+        shown = np.exp(rng.uniform(0, 0.5) * cv2.resize(panes, picture.shape[::-1], interpolation=cv2.INTER_NEAREST))
+        picture += _mask(picture.shape, outline, unit * 0.012) * shown * (level * log_uniform(rng, 0.12, 0.8))
+        return
     for _ in range(rng.integers(1, 4)):
         centre = eye + unit * complex(rng.normal(0, 0.15), rng.normal(-0.02, 0.11))
         size = log_uniform(rng, 0.015, 0.16)
@@ -68,3 +88,33 @@ def add_cover(rng: np.random.Generator, picture: np.ndarray, centre: complex, un
         folds = noise(rng, (int(rng.integers(2, 9)), int(rng.integers(2, 9))))
         cover *= 1 + 0.15 * cv2.resize(folds, picture.shape[::-1], interpolation=cv2.INTER_CUBIC)
     picture += (cover - picture) * _mask(picture.shape, outline, unit * log_uniform(rng, 0.005, 0.025))
+
+
+def add_dark_lens(rng: np.random.Generator, picture: np.ndarray, eye: complex, axis: complex, level: float) -> None:
+    """A lens that hides the eye, with what it mirrors. `axis` is the eye line, and `level` the skin's grey."""
+    unit = abs(axis)
+    centre = eye + axis * complex(rng.normal(0, 0.02), rng.normal(0.05, 0.03))
+    half_size = unit * complex(rng.uniform(0.34, 0.47), rng.uniform(0.24, 0.38))
+    lens = _mask(picture.shape, _outline(centre, half_size, 0.6 * rng.random() ** 2, np.angle(axis)), unit * 0.01)
+    glass = np.full_like(picture, level * log_uniform(rng, 0.03, 0.5))
+    for _ in range(rng.integers(0, 3)):
+        spot = _outline(
+            centre + axis * complex(*rng.normal(0, 0.12, 2)), unit * log_uniform(rng, 0.015, 0.1) * (1 + 1j), 0
+        )
+        glass += _mask(picture.shape, spot, unit * log_uniform(rng, 0.006, 0.02)) * level * log_uniform(rng, 0.3, 2.5)
+    picture += (glass - picture) * lens
+
+
+def add_mask(rng: np.random.Generator, picture: np.ndarray, middle: complex, axis: complex) -> None:
+    """Cloth over the nose and the mouth, below the eye line that runs through `middle`."""
+    top, droop, width, chin = rng.uniform((0.17, 0.03, 0.85, 1.6), (0.55, 0.25, 1.15, 2.1))
+    half = np.array([1j * top, 0.35 + 1j * (top + 0.7 * droop), width + 1j * (top + droop), 0.95 * width + 1.25j])
+    half = np.append(half, [0.5 + 0.93j * chin, 1j * chin])
+    points = middle + axis * np.concatenate([half, -half[::-1].conj()])
+    outline = [(16 * np.column_stack([points.real, points.imag])).astype(np.int32)]
+    rows, columns = np.ogrid[: picture.shape[0], : picture.shape[1]]
+    down = ((columns + 1j * rows - middle) / axis).imag
+    folds = 1 + rng.uniform(0, 0.12) * np.sin(down * rng.uniform(12, 35) + rng.uniform(0, 7))
+    shading = 1 + rng.uniform(0, 0.15) * cv2.resize(noise(rng, (4, 4)), picture.shape[::-1])
+    cloth = float(picture.mean()) * rng.choice([rng.uniform(0.1, 0.5), rng.uniform(0.5, 2)], p=[0.4, 0.6])
+    picture += (cloth * folds * shading - picture) * _mask(picture.shape, outline, abs(axis) * 0.015)

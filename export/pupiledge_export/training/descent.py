@@ -19,6 +19,7 @@ from pupiledge_export.training.progress import counted
 from pupiledge_export.training.quantising import FloatLayer, FloatStage, hidden_bits
 from pupiledge_export.training.shapes import Shapes
 
+LOGIT_SCORES = ("presence", "accuracy", "shut")
 CHUNK = 8192  # examples described at once
 RIDGE_VALUES = 80_000_000  # at most so many inputs, over all examples, enter a ridge fit
 SCORE_UNIT = 0.1  # scores other than logits are learnt in this unit
@@ -29,16 +30,20 @@ log = logging.getLogger("pupiledge.training")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What differs between the face cascade and the eye cascade."""
+    """What differs between the cascades."""
 
     name: str
     kernels: Kernels
     examples: Examples
     point_names: Sequence[str]
-    is_logit: Sequence[bool]  # for each score
+    scores: tuple[str, ...]  # those of the cascade's that its stages give
     draw_starts: Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]  # origins and axes
     step_weights: Callable[[Shapes, float], np.ndarray]  # for each point, given the stage's reach
     score_lesson: Callable[[Shapes, float], tuple[np.ndarray, np.ndarray]]  # targets, NaN if unknown, and weights
+
+    @property
+    def is_logit(self) -> list[bool]:
+        return [name.endswith(LOGIT_SCORES) for name in self.scores]
 
     def shapes(self, cascade: Cascade, which: np.ndarray, rng: np.random.Generator) -> Shapes:
         return Shapes.fitted(self.kernels, self.examples, cascade, which, *self.draw_starts(which, rng))
@@ -64,9 +69,11 @@ def output_units(sample: Lesson, step_count: int, is_logit: np.ndarray) -> np.nd
     return units
 
 
-def train_stage(cascade: Cascade, task: Task, recipe: CascadeRecipe, rng: np.random.Generator) -> FloatStage:
-    """The cascade's next stage, fitted to what the earlier, already quantised stages leave to do."""
-    trainer = _StageTrainer(cascade, task, recipe, recipe.stages[len(cascade.stages)], rng)
+def train_stage(
+    cascade: Cascade, task: Task, recipe: CascadeRecipe, index: int, rng: np.random.Generator
+) -> FloatStage:
+    """The recipe's stage `index`, fitted to what the earlier, already quantised stages leave to do."""
+    trainer = _StageTrainer(cascade, task, recipe, index, rng)
     stage, which = trainer.train(), rng.integers(0, len(task.examples), min(CHUNK, len(task.examples)))
     errors = task.shapes(with_stage(cascade, stage), which, rng).errors
     log.info("%s: median error %.4f eye distances on its training pictures", trainer.title, np.nanmedian(errors))
@@ -79,9 +86,9 @@ def with_stage(cascade: Cascade, stage: FloatStage) -> Cascade:
 
 class _StageTrainer:
     def __init__(
-        self, cascade: Cascade, task: Task, recipe: CascadeRecipe, settings: StageRecipe, rng: np.random.Generator
+        self, cascade: Cascade, task: Task, recipe: CascadeRecipe, index: int, rng: np.random.Generator
     ) -> None:
-        self.title = f"{task.name} stage {len(cascade.stages) + 1} of {len(recipe.stages)}"
+        self.title, settings = f"{task.name} stage {index + 1} of {len(recipe.stages)}", recipe.stages[index]
         self._cascade, self._task, self._recipe, self._settings, self._rng = cascade, task, recipe, settings, rng
         rows = [(task.point_names.index(at), round(256 * p.side), p.tones) for p in settings.patches for at in p.at]
         self._patches = np.array(rows, np.int32)
@@ -97,7 +104,9 @@ class _StageTrainer:
         if self._settings.moves:
             self._fit_descent_map(hidden, weights[: self._step_count], biases[: self._step_count])
         last = FloatLayer(weights * ONE_Q12, biases * ONE_Q12, self._inputs(hidden, sample.features).mean(axis=0))
-        return FloatStage(self._patches, (*hidden, last), self._settings.moves, round(self._settings.gate * ONE_Q12))
+        first_score = self._cascade.scores.index(self._task.scores[0])
+        gate_q12 = round(self._settings.gate * ONE_Q12)
+        return FloatStage(self._patches, (*hidden, last), self._settings.moves, gate_q12, first_score)
 
     def _lesson(self, which: np.ndarray) -> Lesson:
         shapes = self._task.shapes(self._cascade, which, self._rng).shaken(self._settings.shake, self._rng)

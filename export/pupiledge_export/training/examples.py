@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pupiledge_export.training.portraits import UNKNOWN
 from pupiledge_export.training.progress import counted
 
 
@@ -16,6 +17,9 @@ class Example(NamedTuple):
     axis: complex
     visible: tuple[float, ...] = (1.0,)  # for each face or eye: 1 seen, 0 hidden, NaN unknown
     gaps: tuple[float, ...] = ()  # for each eye, the lid gap in eye widths; NaN unknown
+    shut: tuple[float, ...] = ()  # for each eye: 1 shut, 0 open, NaN unknown
+    gaze: complex = UNKNOWN  # directions, along and across `axis`
+    head: complex = UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,9 @@ class Examples:
     axes: np.ndarray
     visible: np.ndarray
     gaps: np.ndarray
+    shut: np.ndarray
+    gazes: np.ndarray
+    heads: np.ndarray
 
     def __len__(self) -> int:
         return len(self.pictures)

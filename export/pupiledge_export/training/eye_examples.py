@@ -1,6 +1,7 @@
 """Training pictures for the eye cascade."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,9 @@ from pupiledge_export.recipe import Synthesis
 from pupiledge_export.synthesis import camera, clutter
 from pupiledge_export.synthesis.eye import EYE_DISTANCE, SHAPE, EditableEye
 from pupiledge_export.training.examples import Example, Examples, gather
-from pupiledge_export.training.portraits import Portrait
+from pupiledge_export.training.portraits import UNKNOWN, Portrait, lid_gap, shut_by_gap
+from pupiledge_export.training.rendered import RenderedPortraits
+from pupiledge_export.training.sitters import sitters
 
 EYE_DISTANCES = (27, 76)  # pixels; the runtime reduces a larger face to about this range before sampling it
 SURELY_SHUT_GAP, SURELY_OPEN_GAP = 0.1, 0.2  # MUCT marks shut lids up to 0.2 apart, so gaps between these are unknown
@@ -22,33 +25,22 @@ def eye_examples(
     joint: bool,
     count: int,
     rng: np.random.Generator,
+    rendered: RenderedPortraits | None = None,
+    share: float = 0.0,
 ) -> Examples:
-    """Each shows a right eye, or a left one mirrored; with `joint`, both eyes."""
-    usable = [portrait for portrait in portraits if np.isfinite(portrait.pupils).all() or _is_shut(portrait)]
-    usable = [portrait for portrait in usable or portraits for _ in range(_rarity(portrait))]
-    order = rng.permutation(len(usable))
-
-    def make(index: int) -> Example:
-        portrait = usable[order[index // 2 % len(usable)]]
-        return _example(portrait.mirrored() if index % 2 else portrait, scenery, synthesis, joint, rng)
-
-    return gather(make, count, "eye pictures")
+    """Each shows a right eye, or a left one mirrored; with `joint`, both eyes. A `share` of them are rendered."""
+    faces = sitters([portrait for portrait in portraits for _ in range(_rarity(portrait))], rendered, share, rng)
+    return gather(lambda _: _example(next(faces), scenery, synthesis, joint, rng), count, "eye pictures")
 
 
 def _rarity(portrait: Portrait) -> int:
-    """How often a face is used. Few look aside or have narrow eyes, and no synthetic one is as good."""
+    """How often a face is used: most if it looks aside or has narrow eyes, and least if its pupils are unknown."""
     middle, axis = portrait.eye_line
     aside = abs(((portrait.pupils.mean() - middle) / axis).real)
-    narrow = _lid_gap(portrait.landmarks[36:42]) + _lid_gap(portrait.landmarks[42:48]) < 2 * SURELY_OPEN_GAP
-    return 2 if aside > 0.04 or narrow else 1
-
-
-def _lid_gap(outline: np.ndarray) -> float:
-    return float(((outline[4] + outline[5] - outline[1] - outline[2]) / (2 * (outline[3] - outline[0]))).imag)
-
-
-def _is_shut(portrait: Portrait) -> bool:
-    return max(_lid_gap(portrait.landmarks[36:42]), _lid_gap(portrait.landmarks[42:48])) < SURELY_SHUT_GAP
+    gaps = lid_gap(portrait.landmarks[36:42]), lid_gap(portrait.landmarks[42:48])
+    if not (np.isfinite(portrait.pupils).all() or max(gaps) < SURELY_SHUT_GAP):
+        return 1
+    return 8 if aside > 0.04 or sum(gaps) < 2 * SURELY_OPEN_GAP else 4
 
 
 def _example(
@@ -61,28 +53,19 @@ def _example(
     upright = camera.warp(portrait.picture, gain, shift, _shape(centre), sharp=True).astype(np.float32)
     landmarks, pupils = gain * portrait.landmarks + shift, gain * portrait.pupils + shift
 
-    points, visible, gaps = [], [], []
-    for outline, pupil, corners in [(landmarks[36:42], pupils[0], (0, 3)), (landmarks[42:48], pupils[1], (3, 0))][
-        : 1 + joint
-    ]:
-        pupil, gap = _change_eye(upright, outline, complex(pupil), synthesis, rng)
-        eye = complex(outline[0] + outline[3]) / 2
-        if rng.random() < synthesis.shadow:
-            clutter.add_shadow(rng, upright, eye, EYE_DISTANCE)
-        if rng.random() < synthesis.glasses:
-            clutter.add_frame(rng, upright, eye, EYE_DISTANCE)
-        if rng.random() < synthesis.glare:
-            clutter.add_glare(rng, upright, eye, EYE_DISTANCE)
-        covered = rng.random() < synthesis.cover
-        if covered:
-            clutter.add_cover(rng, upright, eye, EYE_DISTANCE, camera.any_of(rng, scenery))
-        points += [outline[corners[0]], outline[corners[1]], eye if covered else pupil]
-        visible.append(float(not covered))
-        gaps.append(np.nan if covered else gap)
+    eyes = [
+        _dress_eye(
+            upright, portrait, side, landmarks[36 + 6 * side : 42 + 6 * side], pupils[side], scenery, synthesis, rng
+        )
+        for side in range(1 + joint)
+    ]
+    if rng.random() < synthesis.mask and not portrait.truth:
+        clutter.add_mask(rng, upright, gain * middle + shift, EYE_DISTANCE)
+    gaze, head = portrait.truth.gaze if portrait.truth else UNKNOWN, portrait.head
     if rng.random() < synthesis.cover:
         view = camera.random_view(rng, camera.any_of(rng, scenery), camera.log_uniform(rng, 0.7, 4), upright.shape[1])
-        upright, points = view[: len(upright)], [np.nan] * len(points)
-        visible, gaps = [0.0] * len(visible), [np.nan] * len(gaps)
+        upright, eyes, gaze, head = view[: len(upright)], [_Eye((np.nan,) * 3)] * len(eyes), UNKNOWN, UNKNOWN
+    points = [point for eye in eyes for point in eye.points]
 
     scale = camera.log_uniform(rng, *EYE_DISTANCES) / EYE_DISTANCE
     gain = scale * np.exp(1j * rng.normal(0, 0.2))
@@ -93,14 +76,50 @@ def _example(
     picture = camera.warp(camera.through_lens(rng, upright, scale), gain, shift, shape, skew)
     truth = gain * np.array(points, complex) + skew * np.conj(points) + shift
     stretch = ((gain - skew) / (gain + skew)).real
-    return Example(
-        camera.through_sensor(rng, picture),
-        truth,
-        origin,
-        (gain + skew) * EYE_DISTANCE,
-        tuple(visible),
-        tuple(gap * stretch for gap in gaps),
-    )
+    picture = camera.through_sensor(rng, picture)
+    if rng.random() < synthesis.close_up / 2:
+        reaches = np.array([*rng.uniform((0.25, 0.35), 0.7), 0.5 * joint + rng.uniform(0.27, 0.7), np.inf])
+        picture = camera.cut_by_the_frame(picture, origin, abs(gain) * EYE_DISTANCE * reaches)
+    _, visible, gaps, shut = zip(*eyes, strict=True)
+    gaps = tuple(gap * stretch for gap in gaps)
+    return Example(picture, truth, origin, (gain + skew) * EYE_DISTANCE, visible, gaps, shut, gaze, head)
+
+
+class _Eye(NamedTuple):
+    points: tuple[complex, ...]  # outer corner, inner corner, pupil
+    visible: float = 0.0
+    gap: float = np.nan
+    shut: float = np.nan
+
+
+def _dress_eye(
+    picture: np.ndarray,
+    portrait: Portrait,
+    side: int,
+    outline: np.ndarray,
+    pupil: complex,
+    scenery: Sequence[np.ndarray],
+    synthesis: Synthesis,
+    rng: np.random.Generator,
+) -> _Eye:
+    """Change one eye in place. A render has most changes already, so it gets only half the clutter."""
+    if truth := portrait.truth:
+        seen, gap, shut, often = truth.seen[side], truth.gaps[side], truth.shut[side], 0.5
+    else:
+        pupil, gap = _change_eye(picture, outline, complex(pupil), synthesis, rng)
+        seen, shut, often = True, shut_by_gap(gap), 1.0
+    corners, middle = (outline[3 * side], outline[3 - 3 * side]), complex(outline[0] + outline[3]) / 2
+    extras = (clutter.add_shadow, synthesis.shadow), (clutter.add_frame, synthesis.glasses)
+    for add, share in (*extras, (clutter.add_glare, synthesis.glare)):
+        if rng.random() < often * share:
+            add(rng, picture, middle, EYE_DISTANCE)
+    if rng.random() < often * synthesis.dark_lenses:
+        clutter.add_dark_lens(rng, picture, middle, EYE_DISTANCE, float(picture.mean()))
+    elif rng.random() < often * synthesis.cover:
+        clutter.add_cover(rng, picture, middle, EYE_DISTANCE, camera.any_of(rng, scenery))
+    elif seen:
+        return _Eye((*corners, pupil), 1.0, gap, shut)
+    return _Eye((*corners, middle))
 
 
 def _shape(half_size: complex) -> tuple[int, int]:
@@ -111,7 +130,7 @@ def _change_eye(
     picture: np.ndarray, outline: np.ndarray, pupil: complex, synthesis: Synthesis, rng: np.random.Generator
 ) -> tuple[complex, float]:
     """Perhaps change the gaze and the lid in place. Returns the pupil and the lid gap."""
-    gap = _lid_gap(outline)
+    gap = lid_gap(outline)
     if gap < SURELY_SHUT_GAP:
         return complex(outline[[1, 2, 4, 5]].mean()) - 0.5j, max(gap, 0.0) / 2
     if not gap > SURELY_OPEN_GAP:

@@ -14,12 +14,15 @@ from pupiledge_export.synthesis import camera, clutter, head
 from pupiledge_export.training.examples import Example, Examples, gather
 from pupiledge_export.training.portraits import Portrait
 from pupiledge_export.training.progress import counted
+from pupiledge_export.training.rendered import RenderedPortraits
+from pupiledge_export.training.sitters import sitters
 
 SIDE = 128
 EYE_DISTANCES = (29, 38)  # pixels; the runtime reduces a larger face to about this range before sampling it
 EYES_AT = complex(64, 50)
 FALSE_ALARM_SHARE = 0.36
 HARDEST_OF = 25
+LARGEST_TURN = 0.35 + 0.35j  # radians of yaw, and of pitch, by which a photograph is warped
 LARGEST_ROLL = np.radians(38)
 
 
@@ -30,19 +33,26 @@ def face_examples(
     points: Sequence[int],
     count: int,
     rng: np.random.Generator,
+    rendered: RenderedPortraits | None = None,
+    share: float = 0.0,
+    largest_turn: complex = LARGEST_TURN,
 ) -> Examples:
-    """`origins` and `axes` hold each face's eye line."""
+    """`origins` and `axes` hold each face's eye line. A `share` of the faces are rendered."""
+    faces = sitters(portraits, rendered, share, rng)
 
-    def make(index: int) -> Example:
-        portrait = portraits[index // 2 % len(portraits)]
-        seen = _seen_again(portrait.mirrored() if index % 2 else portrait, scenery, synthesis, rng)
-        return Example(seen.picture, seen.landmarks[list(points)], *seen.eye_line)
+    def make(_: int) -> Example:
+        seen = _seen_again(next(faces), scenery, synthesis, largest_turn, rng)
+        return Example(seen.picture, seen.landmarks[list(points)], *seen.eye_line, head=seen.head)
 
     return gather(make, count, "face pictures")
 
 
 def _seen_again(
-    portrait: Portrait, scenery: Sequence[np.ndarray], synthesis: Synthesis, rng: np.random.Generator
+    portrait: Portrait,
+    scenery: Sequence[np.ndarray],
+    synthesis: Synthesis,
+    largest_turn: complex,
+    rng: np.random.Generator,
 ) -> Portrait:
     middle, axis = portrait.eye_line
     roll = rng.uniform(-LARGEST_ROLL, LARGEST_ROLL) if rng.random() < 0.45 else rng.normal(0, 0.12)
@@ -54,36 +64,39 @@ def _seen_again(
     (middle, axis), landmarks, picture = seen.eye_line, seen.landmarks, picture.astype(np.float32)
 
     room, unit = camera.any_of(rng, scenery), abs(axis)
-    if rng.random() < synthesis.background:
+    direction, is_photograph = portrait.head, not portrait.truth
+    if rng.random() < synthesis.background * is_photograph:
         view = camera.random_view(rng, room, camera.log_uniform(rng, 0.5, 2), SIDE)
         picture = head.replace_background(picture, landmarks, axis, view * np.float32(rng.uniform(0.4, 1.3)))
-    for add, share in ((clutter.add_frame, synthesis.glasses), (clutter.add_glare, synthesis.glare)):
-        if rng.random() < share / 2:
-            for eye in (middle - axis / 2, middle + axis / 2):
-                add(rng, picture, eye, unit)
-    if rng.random() < 4 * synthesis.cover:
+    if rng.random() < synthesis.glasses * is_photograph:
+        clutter.add_spectacles(rng, picture, middle, axis)
+    if rng.random() < synthesis.glare / 2:
+        for eye in (middle - axis / 2, middle + axis / 2):
+            clutter.add_glare(rng, picture, eye, unit)
+    if rng.random() < synthesis.mask * is_photograph:
+        clutter.add_mask(rng, picture, middle, axis)
+    elif rng.random() < synthesis.dark_lenses * is_photograph:
+        level, seed = float(picture[44:84, 44:84].mean()), rng.integers(1 << 31)
+        for eye in (middle - axis / 2, middle + axis / 2):
+            clutter.add_dark_lens(np.random.default_rng(seed), picture, eye, axis, level)
+    elif rng.random() < 4 * synthesis.cover:
         if rng.random() < 0.4:  # a patch or hair
             clutter.add_cover(rng, picture, middle + rng.choice([-0.55, 0.55, -0.8j]) * axis, unit, room)
         else:  # a hand, a cup or a mask
             mouth = middle + complex(rng.normal(0, 0.4), rng.uniform(0.95, 1.5)) * axis
             clutter.add_cover(rng, picture, mouth, unit * rng.uniform(1, 1.5), room)
-    if rng.random() < synthesis.head_turn:
-        turn = complex(rng.uniform(-0.35, 0.35), rng.uniform(-0.35, 0.35))
+    if rng.random() < synthesis.head_turn * is_photograph:
+        turn = complex(*(rng.uniform(-most, most) for most in (largest_turn.real, largest_turn.imag)))
         picture, landmarks = head.turn_head(picture, landmarks, middle, axis, turn)
+        direction += turn
     picture = camera.through_sensor(rng, picture)
-    if rng.random() < 4 * synthesis.cover:
-        picture = _cut_by_the_frame(picture, middle, unit, rng)
-    return Portrait(picture, landmarks, np.empty(0), "")
-
-
-def _cut_by_the_frame(picture: np.ndarray, middle: complex, unit: float, rng: np.random.Generator) -> np.ndarray:
-    """Beyond one edge the last row or column repeats, as the runtime sees it."""
     reaches = np.full(4, np.inf)  # above, below, left and right of the eyes' midpoint, in eye distances
-    edge = rng.integers(4)
-    reaches[edge] = rng.uniform(*((0.2, 0.9), (0.65, 1.6), (0.55, 1.2), (0.55, 1.2))[edge])
-    limits = np.repeat([middle.imag, middle.real], 2) + unit * reaches * (-1, 1, -1, 1)
-    rows, columns = (np.clip(np.arange(SIDE), *pair).astype(int) for pair in limits.reshape(2, 2))
-    return picture[rows][:, columns]
+    if rng.random() < synthesis.close_up:
+        reaches = rng.uniform((0.25, 0.35, 0.7, 0.7), (1.0, 1.2, 1.6, 1.6))
+    elif rng.random() < 4 * synthesis.cover:
+        edge = rng.integers(4)
+        reaches[edge] = rng.uniform(*((0.2, 0.9), (0.65, 1.6), (0.55, 1.2), (0.55, 1.2))[edge])
+    return Portrait(camera.cut_by_the_frame(picture, middle, unit * reaches), landmarks, np.empty(0), "", direction)
 
 
 def in_pixels(line: EyeLine) -> tuple[complex, complex]:
@@ -135,4 +148,6 @@ def _false_alarm(frame: np.ndarray, line: EyeLine, point_count: int, rng: np.ran
     picture = camera.warp(softened, gain, EYES_AT - gain * middle, (SIDE, SIDE))
     # Else a cheap camera's noise, which every face has, would itself tell faces from rooms.
     picture = camera.through_sensor(rng, picture) if rng.random() < 0.4 else picture
+    if rng.random() < 0.12:  # nor may the frame's edge
+        picture = camera.cut_by_the_frame(picture, EYES_AT, abs(gain * axis) * rng.uniform(0.3, 1.6, 4))
     return Example(picture, np.full(point_count, np.nan, complex), EYES_AT, gain * axis, (0.0,))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.training.reading import grey_if_readable
 
 LARGEST_EYE_DISTANCE = 110  # pixels; nothing in training looks closer, so larger faces are shrunk
+UNKNOWN = complex(np.nan, np.nan)
 REACH = 2.8  # eye distances kept around the middle of the face
 
 # For each iBUG point, the point that takes its place in a mirror.
@@ -21,17 +23,32 @@ MIRRORED = np.array([
 ])  # fmt: skip
 
 
+class Truth(NamedTuple):
+    """What only a render knows. The arrays hold the subject's right eye, then the left."""
+
+    seen: np.ndarray
+    gaps: np.ndarray  # in eye widths
+    shut: np.ndarray  # 1, 0, or NaN if in doubt
+    gaze: complex  # a direction, along and across the eye line
+
+    def mirrored(self) -> "Truth":
+        return Truth(self.seen[::-1], self.gaps[::-1], self.shut[::-1], -self.gaze.conjugate())
+
+
 @dataclass(frozen=True, eq=False)
 class Portrait:
     picture: np.ndarray
     landmarks: np.ndarray  # (68,) NaN where unknown
     pupils: np.ndarray  # (2,) the subject's right and left; NaN where unknown
     dataset: str
+    head: complex = UNKNOWN  # likewise a direction
+    truth: Truth | None = None
 
     def mirrored(self) -> "Portrait":
         last = self.picture.shape[1] - 1
         landmarks, pupils = last - self.landmarks[MIRRORED].conj(), last - self.pupils[::-1].conj()
-        return Portrait(cv2.flip(self.picture, 1), landmarks, pupils, self.dataset)
+        truth = self.truth and self.truth.mirrored()
+        return Portrait(cv2.flip(self.picture, 1), landmarks, pupils, self.dataset, -self.head.conjugate(), truth)
 
     @property
     def eye_line(self) -> tuple[complex, complex]:
@@ -47,6 +64,16 @@ def as_complex(points: np.ndarray) -> np.ndarray:
 
 def as_pairs(points: np.ndarray) -> np.ndarray:
     return np.stack([points.real, points.imag], axis=-1)
+
+
+def lid_gap(outline: np.ndarray) -> float:
+    """In eye widths, from iBUG's six points."""
+    return float(((outline[4] + outline[5] - outline[1] - outline[2]) / (2 * (outline[3] - outline[0]))).imag)
+
+
+def shut_by_gap(gap: float) -> float:
+    """1 or 0 where an exact gap leaves no doubt, else NaN."""
+    return 1.0 if gap < 0.07 else 0.0 if gap > 0.17 else np.nan
 
 
 def load_portraits(faces: Sequence[LabelledFace]) -> list[Portrait]:
@@ -84,7 +111,7 @@ def training_portraits_of(faces: Sequence[LabelledFace]) -> list[Portrait]:
     return portraits
 
 
-def _upright(portrait: Portrait) -> np.ndarray:
+def upright(portrait: Portrait) -> np.ndarray:
     middle, axis = portrait.eye_line
     return (portrait.landmarks - middle) / axis
 
@@ -94,12 +121,16 @@ def _known_mean(shapes: np.ndarray) -> np.ndarray:
     return np.where(counts, np.nansum(shapes, axis=0) / np.maximum(counts, 1), np.nan)
 
 
+def symmetric_mean(shapes: np.ndarray) -> np.ndarray:
+    mean = _known_mean(shapes)
+    return (mean - mean[MIRRORED].conj()) / 2
+
+
 def _harmonised(portraits: list[Portrait]) -> list[Portrait]:
     """Give every data set the same mean shape, or the model would learn to tell the sets apart."""
     means = {}
     for dataset in sorted({portrait.dataset for portrait in portraits}):
-        mean = _known_mean(np.array([_upright(portrait) for portrait in portraits if portrait.dataset == dataset]))
-        means[dataset] = (mean - mean[MIRRORED].conj()) / 2
+        means[dataset] = symmetric_mean(np.array([upright(p) for p in portraits if p.dataset == dataset]))
     if len(means) < 2:
         return portraits
     common = _known_mean(np.array(list(means.values())))

@@ -46,9 +46,11 @@ class FloatStage(NamedTuple):
     layers: Sequence[FloatLayer]
     moves: bool
     gate_q12: int
+    first_score: int = 0
 
     def quantised(self) -> Stage:
-        return Stage(self.patches, tuple(layer.quantised() for layer in self.layers), self.moves, self.gate_q12)
+        layers = tuple(layer.quantised() for layer in self.layers)
+        return Stage(self.patches, layers, self.moves, self.gate_q12, self.first_score)
 
 
 def as_floats(layer: Layer) -> tuple[np.ndarray, np.ndarray]:

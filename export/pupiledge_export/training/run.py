@@ -1,9 +1,9 @@
-"""A whole training run: the detector, then the face cascade, and beside them the eye cascade and the SVR."""
+"""A whole training run: the detector, the face and the head; and beside them the eyes, gaze and the SVR."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from pupiledge.system.files import replacing
 from pupiledge.vision.faces import FaceStart
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import Recipe, recipe_from
+from pupiledge_export.rendering.folder import Renders
 from pupiledge_export.synthesis.scenery import varied_scenery
 from pupiledge_export.training.boosting import train_detector
 from pupiledge_export.training.cascade_steps import TrainedCascade, trained_cascade
@@ -25,31 +26,41 @@ from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
 from pupiledge_export.training.portraits import Portrait, training_portraits_of
 from pupiledge_export.training.reading import readable_greys
+from pupiledge_export.training.rendered import RenderedPortraits
 from pupiledge_export.training.steps import Arrays, Steps, digest
 from pupiledge_export.training.svr import FloatExpert, train_expert
 from pupiledge_export.training.svr_samples import eye_areas
-from pupiledge_export.training.tasks import eye_task, face_task
+from pupiledge_export.training.tasks import eye_task, face_task, gaze_task, head_task
 
 MANIFEST = "run.json"
+# Few photographs look up or down, so for the head cascade most are warped to. A warp is too crude to teach much yaw.
+NODDING_SHARE, NOD = 0.8, 0.2 + 0.5j
 
 
 @dataclass(frozen=True)
 class TrainingData:
     faces: Sequence[LabelledFace]
     face_free: Sequence[Path]
+    renders: Renders | None = None
+    render_count: int = 0  # the folder may hold more
 
     def names(self) -> list[str]:
         counts = Counter(face.dataset for face in self.faces)
         return [
             *(f"{name}: {counts[name]} faces" for name in sorted(counts)),
             f"{len(self.face_free)} face-free pictures",
+            *([f"{self.render_count} rendered heads"] if self.renders else []),
         ]
 
     def key(self) -> str:
         """Changes with any label or picture size, but not when the folder moves."""
         labels = [[np.asarray(points).tolist() for points in (f.pupils, f.corners, f.landmarks)] for f in self.faces]
         paths = [*(face.path for face in self.faces), *self.face_free]
-        return digest(labels, [(path.name, path.stat().st_size) for path in paths])
+        return digest(
+            labels,
+            [(path.name, path.stat().st_size) for path in paths],
+            self.renders and [self.renders.manifest, self.render_count],
+        )
 
 
 class Run:
@@ -86,11 +97,12 @@ class Run:
         return Model(
             detector=self.detector,
             face=self.face[0],
-            eye=self.eye[0],
+            eye=self.eye_and_gaze[0],
             thresholds=self.recipe.thresholds,
             recipe=asdict(self.recipe),
             training_data=tuple(self._data_names),
             svr=self.svr,
+            head=self.head and self.head[0],
         )
 
     @cached_property
@@ -140,10 +152,48 @@ class Run:
                 recipe.joint_eyes,
                 recipe.eye.pictures,
                 self._rng("eyes"),
+                self._rendered,
+                recipe.eye.rendered,
             )
             return eye_task(choose_kernels(), examples, recipe)
 
-        return trained_cascade(self._steps, "eye", recipe.eye, digest(self._key, recipe.joint_eyes), prepare)
+        return trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
+
+    @cached_property
+    def eye_and_gaze(self) -> TrainedCascade:
+        recipe, (eye, eye_stages) = self.recipe, self.eye
+        if (gaze := recipe.gaze) is None:
+            return self.eye
+
+        @cache
+        def prepare() -> tuple[Task, Cascade]:
+            sources = self.portraits, self._scenery, recipe.synthesis
+            examples = eye_examples(*sources, False, gaze.pictures, self._rng("gaze"), self._rendered, gaze.rendered)
+            return gaze_task(choose_kernels(), examples, recipe, eye)
+
+        key = digest(
+            self._eye_key,
+            [replace(stage, gate=0.0) for stage in recipe.eye.stages if stage.moves],
+            replace(recipe.eye, stages=()),
+        )
+        cascade, stages = trained_cascade(self._steps, "gaze", gaze, key, prepare, earlier=eye)
+        return cascade, eye_stages + stages
+
+    @cached_property
+    def head(self) -> TrainedCascade | None:
+        recipe = self.recipe
+        if (head := recipe.head) is None:
+            return None
+
+        @cache
+        def prepare() -> tuple[Task, Cascade]:
+            assert self._rendered
+            posed = [p for p in map(self._rendered.posed, self.portraits) if np.isfinite(p.head)] or self.portraits
+            sources = posed, self._scenery, replace(recipe.synthesis, head_turn=NODDING_SHARE), recipe.face_points
+            examples = face_examples(*sources, head.pictures, self._rng("heads"), self._rendered, head.rendered, NOD)
+            return head_task(choose_kernels(), examples, recipe)
+
+        return trained_cascade(self._steps, "head", head, digest(self._key, recipe.face_points), prepare)
 
     @cached_property
     def svr(self) -> PatchExpert | None:
@@ -157,7 +207,11 @@ class Run:
 
     @property
     def _detector_key(self) -> str:
-        return digest(self._key, self.recipe.detector, self.recipe.face.pictures)
+        return digest(self._key, self.recipe.detector, self.recipe.face.pictures, self.recipe.face.rendered)
+
+    @property
+    def _eye_key(self) -> str:
+        return digest(self._key, self.recipe.joint_eyes)
 
     def _rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(int(digest(self._key, purpose), 16))
@@ -167,6 +221,12 @@ class Run:
         assert self.data
         portraits = training_portraits_of(self.data.faces)
         return [portraits[index] for index in self._rng("order").permutation(len(portraits))]
+
+    @cached_property
+    def _rendered(self) -> RenderedPortraits | None:
+        assert self.data
+        renders = self.data.renders
+        return RenderedPortraits(renders, self.data.render_count, self.portraits) if renders else None
 
     @cached_property
     def _scenery(self) -> list[np.ndarray]:
@@ -183,4 +243,6 @@ class Run:
             recipe.face_points,
             recipe.face.pictures,
             self._rng("faces"),
+            self._rendered,
+            recipe.face.rendered,
         )

@@ -61,6 +61,11 @@ class Shapes:
         noise = rng.normal(0, 0.7, (count, point_count, 2)) + rng.normal(0, 0.7, (count, 1, 2))
         return replace(self, points_q8=bounded(self.points_q8 + _q8(as_complex(noise) * size[:, None])))
 
+    def along_axes(self, directions: np.ndarray) -> np.ndarray:
+        """The examples' directions as x and y, turned from their true axes to the axes of these shapes."""
+        turn = self.examples.axes[self.which] / self._axes
+        return as_pairs(directions[self.which] * turn / abs(turn))
+
     @property
     def _axes(self) -> np.ndarray:
         return as_complex(np.where(self.axes_q8[:, :2].any(axis=1, keepdims=True), self.axes_q8[:, :2], 1)) / 256

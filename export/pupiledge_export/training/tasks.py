@@ -1,11 +1,13 @@
-"""What the face cascade and the eye cascade each start from, and what they are taught."""
+"""What each cascade starts from, and what it is taught."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from pupiledge.engine import Kernels
 from pupiledge.engine.base import Scan
 from pupiledge.engine.kernels.detector import ALL_LEVELS
-from pupiledge.model.parts import EYE_SCORES, EYE_SIDES, FACE_SCORES, ONE_Q12, Cascade
+from pupiledge.model.parts import FACE_SCORES, GAZE_SCORES, HEAD_SCORES, ONE_Q12, Cascade
 from pupiledge.vision.faces import candidates
 from pupiledge_export.recipe import Recipe
 from pupiledge_export.training.descent import Task
@@ -17,6 +19,12 @@ from pupiledge_export.training.shapes import Shapes
 ACCURATE = 0.05  # eye distances; `confidence` is the chance that the pupil is this near the truth
 SURELY_LOST = 1.6  # times a stage's reach; shapes between the two teach the scores nothing
 MEAN_SHAPE_EXAMPLES = 20_000
+EYE_SCORE_WEIGHTS = {"presence": 1.0, "gap": 0.4, "accuracy": 2.0, "shut": 1.0}
+# The spread of the directions across and down, and the most that a rare one counts.
+USUAL_TURN, RARE_TURN_WEIGHT = (0.32, 0.14), (8.0, 40.0)
+YAW_WEIGHT = 3.0  # or pitch, with its larger weights, would crowd yaw out
+USUAL_GAZE, RARE_GAZE_WEIGHT = (0.45, 0.4), 2.5
+BLIND_WEIGHT = 0.15  # of the gaze of a shut or hidden eye, which can only be guessed from the head
 
 
 def _jittered(
@@ -31,6 +39,11 @@ def _jittered(
 def _found(error: np.ndarray, reach: float) -> np.ndarray:
     """1 within reach, 0 far beyond it or with nothing to find, NaN between."""
     return np.where(error < reach, 1.0, np.where(error < SURELY_LOST * reach, np.nan, 0.0))
+
+
+def _rarity(directions: np.ndarray, spread: tuple[float, float]) -> np.ndarray:
+    """Large angles are rare. Counted only as often as they come, they would be learnt as smaller ones."""
+    return np.exp((np.nan_to_num(directions) / spread) ** 2 / 2)
 
 
 def _empty_cascade(mean_shape: np.ndarray, points: tuple[str, ...], scores: tuple[str, ...], realigns: bool) -> Cascade:
@@ -73,7 +86,9 @@ def face_task(kernels: Kernels, examples: Examples, scan: Scan, recipe: Recipe) 
     def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
         return _found(eye_error(shapes), reach)[:, None], np.ones((len(shapes.which), 1))
 
-    task = Task("face", kernels, examples, recipe.point_names("face"), [True], draw_starts, step_weights, score_lesson)
+    task = Task(
+        "face", kernels, examples, recipe.point_names("face"), FACE_SCORES, draw_starts, step_weights, score_lesson
+    )
     return task, _empty_cascade(mean, recipe.point_names("face"), FACE_SCORES, realigns=True)
 
 
@@ -98,10 +113,48 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
         presence = np.where(visible == 0, 0.0, found)
         gap = np.where(found == 1, examples.gaps[shapes.which], np.nan)
         accuracy = np.where(presence == 0, 0.0, (1 + np.tanh((ACCURATE - errors[..., 2]) / 0.02)) / 2)
-        targets = np.stack([presence, gap, accuracy], axis=-1).reshape(len(errors), -1)
-        return targets, np.tile((1.0, 0.4, 2.0), (len(errors), eye_count))
+        shut = np.where(found == 1, examples.shut[shapes.which], np.nan)
+        lessons = {"presence": presence, "gap": gap, "accuracy": accuracy, "shut": shut}
+        targets = np.stack([lessons[name] for name in taught], axis=-1).reshape(len(errors), -1)
+        return targets, np.tile([EYE_SCORE_WEIGHTS[name] for name in taught], (len(errors), eye_count))
 
-    is_logit = [True, False, True] * eye_count
-    task = Task("eye", kernels, examples, recipe.point_names("eye"), is_logit, draw_starts, step_weights, score_lesson)
-    scores = tuple(side + name for side in (EYE_SIDES if recipe.joint_eyes else ("",)) for name in EYE_SCORES)
-    return task, _empty_cascade(np.nanmean(upright, axis=0), recipe.point_names("eye"), scores, realigns=False)
+    points, scores = recipe.point_names("eye"), recipe.eye_scores
+    taught = [name for name in EYE_SCORE_WEIGHTS if any(score.endswith(name) for score in scores)]
+    task = Task("eye", kernels, examples, points, scores, draw_starts, step_weights, score_lesson)
+    return task, _empty_cascade(np.nanmean(upright, axis=0), points, scores, realigns=False)
+
+
+def gaze_task(kernels: Kernels, examples: Examples, recipe: Recipe, eye: Cascade) -> tuple[Task, Cascade]:
+    """For stages that follow those of `eye`."""
+    assert recipe.gaze
+    task, _ = eye_task(
+        kernels, examples, replace(recipe, eye=replace(recipe.eye, start_spread=recipe.gaze.start_spread))
+    )
+
+    def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        which, near = shapes.which, shapes.errors[:, :2].mean(axis=1) < SURELY_LOST * reach
+        sees = (examples.visible[which, 0] > 0) & ~(examples.shut[which, 0] > 0)
+        gazes, heads = shapes.along_axes(examples.gazes), shapes.along_axes(examples.heads)
+        rarity = np.minimum(_rarity(gazes, USUAL_GAZE).prod(axis=1), RARE_GAZE_WEIGHT)
+        weights = np.column_stack([np.where(sees, 1.0, BLIND_WEIGHT) * rarity, np.ones(len(which))]) * near[:, None]
+        return np.hstack([gazes, heads]), weights.repeat(2, 1) / 2
+
+    task = replace(task, name="gaze", scores=GAZE_SCORES, score_lesson=score_lesson)
+    return task, replace(eye, scores=eye.scores + GAZE_SCORES)
+
+
+def head_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task, Cascade]:
+    """The mean face is laid on the eye line and stays there. Where the real one differs from it tells the pose."""
+    assert recipe.head
+    spread, points = recipe.head.start_spread, recipe.point_names("head")
+    mean = np.nanmean((examples.shapes - examples.origins[:, None]) / examples.axes[:, None], axis=0)
+
+    def draw_starts(which: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        return _jittered(examples.origins[which], examples.axes[which], spread, rng)
+
+    def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        targets = shapes.along_axes(examples.heads)
+        return targets, np.minimum(_rarity(targets, USUAL_TURN), RARE_TURN_WEIGHT) * (YAW_WEIGHT, 1)
+
+    task = Task("head", kernels, examples, points, HEAD_SCORES, draw_starts, lambda *_: np.empty(0), score_lesson)
+    return task, _empty_cascade(mean, points, HEAD_SCORES, realigns=False)
