@@ -28,6 +28,7 @@ setup(
             "pupiledge._native",
             sources=sorted(glob("edge/native/*.c")),
             depends=sorted(glob("edge/native/*.h")),
+            libraries=["m"],
             extra_compile_args=["-O3", "-std=c11", "-fvisibility=hidden"],
             optional=not shutil.which(compiler),  # only with no compiler does NumPy do the work; a failed build fails
         )

@@ -201,6 +201,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (vector) available[available_count++] = vector;
     available[available_count++] = &kernels_plain;
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddType(module, &CascadeType) || PyModule_AddType(module, &DetectorType))) Py_CLEAR(module);
+    PyTypeObject *const types[] = {&CascadeType, &DetectorType, &FilterType};
+    for (int i = 0; module && i < 3; i++)
+        if (PyModule_AddType(module, types[i])) Py_CLEAR(module);
     return module;
 }

@@ -6,7 +6,7 @@
 
 #include "cascade.h"
 
-extern PyTypeObject CascadeType, DetectorType;
+extern PyTypeObject CascadeType, DetectorType, FilterType;
 
 /* Each returns 0 or NULL with an exception set. */
 int refuse(const char *cause);

@@ -6,11 +6,22 @@ static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COO
 
 static inline int64_t floor_divide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }
 
+static inline int64_t scaled(const Layer *layer, int row, int32_t sum) {
+    return (((int64_t)sum + layer->biases[row]) * layer->gains_q24[row] + (1 << 23)) >> 24; /* under 2^63 */
+}
+
 void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs) {
     kernels->multiply(layer->weights, layer->rows, layer->columns, inputs, outputs);
-    for (int i = 0; i < layer->rows; i++) {
-        const int64_t scaled = ((int64_t)outputs[i] + layer->biases[i]) * layer->gains_q24[i]; /* under 2^63 */
-        outputs[i] = (int32_t)clamp((scaled + (1 << 23)) >> 24, -OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12);
+    for (int i = 0; i < layer->rows; i++)
+        outputs[i] = (int32_t)clamp(scaled(layer, i, outputs[i]), -OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12);
+}
+
+/* Replaces `values` by the next layer's inputs. The signs are as good as random, so the clamp must not branch. */
+static void apply_hidden(const Kernels *kernels, const Layer layer, uint8_t *restrict values, int32_t *sums) {
+    kernels->multiply(layer.weights, layer.rows, layer.columns, values, sums);
+    for (int i = 0; i < layer.rows; i++) {
+        const int64_t value = scaled(&layer, i, sums[i]), positive = value & ~(value >> 63);
+        values[i] = (uint8_t)(positive < FEATURE_MAX ? positive : FEATURE_MAX);
     }
 }
 
@@ -57,14 +68,14 @@ void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit
         points[2 * i + 1] = bounded(start.y);
         move(points + 2 * i, cascade->mean_shape_q12[2 * i], cascade->mean_shape_q12[2 * i + 1], axis);
     }
+    sampler_expect_nothing(sampler);
+    for (int i = 0; i < cascade->stage_count && !cascade->realigns; i++) /* else the scale is not known yet */
+        sampler_expect(sampler, cascade->stages[i].patches, cascade->stages[i].patch_count, points, axis);
     for (const Stage *stage = cascade->stages; stage < cascade->stages + cascade->stage_count; stage++) {
         describe(sampler, stage->patches, stage->patch_count, points, axis, inputs);
-        for (int depth = 0; depth < stage->layer_count; depth++) {
-            const Layer *layer = stage->layers + depth;
-            apply_layer(sampler->kernels, layer, inputs, outputs);
-            for (int i = 0; i < layer->rows; i++)
-                inputs[i] = (uint8_t)(outputs[i] < 0 ? 0 : outputs[i] > FEATURE_MAX ? FEATURE_MAX : outputs[i]);
-        }
+        const int last = stage->layer_count - 1;
+        for (int depth = 0; depth < last; depth++) apply_hidden(sampler->kernels, stage->layers[depth], inputs, outputs);
+        apply_layer(sampler->kernels, stage->layers + last, inputs, outputs);
         for (int i = 0; i < stage->moves; i += 2) move(points + i, outputs[i], outputs[i + 1], axis);
         memcpy(scores + stage->first_score, outputs + stage->moves, sizeof *scores * (size_t)stage->scores);
         if (stage->scores && scores[stage->first_score] < stage->gate_q12) return;

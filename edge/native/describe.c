@@ -17,6 +17,11 @@ void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame) {
     sampler->kernels = kernels;
     sampler->frame = frame;
     for (int i = 0; i < WINDOW_COUNT; i++) sampler->windows[i].level = -1;
+    sampler_expect_nothing(sampler);
+}
+
+void sampler_expect_nothing(Sampler *sampler) {
+    for (int i = 0; i < WINDOW_COUNT; i++) sampler->expected[i].level = -1;
 }
 
 int feature_count(const Patch *patches, int patch_count, int point_count) {
@@ -61,21 +66,33 @@ static Box with_margin(Box box) {
     return (Box){box.left - (width - box.width) / 2, box.top - WINDOW_MARGIN, width, box.height + 2 * WINDOW_MARGIN};
 }
 
-/* The first patch's box, grown over the later patches of its level for as long as that saves work. */
-static Box window_box(const Placement *placements, int count) {
-    Box box = placements[0].box;
-    for (int i = 1; i < count; i++) {
-        if (placements[i].level != placements[0].level) continue;
-        const Box other = placements[i].box;
-        Box both = {lesser(box.left, other.left), lesser(box.top, other.top), 0, 0};
-        both.width = greater(box.left + box.width, other.left + other.width) - both.left;
-        both.height = greater(box.top + box.height, other.top + other.height) - both.top;
-        const Box padded = with_margin(both);
-        if (padded.width <= MAX_WINDOW_WIDTH && padded.width * padded.height <= WINDOW_PAIRS &&
-            both.width * both.height <= 2 * (box.width * box.height + other.width * other.height))
-            box = both;
+/* `box`, grown over `other` if that saves work and still fits a window. */
+static Box grown(Box box, Box other) {
+    Box both = {lesser(box.left, other.left), lesser(box.top, other.top), 0, 0};
+    both.width = greater(box.left + box.width, other.left + other.width) - both.left;
+    both.height = greater(box.top + box.height, other.top + other.height) - both.top;
+    const Box padded = with_margin(both);
+    const int is_worth_it = padded.width <= MAX_WINDOW_WIDTH && padded.width * padded.height <= WINDOW_PAIRS &&
+                            both.width * both.height <= 2 * (box.width * box.height + other.width * other.height);
+    return is_worth_it ? both : box;
+}
+
+void sampler_expect(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis) {
+    for (int i = 0; i < patch_count; i++) {
+        const Placement at = place(patches + i, points_q8, axis);
+        const int slot = at.level % WINDOW_COUNT, is_new = sampler->expected[slot].level != at.level;
+        sampler->expected[slot].box = is_new ? at.box : grown(sampler->expected[slot].box, at.box);
+        sampler->expected[slot].level = at.level;
     }
-    return with_margin(box);
+}
+
+/* The first patch's box, grown over the later and the expected patches of its level. */
+static Box window_box(const Sampler *sampler, const Placement *placements, int count) {
+    const int level = placements[0].level, slot = level % WINDOW_COUNT;
+    Box box = placements[0].box;
+    for (int i = 1; i < count; i++)
+        if (placements[i].level == level) box = grown(box, placements[i].box);
+    return with_margin(sampler->expected[slot].level == level ? grown(box, sampler->expected[slot].box) : box);
 }
 
 static void fill(const Sampler *sampler, Window *window, int level, Box box) {
@@ -93,9 +110,11 @@ static void fill(const Sampler *sampler, Window *window, int level, Box box) {
 
     /* A new frame is in no cache, and its rows are too far apart for the processor to foresee. */
     const int top = (int)clamp(box.top, 0, height - 1), bottom = (int)clamp(box.top + box.height, 0, height);
-    for (int y = top << level; y < bottom << level; y++)
-        for (int x = 0; x < (count << level) + 63; x += 64)
-            __builtin_prefetch(frame.pixels + y * frame.stride + (first << level) + lesser(x, (count << level) - 1));
+    for (int y = top << level; y < bottom << level; y++) {
+        const uint8_t *line = frame.pixels + y * frame.stride + (first << level);
+        for (int x = 0; x < count << level; x += 64) __builtin_prefetch(line + x);
+        __builtin_prefetch(line + (count << level) - 1);
+    }
 
     uint8_t lines[2][MAX_WINDOW_WIDTH];
     const uint8_t *upper = NULL;
@@ -132,7 +151,7 @@ void describe(Sampler *sampler, const Patch *patches, int patch_count, const int
         Placement *at = placements + i;
         Window *window = sampler->windows + at->level % WINDOW_COUNT;
         if (window->level != at->level || !contains(window->box, at->box))
-            fill(sampler, window, at->level, window_box(at, patch_count - i));
+            fill(sampler, window, at->level, window_box(sampler, at, patch_count - i));
         at->grid.x += (at->box.left - window->box.left) * 65536;
         at->grid.y += (at->box.top - window->box.top) * 65536;
         sampler->kernels->sample(window->pairs, window->box.width, &at->grid, samples);

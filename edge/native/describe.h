@@ -43,10 +43,19 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     Frame frame;
+    struct {
+        int level;
+        Box box;
+    } expected[WINDOW_COUNT];
     Window windows[WINDOW_COUNT];
 } Sampler;
 
 void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame);
+
+/* Says which patches will come, so that one window can be filled for them all. It changes no result.
+   Requires the same as describe. */
+void sampler_expect(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis);
+void sampler_expect_nothing(Sampler *sampler);
 
 /* The number of features that the patches give, or -1 if one of them is out of range. */
 int feature_count(const Patch *patches, int patch_count, int point_count);

@@ -1,5 +1,6 @@
 import numpy as np
 
+from pupiledge.engine.kernels import filtering
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.engine.native import PackedLayer, PackedStage
@@ -21,6 +22,8 @@ class Cascade:
         /,
     ): ...
     def fit(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
+
+class PairFilter(filtering.PairFilter): ...
 
 class Detector:
     def __init__(self, kernel: str, tests: bytes, votes: bytes, gates: bytes, hit: type[Hit], /): ...

@@ -6,6 +6,7 @@ import pytest
 from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
 from pupiledge.engine.kernels import describe, detector
+from pupiledge.engine.kernels.filtering import PairFilter, Response
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
 from pupiledge.model.parts import Layer
@@ -55,6 +56,22 @@ def test_the_eyes_appearance_matches(native):
         picture, starts = random_picture(rng, height, width), [random_start(rng, height, width) for _ in range(2)]
         starts.append((1 << 30, -(1 << 30), 1 << 30, 5, -1))
         assert ours(picture, *starts) == defined(picture, *starts)
+
+
+def test_the_filters_match():
+    rng = np.random.default_rng(5)
+    for _ in range(30):
+        response, start = (
+            Response(*rng.uniform((1, 5, 0.003, 0.03), (9, 20, 0.03, 0.2))),
+            complex(*rng.normal(0, 99, 2)),
+        )
+        ours, defined = (kind(response, start, -start) for kind in (_native.PairFilter, PairFilter))
+        for _ in range(40):
+            right, left = (point + complex(*rng.normal(0, rng.choice([0.2, 5]), 2)) for point in (start, -start))
+            step = right, left, rng.uniform(20, 90), rng.uniform(0, 0.2)
+            ours.left = defined.left = left if rng.random() < 0.1 else defined.left
+            assert ours.step(*step) == pytest.approx(defined.step(*step), rel=1e-9, abs=1e-15)
+            assert (ours.right, ours.left) == pytest.approx((defined.right, defined.left), rel=1e-12)
 
 
 def test_layers_match_around_the_vector_width(native):

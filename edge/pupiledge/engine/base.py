@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.filtering import PairFilter
 from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.engine.kernels.svr import Outline, Peak
 
@@ -39,3 +40,4 @@ class Engine(NamedTuple):
     fit_eyes: Fitter
     fit_head: Fitter | None  # None if the model has no head cascade
     fit_svr: PatchFitter | None = None  # None: the NumPy definition runs
+    new_filter: type[PairFilter] = PairFilter

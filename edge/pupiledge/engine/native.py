@@ -43,7 +43,8 @@ class NativeKernels:
     def engine(self, model: Model) -> Engine:
         scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
         describe = partial(_native.describe_at, self.name, APPEARANCE_PATCHES.tobytes())
-        return Engine("native", self.name, scan, describe, self.fitter(model.face), self.fitter(model.eye), head)
+        fitters = self.fitter(model.face), self.fitter(model.eye), head
+        return Engine("native", self.name, scan, describe, *fitters, new_filter=_native.PairFilter)
 
     def scanner(self, detector: Detector) -> Scan:
         return self._detector(detector).scan

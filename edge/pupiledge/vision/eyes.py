@@ -8,6 +8,7 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit, Start, fit_type
 from pupiledge.model.parts import EYE_SIDES, ONE_Q12, Model
+from pupiledge.system.tuples import make
 from pupiledge.vision.faces import EyeLine, Face, eye_line
 
 
@@ -53,7 +54,8 @@ def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
     x, y, dx, dy = line
     if joint:
         return (Start(x, y, dx, dy, 1),)
-    return Start(x - (dx >> 1), y - (dy >> 1), dx, dy, 1), Start(x + (dx >> 1), y + (dy >> 1), dx, dy, -1)
+    half_x, half_y = dx >> 1, dy >> 1
+    return make(Start, (x - half_x, y - half_y, dx, dy, 1)), make(Start, (x + half_x, y + half_y, dx, dy, -1))
 
 
 def one_eye(model: Model) -> tuple[type[Fit], list[list[int]]]:

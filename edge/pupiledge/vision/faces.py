@@ -13,6 +13,7 @@ from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS, BASE_LEVEL, BORDER, STEPS_Q8, Hit
 from pupiledge.engine.kernels.fits import Start
 from pupiledge.model.parts import ONE_Q12, Cascade, Model
+from pupiledge.system.tuples import make
 
 # Where the detector's window expects a face, in its own pixels.
 WINDOW_EYE_DISTANCE = 8.1
@@ -53,8 +54,9 @@ class EyeLine(NamedTuple):
 def eye_line(corners: tuple[int, ...]) -> EyeLine:
     """From x and y of the four eye corners, in the order of the picture from left to right."""
     x0, y0, x1, y1, x2, y2, x3, y3 = corners
-    return EyeLine(
-        (x0 + x1 + x2 + x3) >> 2, (y0 + y1 + y2 + y3) >> 2, (x2 + x3 - x0 - x1) >> 1, (y2 + y3 - y0 - y1) >> 1
+    right_x, right_y, left_x, left_y = x0 + x1, y0 + y1, x2 + x3, y2 + y3
+    return make(
+        EyeLine, ((right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1)
     )
 
 

@@ -5,6 +5,7 @@ from math import inf
 
 import numpy as np
 
+from pupiledge.vision.changes import ChangeWatch
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.following import LOST_SHIFT, Follower
 from pupiledge.vision.person import Person
@@ -16,7 +17,9 @@ KEPT_PLACE_S = 10.0  # a user who comes back to their place within this time nee
 RESTLESS_S = 2.5  # with no user, someone who is in view this long is no passer-by, however they move
 CLEARLY_NEARER = 1.25  # as a ratio of the faces' sizes
 MAYBE_NEARER = 1.15  # the same for eye distances, which also change as a head turns
-LOOKOUT_S = 0.4  # how often, while the user is followed, the search for other people runs
+LOOKOUT_S = 0.3  # how often, while the user is followed, the search for other people may run
+QUIET_LOOKOUT_S = 2.0  # how often it runs for a nearer face when little in the picture has changed
+ARRIVAL_AREA = 2.0  # in squares of a face's eye distance: a third of its head
 SPREAD_SEARCH_PERIOD = 0.07  # seconds; a slower stream is searched whole, or a face would wait over 0.2 s
 USUAL_PERIOD = 1 / 30  # stands in for a step of the caller's clock that is not forwards
 
@@ -35,7 +38,8 @@ class People:
         self._user: Person | None = None
         self._departed: Person | None = None  # the last user who stayed and was then given up
         self._reported: Person | None = None  # the user in the last frame's result
-        self._vacant_since = -inf
+        self._vacant_since = self._quiet_lookout_due = -inf
+        self._changes = ChangeWatch()
         self._t, self._now, self._number, self._lookout_due = -inf, 0.0, 0, 0.0
 
     def step(self, frame: np.ndarray, t: float) -> tuple[Person | None, list[Person]]:
@@ -98,7 +102,10 @@ class People:
         elif now >= self._lookout_due:
             has_room = len(known) < self._most or self._departed
             least = 0.0 if has_room else MAYBE_NEARER * user.line.length
-            self._recognise(self._searcher.whole(frame, self._number, known, least))
+            changed = self._changes.changed(frame, ARRIVAL_AREA * (least / 256) ** 2)
+            if changed or now >= self._quiet_lookout_due:
+                self._quiet_lookout_due = now + (0 if changed else QUIET_LOOKOUT_S)  # once more, as they may be blurred
+                self._recognise(self._searcher.whole(frame, self._number, known, least))
         else:
             return
         self._lookout_due = now + LOOKOUT_S

@@ -8,6 +8,7 @@ from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit
 from pupiledge.model.parts import ONE_Q12, Model
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
+from pupiledge.system.tuples import make
 from pupiledge.vision.directions import eye_direction, head_direction, read_head, tilt, yaw_and_pitch
 from pupiledge.vision.eyes import EyePair, corners_of, one_eye
 from pupiledge.vision.faces import EyeLine, eye_line
@@ -24,9 +25,9 @@ class History:
     """What reading out keeps of one person between frames."""
 
     def __init__(self, engine: Engine, smoothing: bool) -> None:
-        self.eyes = Smoother() if smoothing else None
-        self.gaze = SteadyGaze() if smoothing else None
-        self.head = engine.fit_head and SteadyHead(engine.fit_head, smoothing)
+        self.eyes = Smoother(engine.new_filter) if smoothing else None
+        self.gaze = SteadyGaze(engine.new_filter) if smoothing else None
+        self.head = engine.fit_head and SteadyHead(engine.fit_head, engine.new_filter, smoothing)
         self.last_head: Head | None = None
 
 
@@ -66,30 +67,31 @@ class Reader:
                     appearance = history.gaze.with_earlier(features if valid else None)
                 elif features:
                     appearance = Appearance((features,))
-                gaze = Gaze(*yaw_and_pitch(direction), valid)
-        return Sample(True, left, right, corners, id, gaze, history.last_head, (), appearance)
+                gaze = make(Gaze, (*yaw_and_pitch(direction), valid))
+        return make(Sample, (True, left, right, corners, id, gaze, history.last_head, (), appearance, None, ()))
 
     def eye(self, fit: Fit, hand: int, frame_shape: tuple[int, ...]) -> Eye:
         """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""
-        thresholds = self._thresholds
+        thresholds, presence, accuracy = self._thresholds, fit.presence, fit.accuracy
         outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
         offset = (complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2) / ((inner - outer) * hand or 1)
-        x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, max(fit.gap / ONE_Q12, 0.0)
-        confidence = 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
-        if not (
-            fit.passed and fit.presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5
-        ):
+        # This runs on every frame, and `min` and `max` cost several times what a comparison does.
+        x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, fit.gap / ONE_Q12 if fit.gap > 0 else 0.0
+        openness = gap / thresholds.open_gap if gap < thresholds.open_gap else 1.0
+        confidence = 1 / (1 + exp(-(presence if presence < accuracy else accuracy) / ONE_Q12))
+        if not (fit.passed and presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5):
             state = HIDDEN
         elif gap < thresholds.shut_gap or (self._tells_shut and fit.shut > thresholds.shut * ONE_Q12):
             state = SHUT
         else:
             state = OPEN
         valid = state == OPEN and confidence >= thresholds.valid_confidence
-        return Eye(x, y, offset.real, offset.imag, min(gap / thresholds.open_gap, 1.0), confidence, valid, state, gap)
+        return make(Eye, (x, y, offset.real, offset.imag, openness, confidence, valid, state, gap))
 
     def _eyes(self, frame: np.ndarray, eyes: EyePair) -> tuple[Eye, Eye]:
         right, left = self._svr.place_pupils(frame, eyes) if self._svr else eyes
-        return self.eye(right, 1, frame.shape), self.eye(left, -1, frame.shape)
+        shape = frame.shape
+        return self.eye(right, 1, shape), self.eye(left, -1, shape)
 
     def _gaze(self, fits: EyePair, right: Eye, left: Eye, line: EyeLine, head: complex) -> complex:
         share = self._thresholds.head_share

@@ -5,10 +5,11 @@ from math import exp, inf
 import numpy as np
 
 from pupiledge.engine.base import Fitter
+from pupiledge.engine.kernels.filtering import PairFilter
 from pupiledge.records.sample import Appearance, Eye
 from pupiledge.vision.directions import head_direction
 from pupiledge.vision.faces import EyeLine
-from pupiledge.vision.smoothing import GAZE, HEAD, MAX_PAUSE, POSITION, PairFilter
+from pupiledge.vision.smoothing import GAZE, HEAD, MAX_PAUSE, POSITION
 
 HEAD_SHIFT = 0.02  # eye distances; a head cannot turn by more than about a degree without moving the eyes this far
 HEAD_FRAMES = 15  # how often the head is judged even so
@@ -21,8 +22,8 @@ HOLD_S = 1.0  # the gaze from before the eyes shut or were hidden stays the best
 class SteadyHead:
     """The head is judged only when it may have moved."""
 
-    def __init__(self, fit_head: Fitter, smoothing: bool) -> None:
-        self._fit_head, self._smoothing = fit_head, smoothing
+    def __init__(self, fit_head: Fitter, new_filter: type[PairFilter], smoothing: bool) -> None:
+        self._fit_head, self._new_filter, self._smoothing = fit_head, new_filter, smoothing
         self._line: EyeLine | None = None
         self._t, self._unjudged_frames = -inf, 0
         self.direction = self.right = self.left = 0j
@@ -39,8 +40,8 @@ class SteadyHead:
             self._turn.step(direction, direction, 1.0, dt)
             self._eyes.step(right, left, 2 * abs(half) or 1.0, dt)
         else:
-            self._turn: PairFilter = PairFilter(HEAD, direction, direction)
-            self._eyes: PairFilter = PairFilter(POSITION, right, left)
+            self._turn: PairFilter = self._new_filter(HEAD, direction, direction)
+            self._eyes: PairFilter = self._new_filter(POSITION, right, left)
         self.direction, self.right, self.left = self._turn.right, self._eyes.right, self._eyes.left
         return True
 
@@ -48,7 +49,8 @@ class SteadyHead:
 class SteadyGaze:
     """Smooths the gaze as the pupils are smoothed, and holds it through a blink."""
 
-    def __init__(self) -> None:
+    def __init__(self, new_filter: type[PairFilter]) -> None:
+        self._new_filter = new_filter
         self._filter: PairFilter | None = None
         self._t = self._told = -inf
         self._gap = self._kept = 0.0
@@ -59,7 +61,7 @@ class SteadyGaze:
         dt, self._t = t - self._t, t
         gap = max(right.valid * (right.gap or 0.0), left.valid * (left.gap or 0.0))
         if self._filter is None or not (0 < dt < MAX_PAUSE and t - self._told < HOLD_S):
-            self._filter, self._gap, dt = PairFilter(GAZE, gaze, gaze), gap, 0.0
+            self._filter, self._gap, dt = self._new_filter(GAZE, gaze, gaze), gap, 0.0
         told = gap > (1 - LID_CHANGE) * self._gap
         if gap:
             self._gap += (gap - self._gap) * (1 - exp(-LID_RATE * dt))
