@@ -156,6 +156,17 @@ static PyObject *describe_at(PyObject *Py_UNUSED(module), PyObject *const *argum
     return features;
 }
 
+static PyObject *difference(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 2 || !PyBytes_Check(arguments[0]) || !PyBytes_Check(arguments[1]) ||
+        PyBytes_GET_SIZE(arguments[0]) != PyBytes_GET_SIZE(arguments[1]) || PyBytes_GET_SIZE(arguments[0]) > MAX_FEATURES)
+        return PyErr_Format(PyExc_ValueError, "difference takes two sets of features of one size");
+    const uint8_t *first = (const uint8_t *)PyBytes_AS_STRING(arguments[0]);
+    const uint8_t *second = (const uint8_t *)PyBytes_AS_STRING(arguments[1]);
+    int sum = 0;
+    for (Py_ssize_t i = 0, size = PyBytes_GET_SIZE(arguments[0]); i < size; i++) sum += abs(first[i] - second[i]);
+    return PyLong_FromLong(sum);
+}
+
 static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     const Kernels *kernels;
@@ -189,6 +200,7 @@ static PyMethodDef functions[] = {
     {"kernel_names", kernel_names, METH_NOARGS, "The kernels that this processor runs, fastest first"},
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
     {"describe_at", (PyCFunction)(void (*)(void))describe_at, METH_FASTCALL, "describe_at(kernel, patches, frame, *starts)"},
+    {"difference", (PyCFunction)(void (*)(void))difference, METH_FASTCALL, "difference(features, features)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},
 };

@@ -59,7 +59,8 @@ class Tracker:
         self._thresholds, self._most, self._smoothing = self.bundle.thresholds, int(faces), smoothing
         finder, self._eyes = FaceFinder(self.bundle, self.engine), EyeFinder(self.bundle, self.engine)
         self._searcher = Searcher(finder, self._eyes, self._thresholds)
-        self._people = People(finder, self._searcher, Follower(finder, self._eyes, self._thresholds), self._most)
+        follower = Follower(finder, self._eyes, self.engine, self._thresholds)
+        self._people = People(finder, self._searcher, follower, self._most)
         svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
         self._reader = Reader(self.bundle, self.engine, svr)
         self.fov = fov
@@ -110,7 +111,10 @@ class Tracker:
     def _moving(self, frame: np.ndarray, person: Person, t: float) -> Sample:
         assert person.id
         history, blinks = person.memory = person.memory or (History(self.engine, self._smoothing), BlinkWatcher())
-        sample = self._reader.moving(frame, person.eyes, person.line, person.id, history, t)
+        if person.look is None:
+            history.sample = self._reader.moving(frame, person.eyes, person.line, person.id, history, t)
+            person.look = history.look
+        sample = history.sample
         assert sample.right and sample.left
         events = blinks.events(sample.right, sample.left, t)
         return sample._replace(events=events) if events else sample

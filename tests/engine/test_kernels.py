@@ -56,6 +56,8 @@ def test_the_eyes_appearance_matches(native):
         picture, starts = random_picture(rng, height, width), [random_start(rng, height, width) for _ in range(2)]
         starts.append((1 << 30, -(1 << 30), 1 << 30, 5, -1))
         assert ours(picture, *starts) == defined(picture, *starts)
+        pair = [ours(picture, start) for start in starts[:2]]
+        assert _native.difference(*pair) == describe.difference(*pair)
 
 
 def test_the_filters_match():

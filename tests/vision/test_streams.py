@@ -45,6 +45,37 @@ def test_a_moving_face_is_followed_with_one_search(searches):
     assert len(searches) == 1
 
 
+def test_eyes_that_look_the_same_are_fitted_less_often_but_no_change_is_missed():
+    engine, fits = Tracker().engine, []
+
+    def counted(frame, *starts):
+        fits.append(frame)
+        return engine.fit_eyes(frame, *starts)
+
+    def fitted(frames, **options):
+        fits.clear()
+        samples = play(frames, backend=engine._replace(fit_eyes=counted), **options)
+        return samples, [any(frame is seen for seen in fits) for frame in frames]
+
+    frames = [PORTRAIT.copy() for _ in range(21)] + [shut(0)] + [np.roll(PORTRAIT, 1, axis=1) for _ in range(9)]
+    samples, was_fitted = fitted(frames)
+    assert 5 <= sum(was_fitted[:21]) <= 8 and was_fitted[21] and was_fitted[22]
+    assert samples[21].right.state == "shut"
+    assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=0.25)
+    assert all(fitted(frames, smoothing=False)[1])
+
+
+def test_a_nearer_face_is_searched_for_less_often_while_the_picture_stays_the_same():
+    engine, scans = Tracker().engine, []
+
+    def counted(*arguments):
+        scans.append(arguments)
+        return engine.scan(*arguments)
+
+    play([PORTRAIT] * 150, backend=engine._replace(scan=counted))
+    assert 4 <= len(scans) <= 6  # the first frame, two lookouts that see a new picture, and one every two seconds
+
+
 def test_numpy_and_native_give_the_same_stream():
     frames = [ROOM] * 2 + [frame for frame, _ in dance(60)[:16]] + [covered(0), ROOM]
     native = play(frames, backend="native")

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pupiledge.engine.kernels import describe
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.filtering import PairFilter
 from pupiledge.engine.kernels.fits import Fit, Start
@@ -41,3 +42,4 @@ class Engine(NamedTuple):
     fit_head: Fitter | None  # None if the model has no head cascade
     fit_svr: PatchFitter | None = None  # None: the NumPy definition runs
     new_filter: type[PairFilter] = PairFilter
+    difference: Callable[[bytes, bytes], int] = describe.difference

@@ -44,7 +44,7 @@ class NativeKernels:
         scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
         describe = partial(_native.describe_at, self.name, APPEARANCE_PATCHES.tobytes())
         fitters = self.fitter(model.face), self.fitter(model.eye), head
-        return Engine("native", self.name, scan, describe, *fitters, new_filter=_native.PairFilter)
+        return Engine("native", self.name, scan, describe, *fitters, None, _native.PairFilter, _native.difference)
 
     def scanner(self, detector: Detector) -> Scan:
         return self._detector(detector).scan

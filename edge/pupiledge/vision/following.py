@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from pupiledge.engine.base import Engine
 from pupiledge.model.parts import ONE_Q12, Thresholds
 from pupiledge.vision.eyes import EyeFinder, EyePair, corners_of, evidence
 from pupiledge.vision.faces import EyeLine, FaceFinder, eye_line
+from pupiledge.vision.resting import Look
 
 FACE_CHECK_FRAMES = 15  # how often the face cascade confirms a track that the eyes alone hold
 CLEAR_EYES_CHECK_FRAMES = 120  # and how often while both are as clear as this:
@@ -14,8 +16,12 @@ LOST_SHIFT = 0.2  # and before the face cascade takes over
 
 
 class Follower:
-    def __init__(self, faces: FaceFinder, eyes: EyeFinder, thresholds: Thresholds) -> None:
-        self._faces, self._eyes, self._least_evidence = faces, eyes, thresholds.keep_face
+    def __init__(self, faces: FaceFinder, eyes: EyeFinder, engine: Engine, thresholds: Thresholds) -> None:
+        self._faces, self._eyes, self._engine, self._least_evidence = faces, eyes, engine, thresholds.keep_face
+
+    def rests(self, frame: np.ndarray, number: int, look: Look | None, t: float) -> bool:
+        """Whether frame `number` need not be fitted. One in which the face may be due for a check always must."""
+        return look is not None and number % FACE_CHECK_FRAMES > 0 and look.lasts(self._engine, frame, t)
 
     def follow(self, frame: np.ndarray, number: int, last: EyeLine) -> tuple[EyePair, EyeLine] | None:
         """The eyes in frame `number` of the face that was at `last`, and their line. None if it has gone."""

@@ -77,6 +77,9 @@ class People:
 
     def _follow(self, person: Person, frame: np.ndarray) -> bool:
         """A fit may slide onto a face that comes in front. Its size gives that away."""
+        if self._follower.rests(frame, self._number, person.look, self._t):
+            person.before, person.seen = person.line, self._now
+            return True
         followed = self._follower.follow(frame, self._number, person.line)
         if followed is None or not person.is_as_large(followed[1]):
             return False

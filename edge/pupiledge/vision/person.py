@@ -4,6 +4,7 @@ from typing import Any
 
 from pupiledge.vision.eyes import EyePair, corners_of
 from pupiledge.vision.faces import EyeLine, eye_line
+from pupiledge.vision.resting import Look
 from pupiledge.vision.searching import Sighting
 
 STAY_S = 0.9
@@ -33,6 +34,7 @@ class Person:
             self._place = line
             self.settle(now)
         self.eyes, self.line, self.seen = eyes, line, now
+        self.look: Look | None = None  # the caller's; it is still here after a frame in which it lasted
 
     def settle(self, now: float) -> None:
         """Count their stay from now."""

@@ -7,11 +7,12 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit
 from pupiledge.model.parts import ONE_Q12, Model
-from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
+from pupiledge.records.sample import HIDDEN, NO_FACE, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
 from pupiledge.system.tuples import make
 from pupiledge.vision.directions import eye_direction, head_direction, read_head, tilt, yaw_and_pitch
 from pupiledge.vision.eyes import EyePair, corners_of, one_eye
 from pupiledge.vision.faces import EyeLine, eye_line
+from pupiledge.vision.resting import Look, take_look
 from pupiledge.vision.smoothing import Smoother
 from pupiledge.vision.steadying import SteadyGaze, SteadyHead
 from pupiledge.vision.svr import PatchFinder
@@ -29,6 +30,8 @@ class History:
         self.gaze = SteadyGaze(engine.new_filter) if smoothing else None
         self.head = engine.fit_head and SteadyHead(engine.fit_head, engine.new_filter, smoothing)
         self.last_head: Head | None = None
+        self.sample = NO_FACE  # the last one
+        self.look: Look | None = None  # while it lasts, that sample holds
 
 
 class Reader:
@@ -36,7 +39,7 @@ class Reader:
 
     def __init__(self, model: Model, engine: Engine, svr: PatchFinder | None = None) -> None:
         self.fov, self._thresholds, self._svr = USUAL_FOV, model.thresholds, svr
-        self._fit_head, self._describe = engine.fit_head, engine.describe_eyes
+        self._engine, self._fit_head = engine, engine.fit_head
         scores = one_eye(model)[0]._fields
         self._tells_shut, self.tells_gaze = "shut" in scores, "gaze_x" in scores and model.head is not None
 
@@ -49,7 +52,8 @@ class Reader:
             head = read_head(direction, middle - half, middle + half, frame.shape, self._focal(frame))
             if self.tells_gaze:
                 gaze = Gaze(*yaw_and_pitch(self._gaze(eyes, right, left, line, direction)), right.valid or left.valid)
-                appearance = Appearance((self._features(frame, eyes, line),)) if right.valid and left.valid else None
+                if right.valid and left.valid:
+                    appearance = Appearance((take_look(self._engine, frame, eyes, line, 0.0).features,))
         return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance)
 
     def moving(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, id: int, history: History, t: float) -> Sample:
@@ -61,12 +65,13 @@ class Reader:
                 history.last_head = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
             if self.tells_gaze:
                 direction, valid = self._gaze(eyes, right, left, line, head.direction), right.valid or left.valid
-                features = self._features(frame, eyes, line) if right.valid and left.valid else None
+                look = take_look(self._engine, frame, eyes, line, t) if right.valid and left.valid else None
                 if history.gaze:
                     direction, valid = history.gaze.steadied(direction, right, left, t)
-                    appearance = history.gaze.with_earlier(features if valid else None)
-                elif features:
-                    appearance = Appearance((features,))
+                    appearance = history.gaze.with_earlier(look.features if look and valid else None)
+                    history.look = look if valid and history.gaze.is_at_rest else None
+                elif look:
+                    appearance = Appearance((look.features,))
                 gaze = make(Gaze, (*yaw_and_pitch(direction), valid))
         return make(Sample, (True, left, right, corners, id, gaze, history.last_head, (), appearance, None, ()))
 
@@ -99,12 +104,6 @@ class Reader:
         lefts = left.confidence if left.valid else NO_WEIGHT
         both = rights * eye_direction(fits[0], 1, share) + lefts * eye_direction(fits[1], -1, share)
         return both / (rights + lefts) * tilt(line) + share * head
-
-    def _features(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> bytes:
-        (right, left), (_, _, dx, dy) = eyes, line
-        return self._describe(
-            frame, (right.pupil_x, right.pupil_y, dx, dy, 1), (left.pupil_x, left.pupil_y, dx, dy, -1)
-        )
 
     def _focal(self, frame: np.ndarray) -> float:
         return max(frame.shape) / 2 / tan(radians(self.fov) / 2)

@@ -15,6 +15,7 @@ HEAD_SHIFT = 0.02  # eye distances; a head cannot turn by more than about a degr
 HEAD_FRAMES = 15  # how often the head is judged even so
 LID_RATE = 12.0  # radians a second: the cut-off of the lid gap's recent mean
 LID_CHANGE = 0.25  # a gap this much below that mean is a lid on its way down, which drags the gaze along
+RESTING_SHARE = 0.4  # a filter that keeps less of its past is following a glance
 MOST_APPEARANCES = 32
 HOLD_S = 1.0  # the gaze from before the eyes shut or were hidden stays the best estimate this long
 
@@ -68,6 +69,10 @@ class SteadyGaze:
         if told:
             self._kept, self._told = self._filter.step(gaze, gaze, 1.0, dt), t
         return self._filter.right, told
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self._kept > RESTING_SHARE
 
     def with_earlier(self, features: bytes | None) -> Appearance | None:
         """After `steadied`: this frame's features, and those of as many before it as the gaze remembers."""
