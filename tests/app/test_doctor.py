@@ -103,7 +103,7 @@ def test_a_silent_stalling_or_covered_camera(monkeypatch, count, expected):
     ended = threading.Event()
 
     class Covered:
-        name, fps, frames = "camera", 30.0, 0
+        name, fps, fov, frames = "camera", 30.0, None, 0
 
         def grab(self):
             ended.wait(0.03 if self.frames < count else wire.PATIENCE_S)

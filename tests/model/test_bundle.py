@@ -15,6 +15,9 @@ from support.scenes import PORTRAIT
 
 SHIPPED = bundle.bundle_path()
 
+with np.load(bundle.bundle_path(None)) as _shipped:
+    FACE = json.loads(bytes(_shipped["meta"]))["face"]
+
 
 def altered(path, meta=None, **arrays):
     """The shipped bundle with some arrays replaced (by None: left out) and some of its description changed."""
@@ -59,7 +62,7 @@ def test_the_vectors_hold_and_notice_a_changed_weight(backend):
     [
         ({"meta": {"version": 3}}, "version 3.*upgrade"),
         ({"meta": {"format": "other"}}, "not a pupiledge bundle"),
-        ({"meta": {"face_points": list(range(32))}}, "eye corners"),
+        ({"meta": {"face": FACE | {"points": list(map(str, range(32)))}}}, "eye corners"),
         ({"meta": {"thresholds": {}}}, "still_hit"),
         ({"eye.1.0.weights": None}, "lacks eye.1.0.weights"),
         ({"eye.1.0.biases": np.zeros(3, np.int32)}, r"eye\.1\.0: biases must have the shape"),

@@ -35,7 +35,9 @@ def test_every_udp_format_is_decoded_and_losses_are_counted(free_address):
                 for module in (json_lines, binary, osc):
                     sender.sendto(module.encode(wire.record(seq)), free_address)
         out, err = process.communicate()
-    assert out == b"".join(3 * json_lines.encode(wire.record(seq)) for seq in (3, 4, 7))
+    lidless = [eye._replace(state=None, gap=None) for eye in (wire.LEFT, wire.RIGHT)]  # as a binary record has them
+    sent = [wire.record(seq, *eyes) for seq in (3, 4, 7) for eyes in ((), lidless, ())]
+    assert out == b"".join(map(json_lines.encode, sent))
     assert b"9 received, 6 lost (40.0%), 1 damaged" in err
 
 

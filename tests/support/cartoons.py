@@ -20,7 +20,7 @@ face_points = [36, 39, 42, 45, 37, 38, 40, 41, 43, 44, 46, 47, 30, 48, 54, 8]
 joint_eyes = false
 synthesis = { slid_iris = 0.05, painted_gaze = 0.05, lowered_lid = 0.05, shut_lid = 0.05, glasses = 0.05, glare = 0.05, shadow = 0.05, cover = 0.03, head_turn = 0.1, background = 0.2 }
 detector = { ferns = 24, windows = 1500, scenery = 60, loss = 0.02 }
-thresholds = { still_hit = -999, stream_hit = -999, face = 0, keep_face = -2, shut_gap = 0.15, open_gap = 0.35, valid_confidence = 0.2 }
+thresholds = { still_hit = -999, stream_hit = -999, face = 1, keep_face = -2, shut_gap = 0.15, open_gap = 0.35, valid_confidence = 0.2 }
 
 [face]
 pictures = 400

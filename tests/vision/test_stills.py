@@ -43,13 +43,14 @@ def test_the_largest_face_is_taken(tracker):
 @pytest.mark.parametrize(("index", "moved", "still"), [(0, "right", "left"), (1, "left", "right")])
 def test_moving_one_pupil_moves_that_eyes_fields_alone(tracker, index, moved, still):
     before, true_shifts, shifts = tracker.locate(PORTRAIT), [], []
+    width = np.hypot(*np.subtract(*before.corners[2 * index : 2 * index + 2]))
     for seed in range(8):
         picture, pupil = with_eye(index, lambda eye, seed=seed: eye.slide_iris(np.random.default_rng(seed)))
         after = tracker.locate(picture)
         assert getattr(after, moved).x == pytest.approx(pupil.real, abs=0.03 * abs(AXIS))
         assert getattr(after, still)[:4] == pytest.approx(getattr(before, still)[:4], abs=0.3)
         assert getattr(after, still).u == pytest.approx(getattr(before, still).u, abs=0.01)
-        true_shifts.append(((pupil - PUPILS[index]) / (0.38 * AXIS)).real)
+        true_shifts.append(((pupil - PUPILS[index]) / (width * AXIS / abs(AXIS))).real)
         shifts.append(getattr(after, moved).u)
     assert np.polyfit(true_shifts, shifts, 1)[0] == pytest.approx(1, abs=0.25)
 

@@ -24,7 +24,7 @@ def searches(monkeypatch):
         scan = scanner(kernels, detector)
 
         def counted(frame, threshold, part):
-            if part & 0b11 or part in SEARCH_SHARES:
+            if part & 1 or part in SEARCH_SHARES:
                 calls.append((threshold, part))
             return scan(frame, threshold, part)
 

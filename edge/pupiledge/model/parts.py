@@ -32,7 +32,7 @@ FACE_SCORES = ("presence",)
 EYE_SCORES = ("presence", "gap", "accuracy")
 # What a model with gaze has besides. Each x and y is part of a unit vector, along and across the eye line.
 HEAD_SCORES = ("head_x", "head_y")
-GAZE_SCORES = ("gaze_x", "gaze_y", *HEAD_SCORES)  # of the eye cascade
+GAZE_SCORES = ("gaze_x", "gaze_y")  # of the eye cascade
 MAX_SCORES = 32
 
 
@@ -159,7 +159,6 @@ class Thresholds:
     open_gap: float  # the lid gap at which openness reaches 1
     valid_confidence: float
     shut: float = 0.0  # the score `shut`, where a model has it, above which an eye is shut
-    head_share: float = 0.0  # how far the head cascade, and not the eye's, says how much of the gaze is the head's
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -9,7 +9,7 @@ from math import asin, atan, atan2, degrees, hypot, sqrt
 import numpy as np
 
 from pupiledge.engine.base import Fitter
-from pupiledge.engine.kernels.fits import Fit, Start
+from pupiledge.engine.kernels.fits import Start
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.records.sample import Head
 from pupiledge.vision.faces import EyeLine
@@ -27,14 +27,6 @@ def head_direction(fit_head: Fitter, frame: np.ndarray, line: EyeLine) -> comple
     """The mean over the face and its mirror image."""
     seen, mirrored = fit_head(frame, Start(*line, 1), Start(*line, -1))
     return complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) / 2 * tilt(line)
-
-
-def eye_direction(eye: Fit, hand: int, head_share: float) -> complex:
-    """In Q12, the gaze less a share of the head's direction, both as judged from this eye alone.
-
-    An eye shows best how it is turned in the head. The caller adds that share again from the whole face's judgement.
-    """
-    return complex(hand * (eye.gaze_x - head_share * eye.head_x), eye.gaze_y - head_share * eye.head_y)
 
 
 def yaw_and_pitch(direction: complex) -> tuple[float, float]:

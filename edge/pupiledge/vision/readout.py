@@ -9,7 +9,7 @@ from pupiledge.engine.kernels.fits import Fit
 from pupiledge.model.parts import ONE_Q12, Model
 from pupiledge.records.sample import HIDDEN, NO_FACE, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
 from pupiledge.system.tuples import make
-from pupiledge.vision.directions import eye_direction, head_direction, read_head, tilt, yaw_and_pitch
+from pupiledge.vision.directions import head_direction, read_head, tilt, yaw_and_pitch
 from pupiledge.vision.eyes import EyePair, corners_of, one_eye
 from pupiledge.vision.faces import EyeLine, eye_line
 from pupiledge.vision.resting import Look, take_look
@@ -51,7 +51,7 @@ class Reader:
             middle, half = complex(line.x, line.y) / 256, complex(line.dx, line.dy) / 512
             head = read_head(direction, middle - half, middle + half, frame.shape, self._focal(frame))
             if self.tells_gaze:
-                gaze = Gaze(*yaw_and_pitch(self._gaze(eyes, right, left, line, direction)), right.valid or left.valid)
+                gaze = Gaze(*yaw_and_pitch(_gaze(eyes, right, left, line)), right.valid or left.valid)
                 if right.valid and left.valid:
                     appearance = Appearance((take_look(self._engine, frame, eyes, line, 0.0).features,))
         return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance)
@@ -64,7 +64,7 @@ class Reader:
             if head.judges(frame, line, t):
                 history.last_head = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
             if self.tells_gaze:
-                direction, valid = self._gaze(eyes, right, left, line, head.direction), right.valid or left.valid
+                direction, valid = _gaze(eyes, right, left, line), right.valid or left.valid
                 look = take_look(self._engine, frame, eyes, line, t) if right.valid and left.valid else None
                 if history.gaze:
                     direction, valid = history.gaze.steadied(direction, right, left, t)
@@ -98,15 +98,17 @@ class Reader:
         shape = frame.shape
         return self.eye(right, 1, shape), self.eye(left, -1, shape)
 
-    def _gaze(self, fits: EyePair, right: Eye, left: Eye, line: EyeLine, head: complex) -> complex:
-        share = self._thresholds.head_share
-        rights = right.confidence if right.valid else NO_WEIGHT
-        lefts = left.confidence if left.valid else NO_WEIGHT
-        both = rights * eye_direction(fits[0], 1, share) + lefts * eye_direction(fits[1], -1, share)
-        return both / (rights + lefts) * tilt(line) + share * head
-
     def _focal(self, frame: np.ndarray) -> float:
         return max(frame.shape) / 2 / tan(radians(self.fov) / 2)
+
+
+def _gaze(fits: EyePair, right: Eye, left: Eye, line: EyeLine) -> complex:
+    """The mean of both eyes' directions. The left eye's is as its mirror image would give it."""
+    right_fit, left_fit = fits
+    rights = right.confidence if right.valid else NO_WEIGHT
+    lefts = left.confidence if left.valid else NO_WEIGHT
+    both = rights * complex(right_fit.gaze_x, right_fit.gaze_y) + lefts * complex(-left_fit.gaze_x, left_fit.gaze_y)
+    return both / (rights + lefts) * tilt(line)
 
 
 def _corners(eyes: EyePair) -> tuple[Point, ...]:

@@ -61,7 +61,7 @@ def _eyes(eyes: Fits, picture: Value, thresholds: Thresholds) -> dict[str, Value
 
 def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str, Value]) -> dict[str, Value]:
     assert model.head
-    graph, line, share = picture.graph, located.line.reshape(1, 4), float(model.thresholds.head_share)
+    graph, line = picture.graph, located.line.reshape(1, 4)
     starts = graph.join([graph.join([line, line], 0), [[1], [-1]]], 1)
     heads = Fits(fit(model.head, picture, starts), fit_type(model.head.scores, model.head.points))
     head = (real(heads.point("head")) * _MIRROR_SECOND).sum(0) / 2.0
@@ -77,8 +77,8 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
     roll = _single("Atan", axis.take([1]) / (1.0 + axis.take([0])).at_least(1e-9)) * (360 / np.pi)
     results = {"head": graph.join([in_degrees(head), roll], 0)}
     if "gaze_x" in located.eyes.kind._fields:
-        looks = (real(located.eyes.point("gaze")) - share * real(located.eyes.point("head"))) * _MIRROR_SECOND
+        looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND
         valid = real(eyes_read["valid"])
         weights = valid * eyes_read["confidence"] + (1.0 - valid) * NO_WEIGHT
-        results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0) + share * head)
+        results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0))
     return results

@@ -125,7 +125,7 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
 
 
 def gaze_task(kernels: Kernels, examples: Examples, recipe: Recipe, eye: Cascade) -> tuple[Task, Cascade]:
-    """For stages that follow those of `eye`."""
+    """For stages that follow those of `eye`. They also learn the head's direction, which only helps them learn gaze."""
     assert recipe.gaze
     task, _ = eye_task(
         kernels, examples, replace(recipe, eye=replace(recipe.eye, start_spread=recipe.gaze.start_spread))
@@ -139,8 +139,10 @@ def gaze_task(kernels: Kernels, examples: Examples, recipe: Recipe, eye: Cascade
         weights = np.column_stack([np.where(sees, 1.0, BLIND_WEIGHT) * rarity, np.ones(len(which))]) * near[:, None]
         return np.hstack([gazes, heads]), weights.repeat(2, 1) / 2
 
-    task = replace(task, name="gaze", scores=GAZE_SCORES, score_lesson=score_lesson)
-    return task, replace(eye, scores=eye.scores + GAZE_SCORES)
+    scores = GAZE_SCORES + HEAD_SCORES
+    return replace(task, name="gaze", scores=scores, score_lesson=score_lesson), replace(
+        eye, scores=eye.scores + scores
+    )
 
 
 def head_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task, Cascade]:

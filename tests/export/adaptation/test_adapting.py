@@ -125,12 +125,15 @@ def test_any_recipe_can_be_adapted(joint, hidden, labels, quickly, monkeypatch):
     patches = tuple(Patches(pupils, side, tones=True) for side in ((0.5,) if joint else (0.5, 0.3)))
     stages = StageRecipe(patches, hidden, passes=8), StageRecipe(patches, hidden, passes=8, scores=True, reach=0.15)
     recipe = recipe_from(shipped.bundle.recipe)
-    recipe = replace(recipe, joint_eyes=joint, eye=replace(recipe.eye, stages=stages, learning_rate=0.01))
+    eye = replace(recipe.eye, stages=stages, learning_rate=0.01, rendered=0.0)
+    recipe = replace(recipe, joint_eyes=joint, eye=eye, gaze=None)
     examples = varied([ordinary_portrait(shipped)], joint, 600, rng, Synthesis(painted_gaze=0.6))
     task, cascade = eye_task(choose_kernels(), examples, recipe)
-    for _ in stages:
-        cascade = with_stage(cascade, train_stage(cascade, task, recipe.eye, rng))
-    base = replace(shipped.bundle, eye=cascade, recipe=asdict(recipe))
+    for index in range(len(stages)):
+        cascade = with_stage(cascade, train_stage(cascade, task, recipe.eye, index, rng))
+    base = replace(
+        shipped.bundle, eye=cascade, recipe=asdict(recipe), thresholds=replace(recipe.thresholds, shut_gap=0.15)
+    )
 
     monkeypatch.setattr(tuning, "PASSES", 72)  # the usual number of steps, on fewer pictures
     model = adapt(base, read_faces(labels)).model

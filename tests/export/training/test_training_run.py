@@ -9,6 +9,10 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app import selftest
 from pupiledge.app.cli import main
+from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.faces import eye_line
+from pupiledge.vision.readout import Reader
+from pupiledge_export.rendering.folder import read_renders
 from support.cartoons import RECIPE, cartoon, room, write_data
 
 
@@ -104,3 +108,42 @@ def test_a_reach_that_no_fit_comes_within_is_named(small, caplog):
     (small / "tiny.toml").write_text(recipe)
     assert train(small, small / "run") == 1
     assert "eye stage 1 of 2: no fit comes within its reach of 0.01" in caplog.text
+
+
+DIRECTIONS = """
+[renders]
+count = 120
+seed = 4
+
+[gaze]
+pictures = 1500
+rendered = 1.0
+ridge = 1.0
+start_spread = 0.02
+learning_rate = 0.004
+stages = [{ patches = [{ at = ["pupil"], side = 0.8, tones = true }], hidden = [48], passes = 60, moves = false, scores = true }]
+
+[head]
+pictures = 600
+rendered = 0.8
+ridge = 1.0
+start_spread = 0.02
+learning_rate = 0.004
+stages = [{ patches = [{ at = [30], side = 2.6, tones = true }], hidden = [48], passes = 100, moves = false, scores = true }]
+"""  # noqa: E501
+
+
+def test_a_recipe_with_renders_learns_gaze_and_head_pose_with_their_signs(egl, small):
+    (small / "tiny.toml").write_text(re.sub(r"passes = \d+", "passes = 3", RECIPE) + DIRECTIONS)
+    assert train(small, small / "run") == 0
+    assert main(["export", str(small / "run"), "--out", str(small / "bundle")]) == 0
+    tracker, renders = Tracker(small / "bundle"), read_renders(small / "renders")
+    assert tracker.bundle.training_data[-1] == "120 rendered heads" and selftest.differences(tracker) == []
+    # Its face cascade knows only cartoons, so it is told where the eyes are.
+    reader, eyes, samples = Reader(tracker.bundle, tracker.engine), EyeFinder(tracker.bundle, tracker.engine), []
+    for index, corners in enumerate(renders.labels.points[:, 36:46:3]):
+        picture, line = renders.picture(index), eye_line(tuple(np.int64(256 * corners).ravel().tolist()))
+        samples.append(reader.still(picture, eyes.fit(picture, line), 1))
+    for part in ("gaze", "head"):
+        found, truth = np.array([getattr(sample, part)[:2] for sample in samples]), getattr(renders.labels, part)
+        assert min(np.corrcoef(found[:, axis], truth[:, axis])[0, 1] for axis in (0, 1)) > 0.4, part

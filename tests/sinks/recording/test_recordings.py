@@ -117,7 +117,7 @@ import resource
 limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 with Outputs(sys.argv[1:], fps=30, live=False) as out:
     for seq in range(20):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]) if seq < 18 else limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, limits[1]) if seq < 18 else limits)
         out.send(wire.record(seq))
 sys.exit(7 if out.failed else 0)
 """
