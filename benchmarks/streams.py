@@ -92,7 +92,7 @@ def steadiness(tracker: AnyTracker, faces: Sequence[LabelledFace]) -> Figures:
 def absence(tracker: AnyTracker, faces: Sequence[LabelledFace], rooms: Sequence[Path]) -> Figures:
     rng, scenes = np.random.default_rng(0), []
     for face, room in zip(faces, rooms, strict=False):
-        scenes += [(room, int(rng.integers(5, 90))), (face.path, FPS)]
+        scenes += [(room, int(rng.integers(40, 90))), (face.path, FPS)]  # longer than a user is waited for
     frames = (frame for path, count in scenes for frame in [cv2.resize(read_grey(path), VGA)] * count)
     parts = np.split(trace(tracker, frames)["valid"], np.cumsum([count for _, count in scenes])[:-1])
     waits = [np.append(np.isfinite(part[:, 0]), True).argmax() / FPS for part in parts[1::2]]

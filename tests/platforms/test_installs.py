@@ -11,6 +11,7 @@ from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
 from support.videos import blank, decode, encode, packet_places, set_display_matrix
 
 PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
+FOR_EVALUATE = ("scipy", "tqdm", "matplotlib")  # the rest of the export extra would replace the old OpenCV
 WRITE_MEDIA = """
 import cv2
 from pupiledge.sources.demo import DemoScene
@@ -92,7 +93,7 @@ def test_with_no_compiler_it_runs_on_numpy_and_says_so(tmp_path, dist):
     ids=["old", "new"],
 )
 def test_pictures_and_video_with_old_and_new_libraries(tmp_path, dist, version, requirements):
-    environment = Environment(tmp_path, f"{dist['wheel']}[video]", *requirements)
+    environment = Environment(tmp_path, f"{dist['wheel']}[video]", *requirements, *FOR_EVALUATE)
     assert run(environment.python, "-c", WRITE_MEDIA, cwd=tmp_path).stdout.startswith(version)
 
     def pupiledge(*arguments):

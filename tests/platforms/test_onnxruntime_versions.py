@@ -34,7 +34,10 @@ def expectations(tmp_path_factory):
     graphs = [
         (
             to_onnx(model, "").SerializeToString(),
-            [(n, picture.tolist(), *rest) for n, picture, *rest in cases(model, 0)],
+            [
+                (name, picture.tolist(), [*map(tuple, starts)], [*map(tuple, fits)])
+                for name, picture, starts, fits in cases(model, 0)
+            ],
         )
         for model in (random_model(2), random_model(7), bundle.load())
     ]

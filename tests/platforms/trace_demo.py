@@ -18,6 +18,6 @@ trace = {
     "extension": _native.__file__,
     "kernel": tracker.kernel,
     "differences": selftest.differences(Tracker()),
-    "eyes": [[sample.right, sample.left] for sample in samples],
+    "eyes": [[*s.right[:7], s.right.gap, *s.left[:7], s.left.gap, *s.gaze, *s.head] for s in samples],
 }
 print(json.dumps(trace))
