@@ -33,8 +33,11 @@ def measure(data: Path, times: int) -> tuple[int, float, float]:
         detector=replace(
             recipe.detector, windows=scaled(recipe.detector.windows), scenery=scaled(recipe.detector.scenery)
         ),
-        face=replace(recipe.face, pictures=scaled(recipe.face.pictures)),
-        eye=replace(recipe.eye, pictures=scaled(recipe.eye.pictures)),
+        face=replace(recipe.face, pictures=scaled(recipe.face.pictures), rendered=0.0),
+        eye=replace(recipe.eye, pictures=scaled(recipe.eye.pictures), rendered=0.0),
+        renders=None,
+        gaze=None,
+        head=None,
     )
     with tempfile.TemporaryDirectory() as folder:
         train(Run.begin(Path(folder), recipe, TrainingData(training, face_free * times)), jobs=1)

@@ -65,6 +65,8 @@ class Tracker:
         self._reader = Reader(self.bundle, self.engine, svr)
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+        if not isinstance(self.calibration, Calibration | None):
+            raise UsageError(f"calibration must be a Calibration or the path of a saved one, not {calibration!r}")
         if self.calibration and not self._reader.tells_gaze:
             raise UsageError("a calibration needs a bundle that gives gaze, as the shipped one does")
         self._turn = threading.Lock()

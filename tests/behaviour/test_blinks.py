@@ -37,6 +37,12 @@ def test_a_blink_from_which_the_eyes_look_down_is_told_and_so_is_the_next():
     assert [blink[1:] for blink in told] == [pytest.approx(times, abs=0.02) for times in ((1, 0.2), (3.2, 0.2))]
 
 
+@pytest.mark.parametrize("delay", [0.27, 0.5, 0.9])
+def test_a_blink_soon_after_a_downward_look_has_its_own_times(delay):
+    [blink] = events(held((0.35, 1), (0.22, delay), (0, 0.2), (0.22, 1)))
+    assert blink[1:] == pytest.approx((1 + delay, 0.2), abs=0.04)
+
+
 def test_two_quick_blinks_are_two():
     assert len(events(held((0.3, 1), (0, 0.1), (0.3, 0.1), (0, 0.1), (0.3, 1)))) == 2
 

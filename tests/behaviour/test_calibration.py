@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -51,9 +52,17 @@ def test_the_point_is_steady_at_rest_and_follows_a_glance_at_once(renderer, cali
     assert np.hypot(*(points[31] - points[-1])) < 0.05
 
 
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/gaze.md").read_text()):
+        exec(example, {"samples": [gazing(*dot) for dot in DOTS], "targets": DOTS})
+    assert re.fullmatch(r"(\S+ ){2}0\.\d+\nScreen\(x=0\.0[45].*\n", capsys.readouterr().out)
+    assert Calibration.load("calibration.json").point(gazing(0.5, 0.5)) == pytest.approx((0.5, 0.5))
+
+
 def test_unusable_samples_and_a_glance_away_are_left_out():
-    samples = [gazing(*dot) for dot in DOTS] + [NO_FACE, gazing(5, 5, valid=False), gazing(0.9, 0.9)]
-    calibration = Calibration.fit(samples, DOTS + [DOTS[0]] * 3)
+    samples = [gazing(*dot) for dot in DOTS] + [NO_FACE, gazing(5, 5, valid=False), gazing(0.9, 0.9), gazing(np.nan, 0)]
+    calibration = Calibration.fit(samples, DOTS + [DOTS[0]] * 4)
     assert calibration.point(gazing(0.3, 1.2)) == pytest.approx((0.3, 1.2), abs=0.002)
     assert calibration.point(NO_FACE) is calibration.point(gazing(0.5, 0.5, valid=False)) is None
 
@@ -65,6 +74,7 @@ def test_unusable_samples_and_a_glance_away_are_left_out():
         ([NO_FACE] * 12, DOTS, "0 of 12 samples have a valid gaze"),
         ([gazing(*dot) for dot in DOTS[:4]], DOTS[:4], "one row or column"),
         ([gazing(0.5, 0.5)] * 12, DOTS, "the gaze hardly moves"),
+        ([gazing(*xy) for xy in np.random.default_rng(0).normal(0, 0.03, (360, 2))], DOTS * 30, "hardly moves"),
         ([NO_FACE], DOTS, "1 samples and 12 targets"),
         ([NO_FACE], [(960, 540)], "not pixels"),
         ([NO_FACE], [(float("nan"), 0)], "fractions of the screen"),

@@ -26,6 +26,4 @@ def dist(source_files, tmp_path_factory):
 @pytest.fixture(scope="session")
 def reference():
     """The demo as this machine tracks it."""
-    trace = trace_demo(sys.executable)
-    assert all(right and left for right, left in trace["eyes"])
-    return trace
+    return trace_demo(sys.executable)

@@ -109,6 +109,8 @@ def test_the_page_in_a_browser(track, browser, tmp_path):
     until(lambda: text("state") == "tracking" and re.match(r"[1-9][\d.]+ fps, 640x480", text("rate")))
     greys, left_mark, left_x = browser.execute_script(COLOURS, "picture")
     assert greys > 100 and abs(np.mean(left_mark) - left_x) < 2
+    yaw = 'return document.getElementById("field-gaze-yaw").cells[1].textContent'
+    assert abs(float(browser.execute_script(yaw))) < 30
     for trace in ("trace-u", "trace-v"):
         until(lambda trace=trace: len(set(browser.execute_script(COLOURS, trace)[1])) > 100)
     browser.save_screenshot(tmp_path / "preview.png")

@@ -116,6 +116,12 @@ def test_a_downward_look_is_open_and_no_blink(film, person):
 
 
 @everyone
+@pytest.mark.parametrize("pitch", [15, 25])
+def test_nor_is_a_glance_down_that_is_as_quick_as_one(film, person, pitch):
+    assert not any(sample.events for sample in film((person, 30), (looking(person, 0, pitch), 5), (person, 5)))
+
+
+@everyone
 def test_a_blink_is_told_once_and_does_not_throw_the_gaze(film, person):
     lids = [(0, 15), (0.6, 1), (1, 3), (0.6, 1), (0, 6)]
     samples = film(*((looking(person, 15, -5, closure=(lid, lid)), count) for lid, count in lids))

@@ -18,6 +18,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
 from pupiledge.tracker import Tracker
+from pupiledge.vision.directions import head_direction
 from pupiledge.vision.eyes import eye_starts
 from pupiledge.vision.faces import FaceFinder
 
@@ -95,6 +96,8 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     yield "tracked frame", tracked
     yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else [("  eye cascade", eyes)]
     yield "  Python, smoothing", tracked * _python_share(tracker, frames, seconds)
+    if engine.fit_head:
+        yield "head cascade", microseconds(partial(head_direction, engine.fit_head, frame, faces[0].line), seconds)
     yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
     yield from _stages("face", kernels, model.face, frame, (face_start,), seconds) if kernels else []
     yield "whole search", microseconds(partial(engine.scan, frame, model.thresholds.stream_hit, ALL_LEVELS), seconds)

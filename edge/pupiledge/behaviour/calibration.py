@@ -21,7 +21,7 @@ FEATURES = 2 * feature_count(APPEARANCE_PATCHES)
 FEWEST_TARGETS = 3
 FEWEST_TARGETS_FOR_APPEARANCE = 5
 LEAST_TARGET_SPAN = 0.2  # of the screen, each way
-LEAST_GAZE_SPAN = 1.0  # degrees between the looks at a screen's two edges
+LEAST_GAZE_SPAN = 2.0  # degrees between the looks at a screen's two edges
 
 _NO_FEATURES = np.empty(0)
 
@@ -40,11 +40,13 @@ class Calibration:
         """
         samples = list(samples)
         places = _checked_targets(targets, len(samples))
-        usable = [index for index, sample in enumerate(samples) if sample.gaze and sample.gaze.valid]
-        angles = np.array([sample.gaze[:2] if sample.gaze else (0, 0) for sample in samples], float).reshape(-1, 2)
+        gazes = [sample.gaze[:2] if sample.gaze and sample.gaze.valid else (np.nan, np.nan) for sample in samples]
+        angles = np.array(gazes, float).reshape(-1, 2)
+        usable = np.flatnonzero(np.isfinite(angles).all(axis=1)).tolist()
         if lack := _too_few(places[usable], FEWEST_TARGETS):
             raise PupiledgeError(f"{len(usable)} of {len(samples)} samples have a valid gaze, and {lack}")
-        if (np.ptp(angles[usable], axis=0) < LEAST_GAZE_SPAN).any():
+        spans = [np.polyfit(places[usable, axis], angles[usable, axis], 1)[0] for axis in (0, 1)]
+        if min(map(abs, spans)) < LEAST_GAZE_SPAN:
             raise PupiledgeError("the gaze hardly moves between the targets; did the person look at each of them?")
         by_gaze, by_appearance = fit_map(angles[usable], np.empty((len(usable), 0)), places[usable]), None
         seen = {index: _features(appearance) for index in usable if (appearance := samples[index].appearance)}
@@ -64,6 +66,8 @@ class Calibration:
     def save(self, path: str | os.PathLike[str]) -> None:
         maps = {"by_gaze": self._by_gaze, "by_appearance": self._by_appearance}
         stored = {name: fitted and np.vstack(fitted).tolist() for name, fitted in maps.items()}
+        if Path(path).is_dir():
+            raise UsageError(f"{Path(path)} is a folder; name a file for the calibration")
         try:
             with replacing(Path(path)) as scratch:
                 scratch.write_text(json.dumps({"format": FORMAT, "version": VERSION, **stored}) + "\n")

@@ -12,7 +12,7 @@ from pupiledge.vision.faces import EyeLine
 from pupiledge.vision.smoothing import GAZE, HEAD, MAX_PAUSE, POSITION
 
 HEAD_SHIFT = 0.02  # eye distances; a head cannot turn by more than about a degree without moving the eyes this far
-HEAD_FRAMES = 15  # how often the head is judged even so
+HEAD_S = 0.25  # how often the head is judged even so
 LID_RATE = 12.0  # radians a second: the cut-off of the lid gap's recent mean
 LID_CHANGE = 0.25  # a gap this much below that mean is a lid on its way down, which drags the gaze along
 RESTING_SHARE = 0.4  # a filter that keeps less of its past is following a glance
@@ -26,15 +26,14 @@ class SteadyHead:
     def __init__(self, fit_head: Fitter, new_filter: type[PairFilter], smoothing: bool) -> None:
         self._fit_head, self._new_filter, self._smoothing = fit_head, new_filter, smoothing
         self._line: EyeLine | None = None
-        self._t, self._unjudged_frames = -inf, 0
+        self._t = -inf
         self.direction = self.right = self.left = 0j
 
     def judges(self, frame: np.ndarray, line: EyeLine, t: float) -> bool:
         """Whether `direction`, or the eyes' middles `right` and `left`, have changed."""
-        self._unjudged_frames += 1
-        if self._line and self._unjudged_frames < HEAD_FRAMES and self._line.shift_to(line) < HEAD_SHIFT:
+        if self._line and 0 < t - self._t < HEAD_S and self._line.shift_to(line) < HEAD_SHIFT:
             return False
-        dt, self._t, self._line, self._unjudged_frames = t - self._t, t, line, 0
+        dt, self._t, self._line = t - self._t, t, line
         middle, half = complex(line.x, line.y) / 256, complex(line.dx, line.dy) / 512
         direction, right, left = head_direction(self._fit_head, frame, line), middle - half, middle + half
         if self._smoothing and 0 < dt < MAX_PAUSE:

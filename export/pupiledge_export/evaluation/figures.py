@@ -47,7 +47,11 @@ def summarise(evaluation: Evaluation) -> dict[str, Figures]:
     """Everything about one data set, keyed by the tracker's name."""
     return {
         name: (_pupil_figures(evaluation, name) if evaluation.faces else {})
-        | {part: _direction_figures(directions, name) for part, directions in evaluation.directions.items()}
+        | {
+            part: _direction_figures(directions, name)
+            for part, directions in evaluation.directions.items()
+            if np.isfinite(directions.found[name]).any()
+        }
         for name in evaluation.results
     }
 

@@ -31,10 +31,13 @@ def tables(evaluation: Evaluation) -> list[Table]:
 
 
 def _direction_table(part: str, summary: dict[str, Figures]) -> Table:
-    subsets: Subsets = {"all": {name: figures[part] for name, figures in summary.items()}}
-    for name, figures in summary.items():
-        _add_groups(subsets, name, figures[part]["tags"])
+    scored = {name: figures[part] for name, figures in summary.items() if part in figures}
+    subsets: Subsets = {"all": scored}
+    for name, figures in scored.items():
+        _add_groups(subsets, name, figures["tags"])
     caption = f"{part.capitalize()}: faces found (%), and errors in degrees"
+    if lacking := [name for name in summary if name not in scored]:
+        caption += f". {', '.join(lacking)} gave none"
     return _accuracy_table(caption, "Pictures", subsets, ["found", *DIRECTION_ERRORS])
 
 

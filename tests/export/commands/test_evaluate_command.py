@@ -11,6 +11,7 @@ from pupiledge import Tracker
 from pupiledge.app.cli import main
 from pupiledge.sources.demo import DemoScene
 from pupiledge_export.datasets import read_faces, split_by_subject
+from support import CHECKOUT
 
 
 @pytest.fixture
@@ -74,6 +75,8 @@ def test_a_file_of_angles_alone_is_scored_and_a_missed_face_counts(tmp_path, cap
     assert main(["evaluate", str(tmp_path), "--json", "--report", str(tmp_path / "report.html")]) == 0
     [(part, figures)] = json.loads(capsys.readouterr().out)["own"]["shipped"].items()
     assert (part, figures["found"], figures["yaw_error"], figures["pitch_error"]) == ("head", 50, 17, 0)
+    assert main(["evaluate", str(tmp_path), "--model", str(CHECKOUT / "tests/released/37460e1")]) == 0
+    assert "37460e1 gave none" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

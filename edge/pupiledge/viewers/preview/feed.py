@@ -3,16 +3,21 @@
 import threading
 import time
 from collections import deque
+from operator import attrgetter
 from typing import Any
 
 from pupiledge.loop import View
-from pupiledge.records.fields import fields_of
+from pupiledge.records.fields import PARTS, fields_of
 from pupiledge.records.sample import Eye
 
 LONGEST_SIDE = 800  # a larger picture is thinned
 WATCHED_S = 2.0  # how long after a request the trace is still kept
 TRACE_LENGTH = 64
-_EYE_FIELDS = [{"name": field.name, "unit": field.unit, "decimals": field.decimals} for field in fields_of("left")]
+_PARTS_OF = attrgetter(*PARTS)
+_FIELDS = {
+    part: [{"name": field.name, "unit": field.unit, "decimals": field.decimals} for field in fields_of(part)]
+    for part in PARTS
+}
 
 
 def _gaze(eye: Eye | None) -> list[float | None]:
@@ -42,9 +47,8 @@ class Feed:
                 "size": view.shown.shape[::-1],
                 "sent_size": picture.shape[::-1],
                 "step": step,
-                "left": sample.left and sample.left._asdict(),
-                "right": sample.right and sample.right._asdict(),
-                "eye_fields": _EYE_FIELDS,
+                **{name: part and part._asdict() for name, part in zip(PARTS, _PARTS_OF(sample), strict=True)},
+                "fields": _FIELDS,
                 "corners": sample.corners,
                 "fps": view.status.fps,
                 "dropped": view.status.dropped,

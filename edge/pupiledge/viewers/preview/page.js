@@ -86,14 +86,20 @@ function figure(value, { decimals }) {
   return typeof value === "number" ? value.toFixed(decimals) : (value ?? "-");
 }
 
-function fillTable(facts) {
-  const rows = (facts.eye_fields ?? []).map((field) => {
-    const row = Object.assign(document.createElement("tr"), { id: `field-${field.name}` });
-    row.appendChild(document.createElement("th")).textContent = field.name + (field.unit && ` (${field.unit})`);
-    for (const side of Object.keys(EYES)) row.insertCell().textContent = figure(facts[side]?.[field.name], field);
+// One row for each field of the first part, and a column for each part.
+function tableRows(facts, parts, prefix) {
+  return (facts.fields?.[parts[0]] ?? []).map((field) => {
+    const row = Object.assign(document.createElement("tr"), { id: `field-${prefix.replace(" ", "-")}${field.name}` });
+    row.appendChild(document.createElement("th")).textContent = prefix + field.name + (field.unit && ` (${field.unit})`);
+    for (const part of parts) row.insertCell().textContent = figure(facts[part]?.[field.name], field);
     return row;
   });
-  element("figures").replaceChildren(...rows);
+}
+
+function fillTable(facts) {
+  element("figures").replaceChildren(...tableRows(facts, Object.keys(EYES), ""));
+  const parts = ["gaze", "head", "screen"].filter((part) => facts[part]);
+  element("directions").replaceChildren(...parts.flatMap((part) => tableRows(facts, [part], `${part} `)));
 }
 
 function showState(state, advice) {
