@@ -11,6 +11,7 @@ from pupiledge.records.sample import STATES, Event, Eye, Gaze, Head, Sample, Scr
 
 # The members of a sample that have fields of their own. Each may be None.
 PARTS: dict[str, Any] = {"left": Eye, "right": Eye, "gaze": Gaze, "head": Head, "screen": Screen}
+parts_of = attrgetter(*PARTS)
 
 
 class Scale(NamedTuple):

@@ -5,10 +5,8 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from pupiledge.records.fields import PARTS, Field
+from pupiledge.records.fields import PARTS, Field, parts_of
 from pupiledge.records.record import Record
-
-_PARTS_OF = attrgetter(*PARTS)
 
 
 class Slot(NamedTuple):
@@ -44,7 +42,7 @@ def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> 
         return template, attrgetter(*(slot.field.path for slot in slots)), spellings
 
     def write(record: Record) -> bytes:
-        template, values_of, spellings = prepared(*map(bool, _PARTS_OF(record.sample)))
+        template, values_of, spellings = prepared(*map(bool, parts_of(record.sample)))
         values = list(values_of(record))
         for index, spell in spellings:
             values[index] = spell(values[index])

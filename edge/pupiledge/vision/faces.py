@@ -41,6 +41,12 @@ class EyeLine(NamedTuple):
     def length(self) -> float:
         return hypot(self.dx, self.dy)
 
+    @property
+    def ends(self) -> tuple[complex, complex]:
+        """The middles of the right and the left eye, in pixels."""
+        middle, half = complex(self.x, self.y) / 256, complex(self.dx, self.dy) / 512
+        return middle - half, middle + half
+
     def near(self, other: "EyeLine", reach: float) -> bool:
         """Whether the midpoints lie within `reach` eye distances of each other."""
         return hypot(self.x - other.x, self.y - other.y) < reach * max(self.length, other.length)

@@ -7,7 +7,7 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit
 from pupiledge.model.parts import ONE_Q12, Model
-from pupiledge.records.sample import HIDDEN, NO_FACE, OPEN, SHUT, Appearance, Eye, Gaze, Head, Point, Sample
+from pupiledge.records.sample import HIDDEN, NO_FACE, OPEN, SHUT, Appearance, Eye, Gaze, Point, Sample
 from pupiledge.system.tuples import make
 from pupiledge.vision.directions import head_direction, read_head, tilt, yaw_and_pitch
 from pupiledge.vision.eyes import EyePair, corners_of, one_eye
@@ -29,7 +29,6 @@ class History:
         self.eyes = Smoother(engine.new_filter) if smoothing else None
         self.gaze = SteadyGaze(engine.new_filter) if smoothing else None
         self.head = engine.fit_head and SteadyHead(engine.fit_head, engine.new_filter, smoothing)
-        self.last_head: Head | None = None
         self.sample = NO_FACE  # the last one
         self.look: Look | None = None  # while it lasts, that sample holds
 
@@ -48,8 +47,7 @@ class Reader:
         gaze = head = appearance = None
         if self._fit_head:
             direction = head_direction(self._fit_head, frame, line)
-            middle, half = complex(line.x, line.y) / 256, complex(line.dx, line.dy) / 512
-            head = read_head(direction, middle - half, middle + half, frame.shape, self._focal(frame))
+            head = read_head(direction, *line.ends, frame.shape, self._focal(frame))
             if self.tells_gaze:
                 gaze = Gaze(*yaw_and_pitch(_gaze(eyes, right, left, line)), right.valid or left.valid)
                 if right.valid and left.valid:
@@ -60,9 +58,10 @@ class Reader:
         (right, left), corners, gaze, appearance = self._eyes(frame, eyes), _corners(eyes), None, None
         if history.eyes:
             right, left = history.eyes.smooth(right, left, _eye_distance(corners), t)
+        pose = history.sample.head
         if head := history.head:
             if head.judges(frame, line, t):
-                history.last_head = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
+                pose = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
             if self.tells_gaze:
                 direction, valid = _gaze(eyes, right, left, line), right.valid or left.valid
                 look = take_look(self._engine, frame, eyes, line, t) if right.valid and left.valid else None
@@ -73,7 +72,7 @@ class Reader:
                 elif look:
                     appearance = Appearance((look.features,))
                 gaze = make(Gaze, (*yaw_and_pitch(direction), valid))
-        return make(Sample, (True, left, right, corners, id, gaze, history.last_head, (), appearance, None, ()))
+        return make(Sample, (True, left, right, corners, id, gaze, pose, (), appearance, None, ()))
 
     def eye(self, fit: Fit, hand: int, frame_shape: tuple[int, ...]) -> Eye:
         """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""

@@ -34,11 +34,10 @@ class SteadyHead:
         if self._line and 0 < t - self._t < HEAD_S and self._line.shift_to(line) < HEAD_SHIFT:
             return False
         dt, self._t, self._line = t - self._t, t, line
-        middle, half = complex(line.x, line.y) / 256, complex(line.dx, line.dy) / 512
-        direction, right, left = head_direction(self._fit_head, frame, line), middle - half, middle + half
+        direction, (right, left) = head_direction(self._fit_head, frame, line), line.ends
         if self._smoothing and 0 < dt < MAX_PAUSE:
             self._turn.step(direction, direction, 1.0, dt)
-            self._eyes.step(right, left, 2 * abs(half) or 1.0, dt)
+            self._eyes.step(right, left, abs(left - right) or 1.0, dt)
         else:
             self._turn: PairFilter = self._new_filter(HEAD, direction, direction)
             self._eyes: PairFilter = self._new_filter(POSITION, right, left)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pupiledge.records.sample import STATES
 from pupiledge_export.rendering.geometry import angles, facing_camera, from_metres, unit
 from pupiledge_export.rendering.head import Head
 from pupiledge_export.rendering.lids import MIDDLE, STEPS
 from pupiledge_export.rendering.posing import Pose
 
-STATES = ("open", "shut", "hidden")
-OPEN, SHUT, HIDDEN = range(3)
+OPEN, SHUT, HIDDEN = range(len(STATES))
 TAGS = ("glasses", "dark_lenses", "mask", "hair", "hand", "infrared", "bright_pupil", "close_up")
 SHUT_GAP = 0.06  # eye widths; the lashes fill a narrower slit
 HIDDEN_SHARE = 0.5

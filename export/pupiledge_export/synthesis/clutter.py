@@ -12,6 +12,10 @@ def _outline(centre: complex, half_size: complex, squareness: float, tilt: float
     """A shape between an ellipse (0) and a rectangle (1), in sixteenths of a pixel."""
     x, y = (np.sign(wave) * abs(wave) ** (1 - squareness) for wave in (np.cos(_TURN), np.sin(_TURN)))
     points = centre + (x * half_size.real + 1j * y * half_size.imag) * np.exp(1j * tilt)
+    return _in_sixteenths(points)
+
+
+def _in_sixteenths(points: np.ndarray) -> list[np.ndarray]:
     return [(16 * np.column_stack([points.real, points.imag])).astype(np.int32)]
 
 
@@ -110,8 +114,7 @@ def add_mask(rng: np.random.Generator, picture: np.ndarray, middle: complex, axi
     top, droop, width, chin = rng.uniform((0.17, 0.03, 0.85, 1.6), (0.55, 0.25, 1.15, 2.1))
     half = np.array([1j * top, 0.35 + 1j * (top + 0.7 * droop), width + 1j * (top + droop), 0.95 * width + 1.25j])
     half = np.append(half, [0.5 + 0.93j * chin, 1j * chin])
-    points = middle + axis * np.concatenate([half, -half[::-1].conj()])
-    outline = [(16 * np.column_stack([points.real, points.imag])).astype(np.int32)]
+    outline = _in_sixteenths(middle + axis * np.concatenate([half, -half[::-1].conj()]))
     rows, columns = np.ogrid[: picture.shape[0], : picture.shape[1]]
     down = ((columns + 1j * rows - middle) / axis).imag
     folds = 1 + rng.uniform(0, 0.12) * np.sin(down * rng.uniform(12, 35) + rng.uniform(0, 7))

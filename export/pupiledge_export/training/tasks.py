@@ -46,6 +46,10 @@ def _rarity(directions: np.ndarray, spread: tuple[float, float]) -> np.ndarray:
     return np.exp((np.nan_to_num(directions) / spread) ** 2 / 2)
 
 
+def _mean_shape(examples: Examples) -> np.ndarray:
+    return np.nanmean((examples.shapes - examples.origins[:, None]) / examples.axes[:, None], axis=0)
+
+
 def _empty_cascade(mean_shape: np.ndarray, points: tuple[str, ...], scores: tuple[str, ...], realigns: bool) -> Cascade:
     return Cascade(np.rint(ONE_Q12 * as_pairs(mean_shape)).astype(np.int16), (), points, scores, realigns)
 
@@ -94,7 +98,6 @@ def face_task(kernels: Kernels, examples: Examples, scan: Scan, recipe: Recipe) 
 
 def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task, Cascade]:
     eye_count = 1 + recipe.joint_eyes
-    upright = (examples.shapes - examples.origins[:, None]) / examples.axes[:, None]
 
     def draw_starts(which: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return _jittered(examples.origins[which], examples.axes[which], recipe.eye.start_spread, rng)
@@ -121,7 +124,7 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
     points, scores = recipe.point_names("eye"), recipe.eye_scores
     taught = [name for name in EYE_SCORE_WEIGHTS if any(score.endswith(name) for score in scores)]
     task = Task("eye", kernels, examples, points, scores, draw_starts, step_weights, score_lesson)
-    return task, _empty_cascade(np.nanmean(upright, axis=0), points, scores, realigns=False)
+    return task, _empty_cascade(_mean_shape(examples), points, scores, realigns=False)
 
 
 def gaze_task(kernels: Kernels, examples: Examples, recipe: Recipe, eye: Cascade) -> tuple[Task, Cascade]:
@@ -149,7 +152,6 @@ def head_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Tas
     """The mean face is laid on the eye line and stays there. Where the real one differs from it tells the pose."""
     assert recipe.head
     spread, points = recipe.head.start_spread, recipe.point_names("head")
-    mean = np.nanmean((examples.shapes - examples.origins[:, None]) / examples.axes[:, None], axis=0)
 
     def draw_starts(which: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return _jittered(examples.origins[which], examples.axes[which], spread, rng)
@@ -159,4 +161,4 @@ def head_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Tas
         return targets, np.minimum(_rarity(targets, USUAL_TURN), RARE_TURN_WEIGHT) * (YAW_WEIGHT, 1)
 
     task = Task("head", kernels, examples, points, HEAD_SCORES, draw_starts, lambda *_: np.empty(0), score_lesson)
-    return task, _empty_cascade(mean, points, HEAD_SCORES, realigns=False)
+    return task, _empty_cascade(_mean_shape(examples), points, HEAD_SCORES, realigns=False)

@@ -3,17 +3,15 @@
 import threading
 import time
 from collections import deque
-from operator import attrgetter
 from typing import Any
 
 from pupiledge.loop import View
-from pupiledge.records.fields import PARTS, fields_of
+from pupiledge.records.fields import PARTS, fields_of, parts_of
 from pupiledge.records.sample import Eye
 
 LONGEST_SIDE = 800  # a larger picture is thinned
 WATCHED_S = 2.0  # how long after a request the trace is still kept
 TRACE_LENGTH = 64
-_PARTS_OF = attrgetter(*PARTS)
 _FIELDS = {
     part: [{"name": field.name, "unit": field.unit, "decimals": field.decimals} for field in fields_of(part)]
     for part in PARTS
@@ -47,7 +45,7 @@ class Feed:
                 "size": view.shown.shape[::-1],
                 "sent_size": picture.shape[::-1],
                 "step": step,
-                **{name: part and part._asdict() for name, part in zip(PARTS, _PARTS_OF(sample), strict=True)},
+                **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(sample), strict=True)},
                 "fields": _FIELDS,
                 "corners": sample.corners,
                 "fps": view.status.fps,
