@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pupiledge.records.record import Record
+from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
 from pupiledge.sources.exposure import READING_FRAMES, READING_S, face_brightness
@@ -71,7 +71,7 @@ class FrameLoop:
         self.orientation = orientation or Orientation()
         self.notifier = notifier
         self.status_note = ""
-        self.records = 0
+        self.records, self._counts = 0, Counts()
         self.status = Status("starting", 0.0, 0)
         self._state = "starting"
         self._last_t = -math.inf
@@ -106,8 +106,11 @@ class FrameLoop:
         if clock:
             self._last_t = -math.inf
 
-    def _send(self, t: float, sample: Sample) -> Record:
-        record = Record(self.records, t, sample, time=_time_of_day(t) if self.source.live else None)
+    def _send(self, t: float, sample: Sample, seen: Sample | None = None) -> Record:
+        if sample.events:
+            self._counts = self._counts.after(sample.events)
+        time_of_day = _time_of_day(t) if self.source.live else None
+        record = Record(self.records, t, sample, None, time_of_day, True, self._counts, seen)
         self.outputs.send(record)
         self.records += 1
         self._last_t, self._last_sent = t, time.monotonic()
@@ -118,7 +121,7 @@ class FrameLoop:
         upright = self.orientation.upright(frame.grey)
         seen = self.tracker.update(upright, t)
         shown, sample = self.orientation.reported(upright, seen)
-        record = self._send(t, sample)
+        record = self._send(t, sample, seen)
         if frame.meter is not None and self.records >= self._next_reading:
             self._next_reading = self.records + max(READING_FRAMES, math.ceil(READING_S * self.source.fps))
             frame.meter(face_brightness(upright, seen))

@@ -6,8 +6,10 @@ from numbers import Real
 
 import numpy as np
 
-from pupiledge.behaviour.blinks import BlinkWatcher
 from pupiledge.behaviour.calibration import Calibration
+from pupiledge.behaviour.fixations import FixationWatcher
+from pupiledge.behaviour.lids import LidWatcher
+from pupiledge.behaviour.times import EventTimes
 from pupiledge.engine import make_engine
 from pupiledge.engine.base import Engine
 from pupiledge.errors import UsageError
@@ -37,6 +39,7 @@ class Tracker:
     faces        how many people to report, from 1 to 8: the user, and the rest in `sample.others`
     calibration  a Calibration, or the path of a saved one, that gives the user's `sample.screen`
     fov          the degrees that the camera sees along the picture's longer side
+    times        how long the eyes must do something for it to be an event
     """
 
     def __init__(
@@ -48,11 +51,15 @@ class Tracker:
         faces: int = 1,
         calibration: Calibration | str | os.PathLike[str] | None = None,
         fov: float = USUAL_FOV,
+        times: EventTimes | None = None,
     ) -> None:
         if eyes not in EYE_METHODS:
             raise UsageError(f"eyes must be one of {', '.join(EYE_METHODS)}, not {eyes!r}")
         if faces not in range(1, MOST_FACES + 1):
             raise UsageError(f"faces must be a whole number from 1 to {MOST_FACES}, not {faces!r}")
+        if not isinstance(times, EventTimes | None):
+            raise UsageError(f"times must be an EventTimes, not {times!r}")
+        self.times = times or EventTimes()
         self.bundle, path = (model, None) if isinstance(model, Model) else (load(model), bundle_path(model))
         self.engine = make_engine(self.bundle, path, backend)
         self.backend, self.kernel = self.engine.backend, self.engine.kernel
@@ -112,13 +119,17 @@ class Tracker:
 
     def _moving(self, frame: np.ndarray, person: Person, t: float) -> Sample:
         assert person.id
-        history, blinks = person.memory = person.memory or (History(self.engine, self._smoothing), BlinkWatcher())
+        if person.memory is None:
+            person.memory = History(self.engine, self._smoothing), LidWatcher(self.times), FixationWatcher(self.times)
+        history, lids, fixations = person.memory
         if person.look is None:
             history.sample = self._reader.moving(frame, person.eyes, person.line, person.id, history, t)
             person.look = history.look
         sample = history.sample
         assert sample.right and sample.left
-        events = blinks.events(sample.right, sample.left, t)
+        events = lids.events(sample.right, sample.left, t)
+        if sample.gaze:
+            events += fixations.events(sample.gaze, t)
         return sample._replace(events=events) if events else sample
 
     def _on_screen(self, sample: Sample) -> Sample:

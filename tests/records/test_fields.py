@@ -6,7 +6,8 @@ import pytest
 from pupiledge.records.fields import FIELDS, PARTS, fields_of
 from pupiledge.records.formats import Encoder
 from pupiledge.records.mirroring import mirrored
-from pupiledge.records.sample import NO_FACE, Gaze, Head, Sample, Screen
+from pupiledge.records.record import Counts
+from pupiledge.records.sample import NO_FACE, Event, Gaze, Head, Sample, Screen
 from support import CHECKOUT, wire
 
 
@@ -53,6 +54,14 @@ def test_further_faces_are_records_of_their_own_with_no_gap_in_seq(format, read)
     assert [record["id"] for record in got] == [1, 2, 3, 1, 1, 2]
     assert [record["user"] for record in got] == [True, False, False, True, True, False]
     assert [round(30 * record["t"]) for record in got] == [0, 0, 0, 1, 2, 2]
+
+
+def test_each_further_face_has_counts_of_its_own():
+    encoder, record = Encoder("json"), crowded(0, 2)._replace(counts=Counts(blink=7))
+    second, third = record.sample.others
+    blinking = record.sample._replace(others=(second, third._replace(events=(Event("blink", 0, 0.1),))))
+    encoder(record._replace(sample=blinking))
+    assert [wire.read_json(data)[0]["counts"]["blink"] for data in encoder(record)] == [7, 0, 1]
 
 
 @pytest.mark.parametrize("format", ["lines", "binary"])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pupiledge.records import binary, csv_rows, json_lines, lines, osc
+from pupiledge.records.record import Counts
 from pupiledge.records.sample import Event, Eye, Gaze, Head
 from support import wire
 
@@ -43,7 +44,7 @@ def test_an_independent_receiver_reads_what_was_sent(module):
 
 
 @pytest.mark.parametrize("module", [json_lines, csv_rows, osc], ids=lambda module: module.__name__)
-def test_the_formats_that_grow_carry_gaze_head_and_lids(module):
+def test_the_formats_that_grow_carry_gaze_head_lids_and_events(module):
     rng = random.Random(3)
     for _ in range(300):
         sent = wire.random_record(rng)
@@ -51,8 +52,8 @@ def test_the_formats_that_grow_carry_gaze_head_and_lids(module):
         for name in ("left", "right", "gaze", "head", "screen"):
             part = getattr(sent.sample, name)
             assert got[name] == (part and pytest.approx(part._asdict(), abs=0.0051))
-        if module is not osc:
-            assert got["events"] == [pytest.approx(event._asdict(), abs=1e-6) for event in sent.sample.events]
+        assert got["counts"] == (sent.counts and sent.counts._asdict())
+        assert got["events"] == [pytest.approx(event._asdict(), abs=1e-6) for event in sent.sample.events]
 
 
 @pytest.mark.parametrize("module", [json_lines, binary, osc], ids=lambda module: module.__name__)
@@ -107,7 +108,7 @@ def test_the_documented_examples_are_what_is_sent():
     sent = wire.record(42, left, Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False, "shut", 0.035))
     more = {"gaze": Gaze(8.5, -2.25, True), "head": Head(3.1, 1.5, 1.76, 330.5, 201, 1.18, 4.13, 0.41)}
     more["events"] = (Event("blink", 1.183333, 0.2),)
-    sent = sent._replace(sample=sent.sample._replace(id=1, **more), time=1798761600.25)
+    sent = sent._replace(sample=sent.sample._replace(id=1, **more), time=1798761600.25, counts=Counts(1, fixation=3))
     texts = [csv_rows.header(stills=False), *(module.encode(sent) for module in (json_lines, csv_rows, lines))]
     for example in (binary.encode(sent).hex(" "), *(text.decode().strip() for text in texts)):
         assert example in page

@@ -11,8 +11,8 @@ import struct
 import time
 import tty
 
-from pupiledge.records.record import Record
-from pupiledge.records.sample import NO_FACE, STATES, Event, Eye, Gaze, Head, Sample, Screen
+from pupiledge.records.record import Counts, Record
+from pupiledge.records.sample import EVENT_KINDS, NO_FACE, STATES, Event, Eye, Gaze, Head, Sample, Screen
 
 LEFT = Eye(372.25, 201.5, 0.0625, -0.04, 0.9, 0.8, True, "open", 0.315)
 RIGHT = Eye(290.75, 199.0, -0.125, 0.02, 0.7, 0.6, True, "open", 0.245)
@@ -23,6 +23,7 @@ OTHER_PARTS = {
     "gaze": ("yaw", "pitch", "valid"),
     "head": ("yaw", "pitch", "roll", "x", "y", "bearing", "elevation", "distance"),
     "screen": ("x", "y"),
+    "counts": ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell"),
 }
 
 
@@ -43,11 +44,11 @@ def random_record(rng):
     if rng.random() < 0.8:
         sample = sample._replace(gaze=Gaze(*within(90, 2), rng.random() < 0.8), head=Head(*within(90, 7), rng.random()))
         sample = sample._replace(screen=rng.choice([None, Screen(*within(2, 2))]))
-    events = tuple(Event("blink", rng.uniform(0, 1e4), rng.random()) for _ in range(rng.choice([0, 0, 1, 2])))
+    t, kinds = rng.randrange(10**14) / 1e6, rng.sample(EVENT_KINDS, rng.choice([0, 0, 1, 2]))
+    events = tuple(Event(kind, t - rng.randrange(640) / 64, rng.random()) for kind in kinds)
     sample = sample._replace(events=events) if rng.random() < 0.85 else NO_FACE
-    return Record(
-        rng.choice([rng.randrange(300), rng.randrange(2**31)]), rng.uniform(0, 1e8), sample, user=rng.random() < 0.7
-    )
+    seq, counts = rng.choice([rng.randrange(300), rng.randrange(2**31)]), Counts(*rng.sample(range(99_999), 6))
+    return Record(seq, t, sample, user=rng.random() < 0.7, counts=rng.choice([counts, counts, None]))
 
 
 def wait_for(condition, what="a condition"):
@@ -178,12 +179,16 @@ def read_osc(datagram):
     for part in filter(None, (*eyes.values(), parts["gaze"])):
         part["valid"] = bool(part["valid"])
     person, user = messages.pop("/pupiledge/person")
-    assert not messages
+    t = seconds + microseconds / 1e6
+    parts["events"] = [
+        {"kind": address.removeprefix("/pupiledge/event/"), "start": t - age, "duration": duration}
+        for address, (duration, age) in messages.items()
+    ]
     if not face:
         assert not any(value for eye in eyes.values() for value in eye.values())
         eyes = dict.fromkeys(eyes)
     who = {"id": person or None, "user": bool(user)}
-    return [{"seq": seq, "t": seconds + microseconds / 1e6, "face": bool(face), **eyes, **parts} | who]
+    return [{"seq": seq, "t": t, "face": bool(face), **eyes, **parts} | who]
 
 
 def is_valid(eye):

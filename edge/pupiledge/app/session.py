@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, cast
 
 from pupiledge import Tracker
 from pupiledge.app.settings import Address, Settings
+from pupiledge.behaviour.times import TIME_LIMITS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.loop import POLL_S, FrameLoop, View
 from pupiledge.sinks import Outputs
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
 _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
-_NEED_NEW_TRACKER = ("model", "calibration", "backend", "eyes", "smoothing", "faces")
+_NEED_NEW_TRACKER = ("model", "calibration", "backend", "eyes", "smoothing", "faces", *TIME_LIMITS)
 
 
 def _load_tracker(settings: Settings) -> Tracker:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pupiledge.behaviour.times import TIME_LIMITS, EventTimes
 from pupiledge.engine import BACKENDS
 from pupiledge.errors import UsageError
 from pupiledge.sinks import FORMS as OUT_FORMS
@@ -44,6 +45,10 @@ class Settings(NamedTuple):
     faces: int = 1
     calibration: Path | None = None
     fov: float | None = None  # None: the camera's own if it knows it, else the usual one
+    long_blink: float = EventTimes.long_blink
+    wink: float = EventTimes.wink
+    fixation: float = EventTimes.fixation
+    dwell: float = EventTimes.dwell
     overwrite: bool = False
     annotate: Path | None = None
     save_frames: Path | None = None
@@ -60,8 +65,8 @@ class Settings(NamedTuple):
         return Orientation(self.rotate, self.mirrored_source, self.mirror)
 
     def tracker(self) -> Tracker:
-        fov = self.fov or USUAL_FOV
-        return Tracker(self.model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov)
+        fov, times = self.fov or USUAL_FOV, EventTimes(**{name: getattr(self, name) for name in TIME_LIMITS})
+        return Tracker(self.model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov, times)
 
     @property
     def served_at(self) -> Address | None:
@@ -147,6 +152,11 @@ class Option(NamedTuple):
     help: str
 
 
+def _event_time(name: str, what: str) -> Option:
+    help = f"how long {what} (default: {getattr(EventTimes, name):g})"
+    return Option(lambda value: _number(value, *TIME_LIMITS[name], "seconds"), "SECONDS", help)
+
+
 OPTIONS = {
     "source": Option(
         lambda value: parse_source(_text(value)), "SOURCE", f"{FORMS} (default: a Pi camera, else a USB camera)"
@@ -176,6 +186,10 @@ OPTIONS = {
         "DEGREES",
         f"how wide the camera sees, along the picture's longer side (default: a Pi camera's own, else {USUAL_FOV:g})",
     ),
+    "long_blink": _event_time("long_blink", "both eyes are shut in a long blink"),
+    "wink": _event_time("wink", "one eye is shut in a wink, at least"),
+    "fixation": _event_time("fixation", "the gaze rests in a fixation, at least"),
+    "dwell": _event_time("dwell", "the gaze stays on one area in a dwell"),
     "overwrite": Option(_switch, "", "replace files that exist"),
     "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),
     "save_frames": Option(_path, "DIR", "keep clean, varied frames there, for labelling"),

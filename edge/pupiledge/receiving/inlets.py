@@ -26,6 +26,7 @@ class Inlet(Protocol):
 
 class UdpInlet:
     def __init__(self, place: UdpDestination) -> None:
+        self._fields = place.fields
         try:
             family, sockaddr = look_up(place.target, place.port)
             self._socket = socket.socket(family, socket.SOCK_DGRAM)
@@ -52,7 +53,7 @@ class UdpInlet:
 
     def read(self) -> tuple[object, list[Received | None]]:
         data, sender = self._socket.recvfrom(_LARGEST_DATAGRAM)
-        return sender, [decode_datagram(data)]
+        return sender, [decode_datagram(data, self._fields)]
 
     def close(self) -> None:
         self._socket.close()
@@ -63,7 +64,7 @@ class SerialInlet:
         self._device = place.target
         warn_of_debug_socket(place.target)
         self._port = open_port(place.target, place.baud, exclusive=False)  # TX may be looped back to RX
-        self._decoder = StreamDecoder()
+        self._decoder = StreamDecoder(place.fields)
 
     def fileno(self) -> int:
         return self._port.fileno()

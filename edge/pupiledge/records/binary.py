@@ -15,7 +15,8 @@ _HEAD = struct.Struct("<BBIq")  # version, flags, seq, t in microseconds
 _EYE_FIELDS = [field for field in fields_of("left") if field.binary]
 _EYE = struct.Struct("<" + "".join(field.binary for field in _EYE_FIELDS))
 _BODY_SIZE = _HEAD.size + 2 * _EYE.size
-SIZE = _BODY_SIZE + 4  # with the CRC, the COBS byte and the delimiter
+FRAMING = 4  # bytes: the CRC, the COBS byte and the delimiter
+SIZE = _BODY_SIZE + FRAMING
 
 
 def _scale(field: Field) -> Scale:
@@ -47,6 +48,19 @@ def _crc(body: bytes) -> bytes:
     return crc_hqx(body, 0xFFFF).to_bytes(2, "little")
 
 
+def framed(body: bytes) -> bytes:
+    return _stuff(body + _crc(body)) + b"\0"
+
+
+def unframed(frame: bytes) -> bytes:
+    if frame.find(0) != len(frame) - 1:
+        raise ValueError("not a binary record")
+    payload = _unstuff(frame[:-1])
+    if payload[-2:] != _crc(payload[:-2]):
+        raise ValueError("wrong CRC")
+    return payload[:-2]
+
+
 def _eye_bytes(eye: Eye | None) -> bytes:
     return _EYE.pack(*_counts(eye)) if eye else bytes(_EYE.size)
 
@@ -59,8 +73,7 @@ def encode(record: Record) -> bytes:
         | (_RIGHT_VALID if right and right.valid else 0)
     )
     head = _HEAD.pack(VERSION, flags, record.seq % COUNTER_WRAP, round(record.t * 1e6))
-    body = head + _eye_bytes(left) + _eye_bytes(right)
-    return _stuff(body + _crc(body)) + b"\0"
+    return framed(head + _eye_bytes(left) + _eye_bytes(right))
 
 
 def _eye_from(body: bytes, offset: int, valid: int) -> Eye:
@@ -70,12 +83,9 @@ def _eye_from(body: bytes, offset: int, valid: int) -> Eye:
 
 
 def decode(frame: bytes) -> Record:
-    if len(frame) != SIZE or frame.find(0) != SIZE - 1:
+    if len(frame) != SIZE:
         raise ValueError("not a binary record")
-    payload = _unstuff(frame[:-1])
-    body = payload[:_BODY_SIZE]
-    if payload[_BODY_SIZE:] != _crc(body):
-        raise ValueError("wrong CRC")
+    body = unframed(frame)
     version, flags, seq, microseconds = _HEAD.unpack_from(body)
     if version != VERSION:
         raise ValueError(f"binary record of version {version}")

@@ -6,12 +6,19 @@ from math import inf
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from pupiledge.records.record import Record
-from pupiledge.records.sample import STATES, Event, Eye, Gaze, Head, Sample, Screen
+from pupiledge.records.record import Counts, Record
+from pupiledge.records.sample import EVENT_KINDS, STATES, Event, Eye, Gaze, Head, Sample, Screen
 
-# The members of a sample that have fields of their own. Each may be None.
-PARTS: dict[str, Any] = {"left": Eye, "right": Eye, "gaze": Gaze, "head": Head, "screen": Screen}
-parts_of = attrgetter(*PARTS)
+# The members of a record or of its sample that have fields of their own. Each may be None.
+PARTS: dict[str, Any] = {"left": Eye, "right": Eye, "gaze": Gaze, "head": Head, "screen": Screen, "counts": Counts}
+
+
+def path_to(member: str) -> str:
+    """From a Record, for `operator.attrgetter`."""
+    return member if member in Record._fields else f"sample.{member}"
+
+
+parts_of = attrgetter(*map(path_to, PARTS))
 
 
 class Scale(NamedTuple):
@@ -43,10 +50,7 @@ class Field(NamedTuple):
 
     @property
     def path(self) -> str:
-        """From a Record to the value, for `operator.attrgetter`."""
-        if self.part:
-            return f"sample.{self.part}.{self.name}"
-        return self.name if self.name in Record._fields else f"sample.{self.name}"
+        return f"{path_to(self.part)}.{self.name}" if self.part else path_to(self.name)
 
 
 def _of(part: str, *fields: Field) -> list[Field]:
@@ -63,7 +67,7 @@ def _angle(name: str, limit: int = 90, mirror: Literal["keep", "negate"] = "keep
 
 _LINE_PIXELS, _LINE_WIDTHS = Scale(10, -9999, 99999), Scale(1000, -999, 999)
 
-# In the order of the CSV columns, so a new field goes last. Lines and binary records are fixed: receivers are flashed.
+# In the order of the CSV columns, so a new field goes last. Default lines and binary records never change.
 FIELDS = (
     Field("seq", int, lowest=0, osc="frame"),
     Field("t", float, "seconds", decimals=6, osc="frame"),
@@ -98,6 +102,7 @@ FIELDS = (
     ),
     *_of("screen", Field("x", float, "screen widths", decimals=4), Field("y", float, "screen heights", decimals=4)),
     Field("events", tuple),
+    *_of("counts", *(Field(kind, int, lowest=0) for kind in EVENT_KINDS)),
 )
 
 

@@ -16,7 +16,7 @@ _SCALES = {field.name: field.line for field in fields_of("left") if field.line}
 _counts = counter(_SCALES)
 _CELLS, _EMPTY_CELLS = b",%d" * len(_SCALES), b"," * len(_SCALES)
 _EYE = rb"((?:,-?\d{1,5}){%d}|%b)" % (len(_SCALES), _EMPTY_CELLS)
-_LINE = re.compile(rb"\$((\d{5})" + _EYE + _EYE + rb")\*([0-9A-F]{2})\r\n")
+_BODY = re.compile(rb"(\d{5})" + _EYE + _EYE)
 
 
 class Line(NamedTuple):
@@ -27,6 +27,16 @@ class Line(NamedTuple):
     right: dict[str, float] | None
 
 
+def framed(body: bytes) -> bytes:
+    return b"$%b*%02X\r\n" % (body, reduce(xor, body, 0))
+
+
+def unframed(line: bytes) -> bytes:
+    if framed(body := line[1:-5]) != line:
+        raise ValueError("not a $...*HH line, or its checksum is wrong")
+    return body
+
+
 def _eye_cells(eye: Eye | None) -> bytes:
     return _CELLS % tuple(_counts(eye)) if eye and eye.valid else _EMPTY_CELLS
 
@@ -34,8 +44,7 @@ def _eye_cells(eye: Eye | None) -> bytes:
 def encode(record: Record) -> bytes:
     # The counter has a fixed width: otherwise one bad byte could turn "$1123" into "$1$23", which has the same XOR.
     sample = record.sample
-    body = b"%05d%b%b" % (record.seq % COUNTER_WRAP, _eye_cells(sample.left), _eye_cells(sample.right))
-    return b"$%b*%02X\r\n" % (body, reduce(xor, body))
+    return framed(b"%05d%b%b" % (record.seq % COUNTER_WRAP, _eye_cells(sample.left), _eye_cells(sample.right)))
 
 
 def _eye_from(cells: bytes) -> dict[str, float] | None:
@@ -46,10 +55,7 @@ def _eye_from(cells: bytes) -> dict[str, float] | None:
 
 
 def decode(line: bytes) -> Line:
-    match = _LINE.fullmatch(line)
-    if match is None:
-        raise ValueError("not a $...*HH line")
-    body, seq, left, right, checksum = match.groups()
-    if reduce(xor, body) != int(checksum, 16):
-        raise ValueError("wrong checksum")
+    if not (match := _BODY.fullmatch(unframed(line))):
+        raise ValueError("not a line of both eyes")
+    seq, left, right = match.groups()
     return Line(int(seq), _eye_from(left), _eye_from(right))

@@ -13,7 +13,7 @@ def mirrored(sample: Sample, width: int) -> Sample:
     changes: dict[str, Any] = {
         name: part._replace(**{field.name: axes[field.mirror] - getattr(part, field.name) for field in fields})
         for name, fields in _CHANGED.items()
-        if (part := getattr(sample, name))
+        if fields and (part := getattr(sample, name))
     }
     corners = tuple((width - 1 - x, y) for x, y in sample.corners)
     return sample._replace(corners=corners, others=tuple(mirrored(other, width) for other in sample.others), **changes)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
-from pupiledge.records.fields import FIELDS, Field, record_from
+from pupiledge.records.fields import FIELDS, Field, path_to, record_from
 from pupiledge.records.record import Record
+from pupiledge.records.sample import EVENT_KINDS, Event
 
 COUNTER_WRAP = 1 << 31
 _BUNDLE = b"#bundle\0" + (1).to_bytes(8, "big")  # time tag 1 means "at once"
@@ -14,6 +15,12 @@ _BUNDLE = b"#bundle\0" + (1).to_bytes(8, "big")  # time tag 1 means "at once"
 
 def _padded(text: str) -> bytes:
     return text.encode() + bytes(4 - len(text) % 4)
+
+
+def _preamble(name: str, tags: str) -> bytes:
+    """All of a message within a bundle but its arguments."""
+    names = _padded(f"/pupiledge/{name}") + _padded("," + tags)
+    return (len(names) + 4 * len(tags)).to_bytes(4, "big") + names
 
 
 def _decoded(field: Field, value: Any) -> Any:
@@ -28,8 +35,8 @@ class _Message:
     def __init__(self, name: str, fields: list[Field]) -> None:
         self._fields, self.part = fields, fields[0].part
         self._layout = struct.Struct(">" + self._tags())
-        names = _padded(f"/pupiledge/{name}") + _padded("," + self._tags())
-        self.preamble = (len(names) + self._layout.size).to_bytes(4, "big") + names
+        self.preamble = _preamble(name, self._tags())
+        self._part_of = attrgetter(path_to(self.part or "seq"))
         self.size = len(self.preamble) + self._layout.size
         self._absent = self.preamble + bytes(self._layout.size)
         self._values_of = attrgetter(*(field.path for field in fields))
@@ -40,7 +47,7 @@ class _Message:
         return "".join("f" if field.kind is float else "i" for field in self._fields)
 
     def encode(self, record: Record) -> bytes:
-        if self.part and getattr(record.sample, self.part) is None:
+        if self._part_of(record) is None:
             return self._absent
         values: Iterable[Any] = self._values_of(record)
         if self._optional:
@@ -79,10 +86,24 @@ def _messages() -> list[_Message]:
 
 _MESSAGES = _messages()
 _SHORTEST = len(_BUNDLE) + sum(message.size for message in _MESSAGES[:3])  # the frame and both eyes
+_EVENT = struct.Struct(">ff")  # its duration, and how long before the frame it started
+_EVENT_PREAMBLES = {kind: _preamble(f"event/{kind}", "ff") for kind in EVENT_KINDS}
 
 
 def encode(record: Record) -> bytes:
-    return _BUNDLE + b"".join([message.encode(record) for message in _MESSAGES])
+    messages = [message.encode(record) for message in _MESSAGES]
+    for kind, start, duration in record.sample.events:
+        messages.append(_EVENT_PREAMBLES[kind] + _EVENT.pack(duration, record.t - start))
+    return _BUNDLE + b"".join(messages)
+
+
+def _first_event(data: bytes, t: float) -> tuple[Event, bytes]:
+    """And what follows it."""
+    for kind, preamble in _EVENT_PREAMBLES.items():
+        if data.startswith(preamble) and len(data) >= (end := len(preamble) + _EVENT.size):
+            duration, age = _EVENT.unpack_from(data, len(preamble))
+            return Event(kind, t - age, duration), data[end:]
+    raise ValueError("not an OSC record")
 
 
 def decode(datagram: bytes) -> Record:
@@ -95,6 +116,9 @@ def decode(datagram: bytes) -> Record:
         if found := message.decode(rest[len(message.preamble) : message.size]):
             (values.setdefault(message.part, {}) if message.part else values).update(found)
         rest = rest[message.size :]
-    if rest or not datagram.startswith(_BUNDLE) or len(datagram) < _SHORTEST:
+    if "t" not in values or not datagram.startswith(_BUNDLE) or len(datagram) - len(rest) < _SHORTEST:
         raise ValueError("not an OSC record")
+    while rest:
+        event, rest = _first_event(rest, values["t"])
+        values.setdefault("events", []).append(event._asdict())
     return record_from(values)

@@ -1,8 +1,24 @@
 """What goes out for one face of one frame or still picture."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Event, Sample
+
+
+class Counts(NamedTuple):
+    """How many events of each kind there have been, so that a receiver learns of one whose record was lost."""
+
+    blink: int = 0
+    long_blink: int = 0
+    wink_left: int = 0
+    wink_right: int = 0
+    fixation: int = 0
+    dwell: int = 0
+
+    def after(self, events: Iterable[Event]) -> "Counts":
+        kinds = [event.kind for event in events]
+        return Counts._make(count + kinds.count(kind) for kind, count in zip(self._fields, self, strict=True))
 
 
 class Record(NamedTuple):
@@ -12,3 +28,10 @@ class Record(NamedTuple):
     file: str | None = None  # stills only
     time: float | None = None  # Unix time, from a live source only
     user: bool = True  # False for one of `sample.others`
+    counts: Counts | None = None  # streams only; the user's go on whoever the user is, and while there is none
+    seen: Sample | None = None  # the sample before it was mirrored; no format carries it
+
+    @property
+    def unmirrored(self) -> Sample:
+        """For an output that `--mirror` must not affect."""
+        return self.seen or self.sample

@@ -9,6 +9,8 @@ from typing import NamedTuple
 Point = tuple[float, float]
 
 OPEN, SHUT, HIDDEN = STATES = ("open", "shut", "hidden")
+EVENT_KINDS = ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell")
+BLINK, LONG_BLINK, WINK_LEFT, WINK_RIGHT, FIXATION, DWELL = EVENT_KINDS
 
 
 class Eye(NamedTuple):
@@ -48,7 +50,7 @@ class Screen(NamedTuple):
 
 
 class Event(NamedTuple):
-    kind: str
+    kind: str  # one of EVENT_KINDS
     start: float  # in the seconds of `t`
     duration: float
 
@@ -72,7 +74,7 @@ class Sample(NamedTuple):
     id: int | None = None  # counts people from 1, and stays while the same person is followed
     gaze: Gaze | None = None
     head: Head | None = None
-    events: tuple[Event, ...] = ()  # those that ended on this frame
+    events: tuple[Event, ...] = ()  # those that ended or were recognised on this frame
     appearance: Appearance | None = None  # only with two valid eyes and a gaze; no format carries it
     screen: Screen | None = None  # only with a calibration
     others: tuple["Sample", ...] = ()  # the further faces, if the tracker was asked for more than one

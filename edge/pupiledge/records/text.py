@@ -42,7 +42,7 @@ def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> 
         return template, attrgetter(*(slot.field.path for slot in slots)), spellings
 
     def write(record: Record) -> bytes:
-        template, values_of, spellings = prepared(*map(bool, parts_of(record.sample)))
+        template, values_of, spellings = prepared(*map(bool, parts_of(record)))
         values = list(values_of(record))
         for index, spell in spellings:
             values[index] = spell(values[index])

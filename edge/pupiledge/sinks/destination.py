@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
+from pupiledge.records.fields import Field
 from pupiledge.records.formats import Encoder
 from pupiledge.records.record import Record
 from pupiledge.sinks.base import Run, Sink
@@ -15,8 +16,9 @@ from pupiledge.system.finding import Finding
 class Destination(ABC):
     """A subclass adds its options as fields. A reload leaves an output open if its destination is still equal."""
 
-    format: str  # destinations of one format share one encoder
+    format: str
     target: str  # a path, a host, a device or a name
+    fields: tuple[Field, ...] = field(default=(), kw_only=True)  # in place of the format's own
 
     kind: ClassVar[str]
     turn: ClassVar[int] = 0  # the lowest is sent each record first
@@ -44,9 +46,14 @@ class Destination(ABC):
         """What two destinations of one run must not share."""
         return self
 
+    @property
+    def encoding(self) -> Hashable:
+        """Destinations for which this is equal share one encoder."""
+        return self.format, self.fields
+
     def encoder(self) -> Callable[[Record], Sequence[Any]]:
         """What turns a record into the messages that the sink is sent."""
-        return Encoder(self.format)
+        return Encoder(self.format, self.fields)
 
     def shortfall(self, fps: float) -> str | None:
         """What to tell the user if it cannot carry `fps` records a second."""

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self
 
 from pupiledge.records.record import Record
@@ -41,7 +41,8 @@ class Outputs:
         self._more_results = more_results
         self._fps = fps
         self._sinks: dict[Destination, Sink] = {}
-        self._encoders: dict[str, Callable[[Record], Sequence[Any]]] = {}
+        self._encoders: dict[Hashable, Callable[[Record], Sequence[Any]]] = {}
+        self._routes: list[tuple[Callable[[Record], Sequence[Any]], Destination, Sink]] = []
         self._failed_earlier = False
         self._run = Run(live, overwrite, stills, patient=live and supervised(), clock=clock)
         self.reconfigure(destinations)
@@ -70,8 +71,8 @@ class Outputs:
         opened: dict[Destination, Sink] = {}
         try:
             for destination in wanted:
-                if destination.format not in self._encoders:
-                    self._encoders[destination.format] = destination.encoder()
+                if destination.encoding not in self._encoders:
+                    self._encoders[destination.encoding] = destination.encoder()
                 if destination not in self._sinks and not destination.opens_last:
                     opened[destination] = destination.open(self._run)
         except BaseException:
@@ -81,6 +82,11 @@ class Outputs:
         self._close([sink for destination, sink in available.items() if destination not in wanted])  # frees its port
         self._warn_of_shortfalls(wanted, fps)
         self._sinks = {each: available.get(each) or each.open(self._run) for each in wanted}
+        self._route()
+
+    def _route(self) -> None:
+        """Once, since hashing a destination costs as much as sending it a record."""
+        self._routes = [(self._encoders[each.encoding], each, sink) for each, sink in self._sinks.items()]
 
     def _warn_of_shortfalls(self, wanted: Sequence[Destination], fps: float | None) -> None:
         old_fps, self._fps = self._fps, fps or self._fps
@@ -91,21 +97,22 @@ class Outputs:
 
     def send(self, record: Record) -> None:
         """Raises BrokenPipeError when the only output is a pipe whose reader has left."""
-        encoded: dict[str, Sequence[Any]] = {}
-        for destination, sink in tuple(self._sinks.items()):
-            if destination.format not in encoded:
-                encoded[destination.format] = self._encoders[destination.format](record)
+        encoded: dict[object, Sequence[Any]] = {}
+        for encode, destination, sink in self._routes:
+            if encode not in encoded:
+                encoded[encode] = encode(record)
             try:
-                for message in encoded[destination.format]:
+                for message in encoded[encode]:
                     sink.send(message)
             except BrokenPipeError:
                 if len(self._sinks) == 1 and not self._more_results:
                     raise
                 log.warning("%s: the reader has left; the other outputs go on", destination)
                 self._close([self._sinks.pop(destination)])
+                self._route()
 
     def close(self) -> None:
-        sinks, self._sinks = self._sinks, {}
+        sinks, self._sinks, self._routes = self._sinks, {}, []
         self._close(reversed(sinks.values()))
 
     def __enter__(self) -> Self:

@@ -3,6 +3,8 @@
 import re
 
 from pupiledge.errors import UsageError
+from pupiledge.records.chosen import choose_fields
+from pupiledge.records.fields import Field
 
 
 def read_options(query: str, *allowed: str) -> dict[str, str]:
@@ -26,6 +28,10 @@ def read_format(options: dict[str, str], *choices: str) -> str:
     if chosen not in choices:
         raise UsageError(f"format must be {' or '.join(choices)}, not {chosen!r}")
     return chosen
+
+
+def read_fields(options: dict[str, str]) -> tuple[Field, ...]:
+    return choose_fields(options["fields"]) if "fields" in options else ()
 
 
 def read_integer(name: str, text: str, lowest: int, highest: int) -> int:

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.records import binary, lines
+from pupiledge.records import binary, chosen, lines
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.query import read_format, read_integer, read_options
+from pupiledge.sinks.query import read_fields, read_format, read_integer, read_options
 from pupiledge.sinks.serial_checks import port_problems
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
@@ -43,9 +43,10 @@ class SerialDestination(Destination):
     def parse(cls, address: str, query: str) -> Self:
         if not address.strip("/"):
             raise UsageError("name the device, as in serial:/dev/serial0")
-        options = read_options(query, "baud", "format")
+        options = read_options(query, "baud", "format", "fields")
         baud = read_integer("baud", options.get("baud", str(DEFAULT_BAUD)), 300, 12_000_000)
-        return cls(read_format(options, "lines", "binary"), re.sub("^/+", "/", address), baud)
+        device = re.sub("^/+", "/", address)
+        return cls(read_format(options, "lines", "binary"), device, baud, fields=read_fields(options))
 
     def __str__(self) -> str:
         return f"serial:{self.target}"
@@ -58,8 +59,14 @@ class SerialDestination(Destination):
         warn_of_debug_socket(self.target)
         return SerialSink(self, run)
 
+    @property
+    def _record_size(self) -> int:
+        if self.format == "binary":
+            return chosen.binary_size(len(self.fields)) if self.fields else binary.SIZE
+        return chosen.usual_line_size(self.fields) if self.fields else lines.LONGEST
+
     def shortfall(self, fps: float) -> str | None:
-        bits = BITS_PER_BYTE * (binary.SIZE if self.format == "binary" else lines.LONGEST)
+        bits = BITS_PER_BYTE * self._record_size
         if bits * fps <= self.baud:
             return None
         enough = next((baud for baud in _USUAL_BAUDS if baud >= bits * fps), round(bits * fps))
@@ -154,7 +161,7 @@ class SerialSink(Sink):
         return True
 
     def _offer_patiently(self, port: serial.Serial, data: bytes) -> bool:
-        wire_time = lines.LONGEST * BITS_PER_BYTE / self._destination.baud
+        wire_time = max(len(data), lines.LONGEST) * BITS_PER_BYTE / self._destination.baud
         deadline = self._clock.monotonic() + (0 if self._stalled else STALLED_S + wire_time)
         while not (taken := self._offer(port, data)) and self._clock.monotonic() < deadline:
             self._clock.sleep(0.002)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pupiledge.errors import UsageError
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.query import read_format, read_integer, read_options
+from pupiledge.sinks.query import read_fields, read_format, read_integer, read_options
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
 
@@ -65,10 +65,14 @@ class UdpDestination(Destination):
             raise UsageError(f"write {cls.scheme}://HOST:PORT, with an IPv6 address in square brackets")
         host = match["ipv6"] or match["host"]
         _check_host(host, bracketed=bool(match["ipv6"]))
-        options = read_options(query, *(("format",) if len(cls.formats) > 1 else ()), "ttl", "interface")
+        options = read_options(query, *(("format", "fields") if len(cls.formats) > 1 else ()), "ttl", "interface")
+        format = read_format(options, *cls.formats)
+        if "fields" in options and format != "binary":
+            raise UsageError("JSON has every field; to choose some, add format=binary")
         return cls(
-            read_format(options, *cls.formats),
+            format,
             host,
+            fields=read_fields(options),
             port=read_integer("the port", match["port"] or str(cls.default_port), 1, 65535),
             ttl=read_integer("ttl", options.get("ttl", "1"), 0, 255),
             interface=options.get("interface"),

@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "place",
         metavar="FROM",
-        help="a UDP port number, udp://HOST:PORT, osc://HOST:PORT or serial:DEVICE[?baud=N]; the format is recognised",
+        help="a UDP port number, udp://HOST:PORT, osc://HOST:PORT or serial:DEVICE[?baud=N]; the format is "
+        "recognised, and the sender's ?fields= gives chosen values their names",
     )
     parser.add_argument("--frames", type=int, metavar="N", help="stop after N records")
     parser.add_argument("--seconds", type=float, metavar="S", help="stop after S seconds; fail if no record came")
@@ -33,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _parse_place(text: str) -> UdpDestination | SerialDestination:
-    place = parse_destination(re.sub(r"^(?:(?:udp|osc)://)?:?(?=\d+$)", "udp://0.0.0.0:", text))
+    full = re.sub(r"^(?:(?:udp|osc)://)?:?(?=\d+($|\?))", "udp://0.0.0.0:", text)
+    if "fields=" in full.lower() and "format=" not in full.lower():
+        full += "&format=binary"  # any is recognised, but UDP takes fields only with this one
+    place = parse_destination(full)
     if not isinstance(place, UdpDestination | SerialDestination):
         raise UsageError(f"cannot listen to {text}: give a port number, udp://HOST:PORT or serial:DEVICE")
     return place

@@ -45,7 +45,7 @@ class Feed:
                 "size": view.shown.shape[::-1],
                 "sent_size": picture.shape[::-1],
                 "step": step,
-                **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(sample), strict=True)},
+                **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
                 "fields": _FIELDS,
                 "corners": sample.corners,
                 "fps": view.status.fps,

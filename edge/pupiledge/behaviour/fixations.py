@@ -1,0 +1,78 @@
+"""Telling fixations and dwells: the gaze stays within a circle, whose size follows this person's noise."""
+
+from math import inf
+
+from pupiledge.behaviour.times import EventTimes
+from pupiledge.records.sample import DWELL, FIXATION, Event, Gaze
+
+LEAST_RADIUS, MOST_RADIUS = 1.5, 5.0  # degrees
+RADIUS_STEPS = 2.2  # the radius, in usual steps between two frames: about four standard deviations of white noise
+NOISE_S = 1.5  # the time constant of the usual step
+DWELL_RADII = 2.0  # the eyes wander over what they dwell on
+STRAY_S = 0.06  # a gaze that is back within this time was noise
+LONGEST_BLIND_S = 0.45  # so a blink does not end a stay
+
+
+class _Stay:
+    """A stretch of time in which the gaze is near its own mean."""
+
+    __slots__ = ("count", "left_at", "mean", "since", "until")
+
+    def __init__(self, gaze: complex, t: float) -> None:
+        self.mean, self.count, self.since, self.until, self.left_at = gaze, 1, t, t, inf
+
+    def holds(self, gaze: complex, radius: float, t: float) -> bool:
+        if t - self.until > LONGEST_BLIND_S:
+            return False
+        if abs(gaze - self.mean) < radius:
+            self.count += 1
+            self.mean += (gaze - self.mean) / self.count
+            self.until, self.left_at = t, inf
+        elif self.left_at > t:
+            self.left_at = t
+        return t - self.left_at < STRAY_S
+
+    def next(self, gaze: complex, t: float) -> "_Stay":
+        """The stay that follows. It began when this one was left, if the gaze has been seen since."""
+        stay = _Stay(gaze, t)
+        if t - self.until <= LONGEST_BLIND_S:
+            stay.since = self.left_at
+        return stay
+
+
+class FixationWatcher:
+    """For one person, from when they are found until they are lost."""
+
+    def __init__(self, times: EventTimes) -> None:
+        self._times, self._t, self._gaze, self._step = times, -inf, 0j, 0.0
+        self._fixation = self._dwell = self._told = _Stay(0j, -inf)
+
+    def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
+        """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
+        fixation, dt = self._fixation, t - self._t
+        if not (gaze.valid and dt > 0):
+            if dt > LONGEST_BLIND_S or dt <= 0:
+                self._t = -inf
+                self._fixation = self._dwell = self._told = _Stay(0j, -inf)
+                return self._ended(fixation)
+            return ()
+        at, radius = complex(gaze.yaw, gaze.pitch), RADIUS_STEPS * self._step
+        radius = LEAST_RADIUS if radius < LEAST_RADIUS else MOST_RADIUS if radius > MOST_RADIUS else radius
+        if dt < LONGEST_BLIND_S:
+            step = abs(at - self._gaze)
+            self._step += ((step if step < 2 * radius else 2 * radius) - self._step) * dt / NOISE_S
+        self._t, self._gaze = t, at
+        events: tuple[Event, ...] = ()
+        if not fixation.holds(at, radius, t):
+            events, self._fixation = self._ended(fixation), fixation.next(at, t)
+        dwell = self._dwell
+        if not dwell.holds(at, DWELL_RADII * radius, t):
+            self._dwell = dwell.next(at, t)
+        elif dwell is not self._told and dwell.until == t and t - dwell.since >= self._times.dwell:
+            self._told = dwell
+            events += (Event(DWELL, dwell.since, t - dwell.since),)
+        return events
+
+    def _ended(self, stay: _Stay) -> tuple[Event, ...]:
+        duration = stay.until - stay.since
+        return (Event(FIXATION, stay.since, duration),) if duration >= self._times.fixation else ()

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from pupiledge import EventTimes, Gaze, PupiledgeError
+from pupiledge.behaviour.fixations import FixationWatcher
+
+BLIND = None
+
+
+def told(*looks, fps=30, noise=0.2, **times):
+    """Each look is a yaw and its seconds. Gives when each event was told, and the event."""
+    watcher, rng = FixationWatcher(EventTimes(**times)), np.random.default_rng(0)
+    yaws = [yaw for yaw, seconds in looks for _ in range(round(seconds * fps))]
+    gazes = [Gaze(*rng.normal((yaw or 0, 0), noise), yaw is not BLIND) for yaw in yaws]
+    return [(k / fps, event) for k, gaze in enumerate(gazes) for event in watcher.events(gaze, k / fps)]
+
+
+def spans(events, kind):
+    return [event[1:] for _, event in events if event.kind == kind]
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 120])
+def test_fixations_have_their_times_at_any_rate(fps):
+    events = told((0, 0.6), (8, 0.4), (-5, 0.8), (9, 0.2), fps=fps)
+    wanted = [pytest.approx(span, abs=1.01 / fps) for span in ((0, 0.6), (0.6, 0.4), (1, 0.8))]
+    assert spans(events, "fixation") == wanted and len(events) == 3
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 120])
+@pytest.mark.parametrize("dwell", [0.6, 1.0])
+def test_a_dwell_is_told_once_as_it_is_reached(fps, dwell):
+    [(when, event)] = [pair for pair in told((0, 0.4), (9, 5), fps=fps, dwell=dwell) if pair[1].kind == "dwell"]
+    assert (when, *event[1:]) == pytest.approx((0.4 + dwell, 0.4, dwell), abs=1.01 / fps)
+
+
+def test_a_blink_does_not_end_a_stay_and_no_dwell_is_told_during_it():
+    [(when, event)] = told((3, 0.9), (BLIND, 0.3), (3, 0.5))
+    assert (when, event.kind) == (pytest.approx(1.2), "dwell")
+
+
+def test_shut_eyes_end_a_stay():
+    [(when, event)] = told((3, 0.7), (BLIND, 2), (3, 0.7))
+    assert when < 1.2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))
+
+
+def test_the_circle_grows_with_the_persons_noise():
+    events = told((0, 4), (20, 3), (0, 3), (20, 0.3), noise=1.2)
+    assert spans(events, "fixation")[-2:] == [pytest.approx(span, abs=0.1) for span in ((4, 3), (7, 3))]
+
+
+def test_eyes_that_keep_moving_do_not_dwell_and_a_passing_look_is_no_fixation():
+    assert not spans(told(*((0.4 * k, 1 / 30) for k in range(150))), "dwell")
+    assert len(spans(told((0, 0.5), (9, 0.25), (0, 0.5), (9, 0.2), fixation=0.3), "fixation")) == 2
+
+
+def test_a_clock_that_starts_again_gives_no_negative_times():
+    watcher = FixationWatcher(EventTimes())
+    events = [e for k in [*range(100, 120), *range(40)] for e in watcher.events(Gaze(0, 0, True), k / 30)]
+    assert [(event.kind, event.duration > 0) for event in events] == [("fixation", True), ("dwell", True)]
+
+
+@pytest.mark.parametrize("wrong", [0, float("nan"), "1", 500])
+def test_a_wrong_time_is_named(wrong):
+    with pytest.raises(PupiledgeError, match="dwell must be from"):
+        EventTimes(dwell=wrong)
