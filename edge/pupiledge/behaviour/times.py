@@ -1,7 +1,6 @@
 """How long the eyes must do something for it to be an event."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 from pupiledge.errors import UsageError
 
@@ -19,5 +18,5 @@ class EventTimes:
 
     def __post_init__(self) -> None:
         for name, (shortest, longest) in TIME_LIMITS.items():
-            if not (isinstance(seconds := getattr(self, name), Real) and shortest <= seconds <= longest):
+            if not (isinstance(seconds := getattr(self, name), int | float) and shortest <= seconds <= longest):
                 raise UsageError(f"{name} must be from {shortest} to {longest} seconds, not {seconds!r}")

@@ -22,6 +22,10 @@ SCHEMES = {
     "udp:": Scheme("udp://HOST:PORT", "pupiledge.sinks.udp:UdpDestination"),
     "osc:": Scheme("osc://HOST:PORT", "pupiledge.sinks.udp:OscDestination"),
     "serial:": Scheme("serial:DEVICE", "pupiledge.sinks.serial_link:SerialDestination"),
+    "vrchat:": Scheme("vrchat://HOST", "pupiledge.sinks.vrchat:VrchatDestination"),
+    "opentrack:": Scheme("opentrack://HOST", "pupiledge.sinks.opentrack:OpentrackDestination"),
+    "lsl:": Scheme("lsl:NAME", "pupiledge.sinks.lsl:LslDestination"),
+    "mouse:": Scheme("mouse:[gadget]", "pupiledge.sinks.mouse:MouseDestination"),
 }
 
 
