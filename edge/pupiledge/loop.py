@@ -42,6 +42,7 @@ class View(NamedTuple):
     shown: np.ndarray  # as the record describes it, so mirrored if records are
     record: Record
     status: Status
+    orientation: Orientation = Orientation()
 
 
 class Viewer(Protocol):
@@ -128,7 +129,7 @@ class FrameLoop:
         self._state = "tracking" if sample.face else "no face"
         self._counted += 1
         for viewer in self.viewers:
-            viewer.show(View(upright, shown, record, self.status))
+            viewer.show(View(upright, shown, record, self.status, self.orientation))
 
     def _report_silence(self) -> None:
         now = time.monotonic()

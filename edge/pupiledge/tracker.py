@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from pupiledge.behaviour.calibration import Calibration
+from pupiledge.behaviour.calibration import NEEDS_GAZE, Calibration
 from pupiledge.behaviour.fixations import FixationWatcher
 from pupiledge.behaviour.lids import LidWatcher
 from pupiledge.behaviour.times import EventTimes
@@ -72,11 +72,29 @@ class Tracker:
         self._reader = Reader(self.bundle, self.engine, svr)
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
-        if not isinstance(self.calibration, Calibration | None):
-            raise UsageError(f"calibration must be a Calibration or the path of a saved one, not {calibration!r}")
-        if self.calibration and not self._reader.tells_gaze:
-            raise UsageError("a calibration needs a bundle that gives gaze, as the shipped one does")
         self._turn = threading.Lock()
+
+    @property
+    def tells_gaze(self) -> bool:
+        return self._reader.tells_gaze
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self._calibration
+
+    @calibration.setter
+    def calibration(self, calibration: Calibration | None) -> None:
+        if calibration is not None:
+            self.check_calibration(calibration)
+        self._calibration = calibration
+
+    def check_calibration(self, calibration: Calibration) -> None:
+        """Raises UsageError if this tracker cannot use it."""
+        if not isinstance(calibration, Calibration):
+            raise UsageError(f"calibration must be a Calibration or the path of a saved one, not {calibration!r}")
+        if not self.tells_gaze:
+            raise UsageError(NEEDS_GAZE)
+        calibration.check_model(self.bundle.fingerprint)
 
     @property
     def fov(self) -> float:
@@ -134,4 +152,4 @@ class Tracker:
 
     def _on_screen(self, sample: Sample) -> Sample:
         """For the user alone: a calibration fits one person."""
-        return sample._replace(screen=self.calibration.point(sample)) if self.calibration else sample
+        return sample._replace(screen=self._calibration.point(sample)) if self._calibration else sample

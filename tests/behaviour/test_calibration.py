@@ -6,23 +6,20 @@ import numpy as np
 import pytest
 
 from pupiledge import Calibration, Gaze, PupiledgeError, Sample, Tracker
+from pupiledge.model import bundle
 from pupiledge.records.sample import NO_FACE
 from support import CHECKOUT
-from support.heads import PEOPLE
+from support.heads import at_dot
 from support.running import pupiledge, write_video
 from support.scenes import noisy
 
 DOTS = [(x, y) for y in (0.05, 0.5, 0.95) for x in (0.05, 0.35, 0.65, 0.95)]
+MANUAL = (CHECKOUT / "docs/calibration.md").read_text()
 OTHER_DOTS = [(0.2, 0.25), (0.8, 0.3), (0.5, 0.75), (0.15, 0.8)]
 
 
 def gazing(x, y, valid=True):
     return Sample(True, None, None, gaze=Gaze(22 - 40 * x, 3 + 25 * y, valid))
-
-
-def at_dot(x, y, **changes):
-    """A laptop's screen, 34 by 21 cm, under the camera. Its right is the picture's left."""
-    return replace(PEOPLE[0], target=(0.34 * (0.5 - x), 0.01 + 0.21 * y, 0), **changes)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +51,7 @@ def test_the_point_is_steady_at_rest_and_follows_a_glance_at_once(renderer, cali
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for example in re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/gaze.md").read_text()):
+    for example in re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/gaze.md").read_text() + MANUAL):
         exec(example, {"samples": [gazing(*dot) for dot in DOTS], "targets": DOTS})
     assert re.fullmatch(r"(\S+ ){2}0\.\d+\nScreen\(x=0\.0[45].*\n", capsys.readouterr().out)
     assert Calibration.load("calibration.json").point(gazing(0.5, 0.5)) == pytest.approx((0.5, 0.5))
@@ -130,3 +127,17 @@ def test_a_missing_folder_or_file_and_a_bundle_with_no_gaze_are_named(tmp_path):
         Tracker(calibration=tmp_path / "mine.json")
     with pytest.raises(PupiledgeError, match="needs a bundle that gives gaze"):
         Tracker(CHECKOUT / "tests/released/37460e1", calibration=calibration)
+
+
+def test_another_model_is_refused_by_name(renderer, calibration, tmp_path):
+    shipped = bundle.load()
+    other = replace(shipped, eye=replace(shipped.eye, stages=shipped.eye.stages[1:]), vectors={})
+    calibration.save(tmp_path / "mine.json")
+    with pytest.raises(PupiledgeError, match=f"made with another model .{shipped.fingerprint}"):
+        Tracker(other, calibration=tmp_path / "mine.json")
+    picture = renderer.render(at_dot(0.5, 0.5))[0]
+    ours, theirs = Tracker().locate(picture), Tracker(other).locate(picture)
+    with pytest.raises(PupiledgeError, match="another model"):
+        calibration.point(theirs)
+    with pytest.raises(PupiledgeError, match="different models"):
+        Calibration.fit([ours, theirs], DOTS[:2])

@@ -15,6 +15,11 @@ def looking(scene, yaw, pitch, **changes):
     return replace(scene, target=target_at(scene.position, yaw, pitch, 0.6))
 
 
+def at_dot(x, y, **changes):
+    """A laptop's screen, 34 by 21 cm, under the camera. Its right is the picture's left."""
+    return replace(PEOPLE[0], target=(0.34 * (0.5 - x), 0.01 + 0.21 * y, 0), **changes)
+
+
 def pupil_error(sample, labels):
     assert sample.face
     misses = np.array([sample.right[:2], sample.left[:2]]) - labels.pupils

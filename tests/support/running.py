@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -14,6 +15,7 @@ import numpy as np
 
 STANDINS = Path(__file__).with_name("standins")
 PUPILEDGE = (sys.executable, "-m", "pupiledge")
+WITH_WEBCAM = (sys.executable, STANDINS / "v4l2.py")  # then the file of its state
 PATIENCE_S = 40
 
 
@@ -54,11 +56,11 @@ def status_with_no_reader(*arguments):
 
 
 class Running:
-    """`pupiledge track` in the background. `records` and `log` grow as it writes."""
+    """`pupiledge track`, or another command, in the background. `records` and `log` grow as it writes."""
 
-    def __init__(self, *arguments, env=None, program=PUPILEDGE):
+    def __init__(self, *arguments, env=None, program=PUPILEDGE, command="track"):
         self.process = subprocess.Popen(
-            [*program, "track", *map(str, arguments)],
+            [*program, command, *map(str, arguments)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -86,6 +88,9 @@ class Running:
 
     def logged(self, text, times=1):
         return self._until(lambda: [line for line in self.log if text in line][times - 1 :])[0]
+
+    def link(self):
+        return re.search(r"http://\S+", self.logged("http://"))[0]
 
     def next_record(self, condition=lambda record: True):
         start = len(self.records)

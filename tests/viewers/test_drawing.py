@@ -1,6 +1,6 @@
 import numpy as np
 
-from pupiledge import Eye, Sample
+from pupiledge import Eye, Gaze, Sample
 from pupiledge.viewers.drawing import INVALID_BGR, VALID_BGR, draw
 
 GREY = np.full((200, 400), 100, np.uint8)
@@ -19,6 +19,11 @@ def test_every_face_is_drawn_and_numbered_if_there_are_several():
     (one, two), (swapped_two, swapped_one) = foreheads(1, 2), foreheads(2, 1)
     assert np.array_equal(one, swapped_one) and np.array_equal(two, swapped_two) and not np.array_equal(one, two)
     assert (draw(GREY, face(40, 1))[:105] == 100).all()
+
+
+def test_a_line_leads_from_each_valid_pupil_the_way_it_looks():
+    picture = draw(GREY, face(40, 1, valid=False)._replace(gaze=Gaze(0, 30, True)))
+    assert [tuple(picture[y, x]) for x, y in ((40, 170), (40, 190), (120, 170))] == [VALID_BGR, *[(100,) * 3] * 2]
 
 
 def test_a_face_over_the_edge_is_drawn_as_far_as_it_shows():

@@ -1,30 +1,49 @@
 import http.client
 import json
+import logging
+import os
 import re
 import socket
+import subprocess
 import threading
+from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
 
+from pupiledge import Tracker
+from pupiledge.app.kept_calibration import KeptCalibration
+from pupiledge.app.settings import Settings
 from pupiledge.loop import Status, View
 from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE
 from pupiledge.viewers.preview import Preview
-from support.running import pupiledge, until
+from support.running import PUPILEDGE, environment, pupiledge, until, write_video
+from support.wire import drain
 
 
 @pytest.fixture
-def preview():
-    served = Preview(("127.0.0.1", 0))
-    yield served
-    served.close()
+def preview(serve):
+    return serve("127.0.0.1")
 
 
-def get(port, path, **headers):
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    kept = KeptCalibration(Settings(), Tracker())
+    with ExitStack() as opened:
+        yield lambda host, port=0: opened.enter_context(closing(Preview((host, port), lambda: kept)))
+
+
+def post(port, path="/calibration", body=b'{"do": "calibrate", "aspect": 1.6}', **headers):
+    return get(port, path, body, **{"Content_Type": "application/json"} | headers)
+
+
+def get(port, path, body=None, **headers):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
     try:
-        connection.request("GET", path, headers={name.replace("_", "-"): text for name, text in headers.items()})
+        headers = {name.replace("_", "-"): text for name, text in headers.items()}
+        connection.request("GET" if body is None else "POST", path, body, headers)
         response = connection.getresponse()
         return response.status, response.read()
     finally:
@@ -50,6 +69,8 @@ def get(port, path, **headers):
 )
 def test_only_its_own_page_is_answered(preview, headers, status):
     assert get(preview.port, "/", **headers)[0] == status
+    assert post(preview.port, **headers)[0] == status
+    assert preview._desk.is_busy == (status == 200)
     if status == 403:
         assert get(preview.port, "/frame", **headers)[0] == 403
 
@@ -61,7 +82,7 @@ def test_no_other_file_is_served(preview):
 def test_frames_are_not_touched_while_nobody_looks(preview):
     get(preview.port, "/")
     preview.show(View(None, None, None, None))  # any use of it would raise
-    assert preview._feed._snapshot is None and not preview._feed._trace
+    assert not preview._feed._trace
 
 
 def test_a_large_frame_is_thinned(preview):
@@ -74,11 +95,11 @@ def test_a_large_frame_is_thinned(preview):
     assert json.loads(facts)["sent_size"] == [640, 361] and pixels == picture[::3, ::3].tobytes()
 
 
-def test_closing_frees_the_port(preview):
+def test_closing_frees_the_port(preview, serve):
     preview.close()
     with pytest.raises(ConnectionRefusedError):
         get(preview.port, "/")
-    Preview(("127.0.0.1", preview.port)).close()
+    serve("127.0.0.1", preview.port)
 
 
 def test_a_taken_port_is_named(preview):
@@ -86,34 +107,43 @@ def test_a_taken_port_is_named(preview):
     assert result.returncode == 1 and f"cannot listen on 127.0.0.1:{preview.port}" in result.stderr
 
 
-COLOURS = """
-    const canvas = document.getElementById(arguments[0]);
-    const data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    const greys = new Set(), blue = [];
-    for (let i = 0; i < data.length; i += 4) {
-        if (data[i] === data[i + 2]) greys.add(data[i]);
-        else if (data[i + 2] > data[i] + 120) blue.push((i / 4) % canvas.width);
-    }
-    return [greys.size, blue, Number(document.getElementById("field-x").cells[1].textContent)];
-"""
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({"Content_Type": "text/plain"}, 415),
+        ({"body": b"{}", "Content_Length": "5000000000"}, 413),
+        ({"body": b"{}", "Content_Length": "-1"}, 413),
+        ({"body": b" " * 1025}, 413),
+        ({"body": b"[" * 1024}, 400),
+        ({"body": b"\xff"}, 400),
+        ({"body": b'{"do": "calibrate", "aspect": NaN}'}, 400),
+        ({"body": b'{"do": "correct", "aspect": 1.6}'}, 409),
+        ({"path": "/frame"}, 404),
+    ],
+)
+def test_a_wrong_action_changes_nothing(preview, request_, status):
+    assert post(preview.port, **request_)[0] == status and not preview._desk.is_busy
 
 
-def test_the_page_in_a_browser(track, browser, tmp_path):
-    run = track("demo", "--preview-address", "0")
-    port = re.search(r"ssh -L (\d+):127\.0\.0\.1:\1 \S+@\S+", run.logged("ssh -L"))[1]
-    browser.get(f"http://127.0.0.1:{port}/")
+def test_beyond_loopback_everything_needs_the_links_secret_which_outlasts_a_restart(serve, caplog, tmp_path):
+    caplog.set_level(logging.INFO)
+    preview, _ = serve("0.0.0.0"), serve("0.0.0.0")
+    secret, again = re.findall(r"http://\S+:\d+/([\w-]{22})/", caplog.text)
+    assert secret == again and (tmp_path / "pupiledge/page-secret").stat().st_mode & 0o077 == 0
+    for root in ("/", f"/{secret[:-1]}/", f"/{secret[::-1]}/", "/%C3%A9/"):
+        answers = [get(preview.port, root), get(preview.port, root + "frame"), post(preview.port, root + "calibration")]
+        assert [status for status, _ in answers] == [403] * 3 and not preview.is_watched
+    assert get(preview.port, f"/{secret}/")[0] == post(preview.port, f"/{secret}/calibration")[0] == 200
 
-    def text(name):
-        return browser.find_element("id", name).text
 
-    until(lambda: text("state") == "tracking" and re.match(r"[1-9][\d.]+ fps, 640x480", text("rate")))
-    greys, left_mark, left_x = browser.execute_script(COLOURS, "picture")
-    assert greys > 100 and abs(np.mean(left_mark) - left_x) < 2
-    yaw = 'return document.getElementById("field-gaze-yaw").cells[1].textContent'
-    assert abs(float(browser.execute_script(yaw))) < 30
-    for trace in ("trace-u", "trace-v"):
-        until(lambda trace=trace: len(set(browser.execute_script(COLOURS, trace)[1])) > 100)
-    browser.save_screenshot(tmp_path / "preview.png")
-    assert not [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"]
-    assert run.stop() == 0
-    until(lambda: text("state") == "disconnected")
+def test_at_a_terminal_the_link_stays_in_view_and_a_video_waits_and_plays_at_its_own_speed(tmp_path, scene):
+    clip = write_video(tmp_path / "clip.avi", [scene.frame(0)] * 8, fps=8)
+    near, far = os.openpty()
+    command = [*PUPILEDGE, "track", clip, "--preview-address", "0"]
+    with subprocess.Popen(command, stdout=far, stderr=subprocess.PIPE, text=True, env=environment()) as process:
+        port = int(re.search(r":(\d+)/", process.stderr.readline())[1])
+        assert any("starts when the page is opened" in line for line in process.stderr)
+        numbers = [json.loads(get(port, "/frame?picture=no")[1])["seq"] for _ in range(3)]
+    assert numbers[0] == 0 and numbers[-1] < 7 and process.returncode == 0 and not drain(near)
+    os.close(near)
+    os.close(far)

@@ -1,6 +1,8 @@
 """A run of `track`: opens what the settings ask for, keeps the loop going, and applies new settings."""
 
 import logging
+import math
+import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
 from pupiledge import Tracker
+from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Address, Settings
+from pupiledge.behaviour.calibration import NEEDS_GAZE
 from pupiledge.behaviour.times import TIME_LIMITS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.loop import POLL_S, FrameLoop, View
@@ -19,6 +23,7 @@ from pupiledge.sources.live import a_camera_is_stuck
 from pupiledge.system.files import check_target, numbered_names
 from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import Notifier, supervised
+from pupiledge.viewers.pacing import Pacer
 from pupiledge.vision.readout import USUAL_FOV
 
 if TYPE_CHECKING:
@@ -31,41 +36,39 @@ log = logging.getLogger(__name__)
 
 OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
 _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
-_NEED_NEW_TRACKER = ("model", "calibration", "backend", "eyes", "smoothing", "faces", *TIME_LIMITS)
+_NEED_NEW_TRACKER = ("model", "backend", "eyes", "smoothing", "faces", *TIME_LIMITS)
 
 
 def _load_tracker(settings: Settings) -> Tracker:
     try:
-        return settings.tracker()
+        return settings._replace(calibration=None).tracker()
     except PupiledgeError as error:
         if supervised():  # no restart cures it
             raise UsageError(str(error)) from error
         raise
 
 
-def _serve(address: Address | None) -> "Preview | None":
-    if address is None:
-        return None
-    from pupiledge.viewers.preview import Preview
-
-    return Preview(address)
-
-
 class Session:
-    """`read_settings` is called at the start and on each reload."""
+    """`read_settings` is called at the start and on each reload. With `calibrating`, the link leads to that page."""
 
-    def __init__(self, read_settings: Callable[[], Settings], signals: Signals) -> None:
-        self._read_settings, self._signals = read_settings, signals
+    def __init__(self, read_settings: Callable[[], Settings], signals: Signals, calibrating: bool = False) -> None:
+        self._read_settings, self._signals, self._calibrating = read_settings, signals, calibrating
         self._settings = settings = read_settings()
         self._preview: Preview | None = None
+        self._pacer = Pacer()
         self._writers: list[Annotator | FrameSaver] = []
         with ExitStack() as opened:
             self._notifier = Notifier()
             opened.callback(self._notifier.close)
             self._tracker = tracker = _load_tracker(settings)
+            self._kept = KeptCalibration(settings, tracker, for_any_source=calibrating)
+            if calibrating:
+                if not tracker.tells_gaze:
+                    raise UsageError(NEEDS_GAZE)
+                self._kept.check_place()
             opened.callback(self._close_viewers)
             self._open_writers()
-            self._preview = _serve(settings.served_at)
+            self._move_preview(settings.served_at)
             self._source = self._open_source(settings, patient=supervised())
             opened.callback(lambda: self._source.close())
             self._outputs = opened.enter_context(self._open_outputs())
@@ -81,6 +84,9 @@ class Session:
     def run(self) -> None:
         self._notifier.status(f"starting{self._loop.status_note}")
         self._notifier.ready()
+        if (preview := self._preview) and not self._source.live and os.isatty(1):
+            log.info("the video starts when the page is opened")
+            self._wait_while(lambda: not preview.is_watched, math.inf)
         with self._signals.interruptible():
             while not self._signals.stop and self._loop.records < (self._settings.frames or float("inf")):
                 if self._signals.reload:
@@ -100,9 +106,12 @@ class Session:
             )
 
     def show(self, view: View) -> None:
-        for viewer in (self._preview, *self._writers):
-            if viewer is not None:
-                viewer.show(view)
+        if self._preview:
+            if not self._source.live:
+                self._pacer.show(view)
+            self._preview.show(view)
+        for writer in self._writers:
+            writer.show(view)
 
     def __enter__(self) -> Self:
         return self
@@ -167,8 +176,9 @@ class Session:
         if settings.orientation != loop.orientation:
             loop.forget()
         self._settings, loop.orientation = settings, settings.orientation
+        self._kept.apply()
         loop.status_note = "" if settings.out else "; no output is configured"
-        if not settings.out:
+        if not settings.out and (supervised() or not self._preview):
             log.warning("no output is configured, so no records are sent: set out in the configuration")
 
     def _reload(self) -> None:
@@ -190,9 +200,9 @@ class Session:
         if new.capture != old.capture and "video" in (new.source.kind, old.source.kind):
             raise UsageError("changing to or from a video file, or how it is read, needs a restart")
         tracker = self._tracker
-        names_files = new.model or new.calibration  # which may have been replaced
-        if names_files or any(getattr(new, name) != getattr(old, name) for name in _NEED_NEW_TRACKER):
-            tracker = _load_tracker(new)
+        if new.model or any(getattr(new, name) != getattr(old, name) for name in _NEED_NEW_TRACKER):
+            tracker = _load_tracker(new)  # a bundle's file may have been replaced
+        kept = KeptCalibration(new, tracker, for_any_source=self._calibrating)
         with ExitStack() as undo:
             if new.served_at != old.served_at:
                 undo.callback(self._move_preview, old.served_at)
@@ -206,13 +216,17 @@ class Session:
             tracker.count_on_from(self._tracker)
             self._loop.tracker = self._tracker = tracker
             self._loop.forget()
+        self._kept = kept
         self._adopt(new)
 
     def _move_preview(self, address: Address | None) -> None:
         if self._preview is not None:
             self._preview.close()  # first, as the new address may need its port
             self._preview = None
-        self._preview = _serve(address)
+        if address is not None:
+            from pupiledge.viewers.preview import Preview
+
+            self._preview = Preview(address, lambda: self._kept, "calibrate" if self._calibrating else "")
 
     def _switch_source(self, settings: Settings, *, patient: bool) -> None:
         self._source.close()  # first, as a camera can be open only once

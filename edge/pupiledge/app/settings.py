@@ -180,7 +180,9 @@ OPTIONS = {
     "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
     "smoothing": Option(_switch, "", "steady the pupils, the gaze and the head over time (default: on)"),
     "faces": Option(_count(MOST_FACES), "N", f"how many people to report, up to {MOST_FACES} (default: 1, the user)"),
-    "calibration": Option(_path, "PATH", "a saved calibration, to report where on a screen the user looks"),
+    "calibration": Option(
+        _path, "PATH", "the calibration's file (default: for a camera, the one that calibrate saved)"
+    ),
     "fov": Option(
         lambda value: _number(value, *FOV_LIMITS, "degrees"),
         "DEGREES",
@@ -194,8 +196,8 @@ OPTIONS = {
     "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),
     "save_frames": Option(_path, "DIR", "keep clean, varied frames there, for labelling"),
     "save_count": Option(_count(MAX_SAVED_FRAMES), "N", "how many frames --save-frames keeps (default: 100)"),
-    "preview": Option(_switch, "", "serve a page for aiming the camera"),
-    "preview_address": Option(_address, "[HOST:]PORT", "serve that page there (default: 127.0.0.1:8080)"),
+    "preview": Option(_switch, "", "serve the pages for aiming the camera and for calibrating"),
+    "preview_address": Option(_address, "[HOST:]PORT", "serve the pages there (default: 127.0.0.1:8080)"),
 }
 
 

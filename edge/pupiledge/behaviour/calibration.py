@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,27 +19,52 @@ from pupiledge.system.files import replacing
 FORMAT, VERSION = "pupiledge calibration", 1
 MAX_BYTES = 1 << 20
 FEATURES = 2 * feature_count(APPEARANCE_PATCHES)
+FINEST_GRID = (8, 6)
 FEWEST_TARGETS = 3
 FEWEST_TARGETS_FOR_APPEARANCE = 5
 LEAST_TARGET_SPAN = 0.2  # of the screen, each way
 LEAST_GAZE_SPAN = 2.0  # degrees between the looks at a screen's two edges
 
+NEEDS_GAZE = "a calibration needs a bundle that gives gaze, as the shipped one does"
+
 _NO_FEATURES = np.empty(0)
 
 
+class Grid(NamedTuple):
+    """How many tiles across and down the gaze can tell apart."""
+
+    columns: int
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Calibration:
     """Make one with `fit` or `load`. It holds no picture."""
 
-    def __init__(self, by_gaze: ScreenMap, by_appearance: ScreenMap | None) -> None:
-        self._by_gaze, self._by_appearance = by_gaze, by_appearance
+    by_gaze: ScreenMap
+    by_appearance: ScreenMap | None
+    model: str | None  # the fingerprint, unless the samples were not a tracker's
+    rotate: int = 0
+    mirrored_source: bool = False
+    grid: Grid | None = None  # if it has been checked on other dots
 
     @classmethod
-    def fit(cls, samples: Iterable[Sample], targets: Iterable[tuple[float, float]]) -> Self:
+    def fit(
+        cls,
+        samples: Iterable[Sample],
+        targets: Iterable[tuple[float, float]],
+        *,
+        rotate: int = 0,
+        mirrored_source: bool = False,
+    ) -> Self:
         """Each sample's target is where the person looked, in fractions of the screen from its top left.
 
         Samples with no valid gaze are left out. Raises PupiledgeError if the rest cannot give a calibration.
+        `rotate` and `mirrored_source` say what was done to the camera's frames, so that `track` can insist on the same.
         """
         samples = list(samples)
+        if len(models := {sample.model for sample in samples} - {None}) > 1:
+            raise UsageError("the samples come from different models; take them all with one")
         places = _checked_targets(targets, len(samples))
         gazes = [sample.gaze[:2] if sample.gaze and sample.gaze.valid else (np.nan, np.nan) for sample in samples]
         angles = np.array(gazes, float).reshape(-1, 2)
@@ -52,20 +78,40 @@ class Calibration:
         seen = {index: _features(appearance) for index in usable if (appearance := samples[index].appearance)}
         if not _too_few(places[[*seen]], FEWEST_TARGETS_FOR_APPEARANCE):
             by_appearance = fit_map(angles[[*seen]], np.array([*seen.values()]), places[[*seen]])
-        return cls(by_gaze, by_appearance)
+        return cls(by_gaze, by_appearance, next(iter(models), None), int(rotate), bool(mirrored_source))
 
     def point(self, sample: Sample) -> Screen | None:
         """In the units of the targets, and perhaps beside the screen. None if the gaze is not valid."""
         if not (sample.gaze and sample.gaze.valid):
             return None
+        if sample.model != self.model:
+            self.check_model(sample.model)
         angles = np.array(sample.gaze[:2])
-        if self._by_appearance and sample.appearance:
-            return Screen(*self._by_appearance.points(angles, _features(sample.appearance)).tolist())
-        return Screen(*self._by_gaze.points(angles, _NO_FEATURES).tolist())
+        if self.by_appearance and sample.appearance:
+            return Screen(*self.by_appearance.points(angles, _features(sample.appearance)).tolist())
+        return Screen(*self.by_gaze.points(angles, _NO_FEATURES).tolist())
+
+    def shifted(self, shift: np.ndarray) -> Self:
+        """With x and y added to every point."""
+        by_gaze, by_appearance = (m and m._replace(offset=m.offset + shift) for m in (self.by_gaze, self.by_appearance))
+        return replace(self, by_gaze=by_gaze or self.by_gaze, by_appearance=by_appearance)
+
+    def check_model(self, fingerprint: str | None) -> None:
+        if fingerprint and self.model and fingerprint != self.model:
+            raise _made_otherwise(f"another model ({self.model})", f"this one ({fingerprint})")
+
+    def check_orientation(self, rotate: int, mirrored_source: bool) -> None:
+        if rotate != self.rotate:
+            raise _made_otherwise(f"another rotation (rotate = {self.rotate})", f"rotate = {rotate}")
+        if mirrored_source != self.mirrored_source:
+            then, now = (f"mirrored_source = {json.dumps(value)}" for value in (self.mirrored_source, mirrored_source))
+            raise _made_otherwise(f"other mirroring ({then})", now)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        maps = {"by_gaze": self._by_gaze, "by_appearance": self._by_appearance}
-        stored = {name: fitted and np.vstack(fitted).tolist() for name, fitted in maps.items()}
+        stored = {
+            name: np.vstack(value).tolist() if isinstance(value, ScreenMap) else value
+            for name, value in vars(self).items()
+        }
         if Path(path).is_dir():
             raise UsageError(f"{Path(path)} is a folder; name a file for the calibration")
         try:
@@ -83,15 +129,37 @@ class Calibration:
                 raise ValueError
             if stored["version"] != VERSION:
                 raise PupiledgeError(f"{path}: this calibration is from a newer pupiledge; update, or calibrate again")
-            by_appearance = stored["by_appearance"]
+            by_appearance, model, grid = stored["by_appearance"], stored["model"], stored["grid"]
             return cls(
                 _stored_map(stored["by_gaze"], 0),
                 None if by_appearance is None else _stored_map(by_appearance, FEATURES),
+                model and str(model),
+                int(stored["rotate"]),
+                bool(stored["mirrored_source"]),
+                Grid(*(max(1, min(int(count), most)) for count, most in zip(grid, FINEST_GRID, strict=True)))
+                if grid
+                else None,
             )
         except OSError as error:
             raise PupiledgeError(f"{path}: cannot read the calibration: {error.strerror}") from error
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise PupiledgeError(f"{path}: not a calibration, or a damaged one; calibrate again") from error
+
+
+def may_be_replaced(path: Path) -> bool:
+    """Whether nothing is there but a calibration, a damaged one or an empty file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES)
+    except FileNotFoundError:
+        return True
+    except OSError:
+        return False
+    return not content.strip() or FORMAT.encode() in content.replace(b"\0", b"")[:100]  # an editor may use UTF-16
+
+
+def _made_otherwise(then: str, now: str) -> UsageError:
+    return UsageError(f"the calibration was made with {then}, and cannot be used with {now}; calibrate again")
 
 
 def _features(appearance: Appearance) -> np.ndarray:

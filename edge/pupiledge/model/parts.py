@@ -4,7 +4,9 @@ Lengths are in eye distances, the distance between the midpoints of the two eyes
 `_q12` gives the number of fraction bits. Every constructor raises ValueError if its arrays break a rule.
 """
 
+import zlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -197,6 +199,12 @@ class Model:
     @property
     def cascades(self) -> dict[str, Cascade]:
         return {"face": self.face, "eye": self.eye} | ({"head": self.head} if self.head else {})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs between two models that would read the same eyes differently."""
+        arrays = [array for stage in self.eye.stages for layer in stage.layers for array in vars(layer).values()]
+        return f"{zlib.crc32(b''.join(array.tobytes() for array in arrays)):08x}"
 
     @property
     def face_points(self) -> tuple[int, ...]:

@@ -78,6 +78,7 @@ class Sample(NamedTuple):
     appearance: Appearance | None = None  # only with two valid eyes and a gaze; no format carries it
     screen: Screen | None = None  # only with a calibration
     others: tuple["Sample", ...] = ()  # the further faces, if the tracker was asked for more than one
+    model: str | None = None  # the fingerprint of the model that gave the gaze; no format carries it
 
 
 NO_FACE = Sample(False, None, None)

@@ -8,6 +8,7 @@ from pupiledge.records.sample import Point, Sample
 
 Colour = tuple[int, int, int]
 VALID_BGR, INVALID_BGR, CORNER_BGR = (60, 255, 60), (60, 60, 255), (0, 210, 255)
+GAZE_LENGTH = 120  # of a gaze straight to the side, in eightieths of the eye distance
 
 
 def _paint(picture: np.ndarray, left: int, top: int, cover: np.ndarray, colour: Colour) -> None:
@@ -26,6 +27,15 @@ def _ring(picture: np.ndarray, centre: Point, radius: float, half_width: float, 
     _paint(picture, left, top, np.clip(half_width + 0.5 - abs(distance - radius), 0, 1), colour)
 
 
+def _line(picture: np.ndarray, start: complex, end: complex, half_width: float, colour: Colour) -> None:
+    reach = math.ceil(abs(end - start) / 2 + half_width) + 1
+    left, top = round((start + end).real / 2) - reach, round((start + end).imag / 2) - reach
+    steps = np.arange(2 * reach + 1)
+    offsets = left + steps + 1j * (top + steps[:, None]) - start
+    distance = abs(offsets - (end - start) * np.clip((offsets / (end - start or 1)).real, 0, 1))
+    _paint(picture, left, top, np.clip(half_width + 0.5 - distance, 0, 1), colour)
+
+
 def _number(picture: np.ndarray, centre: Point, scale: int, number: int) -> None:
     from PIL import Image, ImageDraw, ImageFont
 
@@ -40,7 +50,7 @@ def _number(picture: np.ndarray, centre: Point, scale: int, number: int) -> None
 
 
 def draw(grey: np.ndarray, sample: Sample) -> np.ndarray:
-    """A BGR copy with a ring round each pupil (green if valid, else red) and a dot on each eye corner.
+    """A BGR copy with a ring round each pupil (green if valid, else red), a line for the gaze and dots on corners.
 
     With several people in view, each has their id on the forehead.
     """
@@ -56,6 +66,10 @@ def draw(grey: np.ndarray, sample: Sample) -> np.ndarray:
             colour = VALID_BGR if eye.valid else INVALID_BGR
             _ring(picture, (eye.x, eye.y), 8 * unit, max(0.7 * unit, 0.6), colour)
             _ring(picture, (eye.x, eye.y), 0, 1.8 * unit, colour)
+            if eye.valid and face.gaze and face.gaze.valid:
+                pupil, (yaw, pitch) = complex(eye.x, eye.y), map(math.radians, face.gaze[:2])
+                ahead = GAZE_LENGTH * unit * complex(math.sin(yaw) * math.cos(pitch), math.sin(pitch))
+                _line(picture, pupil, pupil + ahead, max(0.6 * unit, 0.5), colour)
         if sample.others and face.id is not None:
             _number(picture, ((left.x + right.x) / 2, (left.y + right.y) / 2 - 40 * unit), round(2 * unit), face.id)
     return picture

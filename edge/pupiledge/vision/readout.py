@@ -41,6 +41,7 @@ class Reader:
         self._engine, self._fit_head = engine, engine.fit_head
         scores = one_eye(model)[0]._fields
         self._tells_shut, self.tells_gaze = "shut" in scores, "gaze_x" in scores and model.head is not None
+        self._model = model.fingerprint if self.tells_gaze else None
 
     def still(self, frame: np.ndarray, eyes: EyePair, id: int) -> Sample:
         (right, left), line = self._eyes(frame, eyes), eye_line(corners_of(eyes))
@@ -52,7 +53,7 @@ class Reader:
                 gaze = Gaze(*yaw_and_pitch(_gaze(eyes, right, left, line)), right.valid or left.valid)
                 if right.valid and left.valid:
                     appearance = Appearance((take_look(self._engine, frame, eyes, line, 0.0).features,))
-        return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance)
+        return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance, model=self._model)
 
     def moving(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, id: int, history: History, t: float) -> Sample:
         (right, left), corners, gaze, appearance = self._eyes(frame, eyes), _corners(eyes), None, None
@@ -72,7 +73,7 @@ class Reader:
                 elif look:
                     appearance = Appearance((look.features,))
                 gaze = make(Gaze, (*yaw_and_pitch(direction), valid))
-        return make(Sample, (True, left, right, corners, id, gaze, pose, (), appearance, None, ()))
+        return make(Sample, (True, left, right, corners, id, gaze, pose, (), appearance, None, (), self._model))
 
     def eye(self, fit: Fit, hand: int, frame_shape: tuple[int, ...]) -> Eye:
         """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""

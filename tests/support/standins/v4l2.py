@@ -2,7 +2,7 @@
 
 As in the original: four buffers are served oldest first, a stalled read blocks, and after an unplug reads fail at
 once while `isOpened` stays true. The file named by `state` says what the camera does: ok, stalled or unplugged.
-It films by the `clock` that it is given, so a test can move time by hand.
+It films by the `clock` that it is given, so a test can move time by hand. `film` puts a picture in the demo's place.
 """
 
 import sys
@@ -11,10 +11,12 @@ from collections import deque
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from pupiledge.sources.demo import DemoScene
 
 BUFFERS = 4
+GRAIN = np.random.default_rng(0).integers(0, 6, 1 << 20, np.uint8)
 
 
 class HandClock:
@@ -38,6 +40,11 @@ class Webcam:
         scratch = self.state.with_suffix(".new")
         scratch.write_text(condition)
         scratch.replace(self.state)
+
+    def film(self, picture):
+        scratch = self.state.with_suffix(".new.npy")
+        np.save(scratch, picture)
+        scratch.replace(self.state.with_suffix(".npy"))
 
     def __call__(self, device, api):
         assert api == cv2.CAP_V4L2
@@ -81,7 +88,13 @@ class _Capture:
                 self._queue.append(self._exposed)
         stamp = self._queue.popleft()
         self.properties[cv2.CAP_PROP_POS_MSEC] = 1000 * stamp
-        return True, cv2.cvtColor(self._scene.frame(stamp), cv2.COLOR_GRAY2BGR)
+        return True, cv2.cvtColor(self._picture(stamp), cv2.COLOR_GRAY2BGR)
+
+    def _picture(self, stamp):
+        if not (path := self._webcam.state.with_suffix(".npy")).exists():
+            return self._scene.frame(stamp)
+        picture, first = np.load(path), self.reads * 7919 % 100_000
+        return cv2.add(picture, GRAIN[first : first + picture.size].reshape(picture.shape))
 
     def release(self):
         self._open = False

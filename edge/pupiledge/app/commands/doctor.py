@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pupiledge import Tracker
 from pupiledge.app.diagnosis.camera import check_camera
 from pupiledge.app.diagnosis.computing import check_kernel, check_speed
 from pupiledge.app.diagnosis.libraries import check_libraries
 from pupiledge.app.diagnosis.outputs import check_outputs
 from pupiledge.app.diagnosis.systemd import check_service
-from pupiledge.app.settings import add_flags, load_settings
+from pupiledge.app.kept_calibration import KeptCalibration
+from pupiledge.app.settings import Settings, add_flags, load_settings
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.live import a_camera_is_stuck
 from pupiledge.system.finding import Finding
@@ -32,6 +34,14 @@ def _guarded(topic: str, check: Iterator[Finding]) -> Iterator[Finding]:
         yield Finding("problem", topic, str(error) or "it has no frames")
 
 
+def _check_calibration(settings: Settings, tracker: Tracker) -> Iterator[Finding]:
+    kept = KeptCalibration(settings, tracker)
+    if kept.problem:
+        yield Finding("problem", "calibration", kept.problem)
+    elif kept.calibration:
+        yield Finding("ok", "calibration", str(kept.path))
+
+
 def _findings(args: argparse.Namespace) -> Iterator[Finding]:
     settings = load_settings(vars(args))  # a wrong flag is bad usage, not a finding
     config = args.config or (SERVICE_CONFIG if SERVICE_CONFIG.exists() else None)
@@ -45,12 +55,13 @@ def _findings(args: argparse.Namespace) -> Iterator[Finding]:
     yield from _guarded("libraries", check_libraries(settings.source))
     tracker = None
     try:
-        tracker = settings.tracker()
+        tracker = settings._replace(calibration=None).tracker()
     except PupiledgeError as error:
         yield Finding("problem", "model", str(error))
     else:
         yield from _guarded("test vectors", check_kernel(tracker, settings))
         yield from _guarded("speed", check_speed(tracker, settings))
+        yield from _guarded("calibration", _check_calibration(settings, tracker))
     yield from _guarded("camera", check_camera(settings, tracker))
     yield from _guarded("outputs", check_outputs(settings, configured=config is not None))
     yield from check_service()

@@ -1,5 +1,5 @@
-"""`track --preview`: a page for aiming the camera."""
+"""`track --preview` and `calibrate`: the pages for aiming the camera and for calibrating."""
 
-from pupiledge.viewers.preview.server import Preview
+from pupiledge.viewers.preview.preview import Preview
 
 __all__ = ["Preview"]

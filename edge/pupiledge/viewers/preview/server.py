@@ -1,75 +1,95 @@
-"""The preview's web server. It shows a face, so it answers its own page and nobody else's."""
+"""The pages' web server."""
 
 import contextlib
-import getpass
+import hmac
 import ipaddress
 import json
-import logging
 import socket
 import socketserver
 import threading
-from email.message import Message
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.loop import View
-from pupiledge.system.systemd import supervised
+from pupiledge.viewers.preview.desk import Desk
 from pupiledge.viewers.preview.feed import Feed
-
-log = logging.getLogger(__name__)
+from pupiledge.viewers.preview.guard import is_from_own_page, is_own_host, lasting_secret
 
 MAX_CONNECTIONS = 16
-FRAME_WAIT_S = 2.0
+MAX_BODY_BYTES = 1024
+FRAME_WAIT_S = 1.1  # longer than the slowest camera takes, and short enough to say within 2 s that frames have stopped
+_PAGES = Path(__file__).with_name("pages")
+_KINDS = {".html": "text/html; charset=utf-8", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {
-    "/": ("page.html", "text/html; charset=utf-8"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
+    {"aim.html": ""}.get(path.name, path.name.removesuffix(".html")): path
+    for path in _PAGES.iterdir()
+    if path.suffix in _KINDS
 }
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 
-def _is_own_request(headers: Message, own_names: set[str]) -> bool:
-    """A foreign Host is a site that has pointed its name at this machine. The other headers name who is asking."""
-    host = headers.get("Host", "")
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        if name not in own_names:
-            ipaddress.ip_address(name)
-        askers = [urlsplit(headers[header]).netloc for header in ("Origin", "Referer") if header in headers]
-    except ValueError:
-        return False
-    return headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin") and all(asker == host for asker in askers)
-
-
 class _Handler(BaseHTTPRequestHandler):
-    server: "_Server"
+    server: "Server"
     timeout = 10
 
+    def _allowed_path(self) -> str | None:
+        """What follows the link's start. A request that may not be made is answered here."""
+        root, path = self.server.root, self.path
+        if not (is_own_host(self.headers, self.server.own_names) and is_from_own_page(self.headers)):
+            self._answer(HTTPStatus.FORBIDDEN, b"Type or paste the link into the browser's address bar.\n")
+        elif hmac.compare_digest(path[: len(root)].encode(), root.encode()):
+            return path[len(root) :]
+        else:
+            self._answer(HTTPStatus.FORBIDDEN, b"Use the whole link that pupiledge printed, to its last slash.\n")
+        return None
+
     def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
-        if not _is_own_request(self.headers, self.server.own_names):
-            self._answer(HTTPStatus.FORBIDDEN, b"Type this machine's address into the browser's address bar.\n")
-        elif path in _FILES:
-            name, kind = _FILES[path]
-            self._answer(HTTPStatus.OK, Path(__file__).with_name(name).read_bytes(), kind)
-        elif path != "/frame":
+        if (path := self._allowed_path()) is None:
+            return
+        name, _, query = path.partition("?")
+        if file := _FILES.get(name):
+            self._answer(HTTPStatus.OK, file.read_bytes(), _KINDS[file.suffix])
+        elif name != "frame":
             self._answer(HTTPStatus.NOT_FOUND, b"No such page.\n")
-        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S):
+        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, with_picture=query != "picture=no"):
             facts, pixels = snapshot  # a line of JSON, then a byte per pixel: the Pi compresses nothing
+            facts = facts | {"calibration": self.server.desk.state()}
             self._answer(HTTPStatus.OK, json.dumps(facts).encode() + b"\n" + pixels, "application/octet-stream")
         else:
             self._answer(HTTPStatus.NO_CONTENT, b"")
 
-    def _answer(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
+    def do_POST(self) -> None:
+        if (path := self._allowed_path()) is None:
+            return
+        length = self.headers.get("Content-Length", "")
+        if path != "calibration":
+            self._answer(HTTPStatus.NOT_FOUND, b"No such action.\n")
+        elif self.headers.get_content_type() != "application/json":  # which no other site's form can send
+            self._answer(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, b"An action is JSON.\n")
+        elif not (length.isdecimal() and len(length) < 9 and int(length) <= MAX_BODY_BYTES):
+            self._answer(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, b"An action is at most %d bytes.\n" % MAX_BODY_BYTES)
+        else:
+            self._act(self.rfile.read(int(length)))
+
+    def _act(self, body: bytes) -> None:
+        try:
+            answer = self.server.desk.act(json.loads(body))
+        except PupiledgeError as error:
+            self._answer(HTTPStatus.CONFLICT, str(error).encode(errors="replace"))
+        except (ValueError, RecursionError):
+            self._answer(HTTPStatus.BAD_REQUEST, b"That is no action.\n")
+        else:
+            self._answer(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")
+
+    def _answer(self, status: HTTPStatus, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
         self.send_response(status)
         for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
             self.send_header(name, value)
@@ -84,17 +104,25 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class _Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS for its own name
+class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS for its own name
+    """`root` is how every path must begin. On any address but loopback it holds the secret."""
+
     allow_reuse_address = True
     daemon_threads = True
+    request_queue_size = MAX_CONNECTIONS
 
-    def __init__(self, address: tuple[str, int], feed: Feed) -> None:
+    def __init__(self, address: tuple[str, int], feed: Feed, desk: Desk) -> None:
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
-        self.feed = feed
+        self.feed, self.desk = feed, desk
         machine = socket.gethostname().lower()
         self.own_names = {"localhost", address[0].lower(), machine, f"{machine}.local"}
         self._places = threading.Semaphore(MAX_CONNECTIONS)
         super().__init__(address, _Handler)
+
+    def server_activate(self) -> None:
+        self.bound = ipaddress.ip_address(self.socket.getsockname()[0])
+        self.root = "/" if self.bound.is_loopback else f"/{lasting_secret()}/"
+        super().server_activate()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return self._places.acquire(blocking=False)
@@ -104,50 +132,3 @@ class _Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DN
             super().finish_request(request, client_address)
         finally:
             self._places.release()
-
-
-class Preview:
-    """Serves from the moment it is made. While nobody looks, its thread sleeps and `show` returns at once."""
-
-    def __init__(self, address: tuple[str, int]) -> None:
-        self._feed = Feed()
-        try:
-            self._server = _Server(address, self._feed)
-        except OSError as error:
-            raise PupiledgeError(
-                f"the preview cannot listen on {address[0]}:{address[1]}: {error.strerror}; choose another "
-                "with --preview-address"
-            ) from error
-        host, self.port = self._server.socket.getsockname()[:2]
-        self._closed = False
-        self._thread = threading.Thread(target=self._serve, name="pupiledge preview", daemon=True)
-        self._thread.start()
-        self._announce(host)
-
-    def _announce(self, host: str) -> None:
-        machine, bound = socket.gethostname(), ipaddress.ip_address(host)
-        place = machine if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
-        if not bound.is_loopback:
-            log.warning("preview at http://%s:%d/ for anyone who can reach this machine", place, self.port)
-            return
-        user = "USER"
-        if not supervised():  # the service's own user cannot log in
-            with contextlib.suppress(KeyError, OSError):
-                user = getpass.getuser()
-        log.info("preview at http://%s:%d/", place, self.port)
-        tunnel = f"ssh -L {self.port}:{place}:{self.port} {user}@{machine}"
-        log.info("from another computer, run %s and open http://localhost:%d/", tunnel, self.port)
-
-    def _serve(self) -> None:
-        while not self._closed:
-            self._server.handle_request()
-
-    def show(self, view: View) -> None:
-        self._feed.show(view)
-
-    def close(self) -> None:
-        self._closed = True
-        with contextlib.suppress(OSError):
-            self._server.socket.shutdown(socket.SHUT_RDWR)  # wakes the thread
-        self._thread.join(0.2)
-        self._server.server_close()

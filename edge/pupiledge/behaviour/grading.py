@@ -1,0 +1,52 @@
+"""How good a calibration is on dots that it has not seen, and what most likely spoilt a bad one."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pupiledge.behaviour.calibration import FINEST_GRID, LEAST_GAZE_SPAN, Calibration, Grid
+from pupiledge.behaviour.looks import middle_of
+from pupiledge.records.sample import Point, Sample
+
+TILE_SPREADS = 3.0  # a tile this many root mean square errors wide holds seven in eight of the looks at its middle
+FEWEST_TILES = 2  # each way
+LEAST_SEEN = 0.7  # the share of frames with a valid gaze
+MOST_HEAD_SHIFT = 0.25  # the head's range over its distance; about 14 degrees as the camera sees it
+MOST_HEAD_TURN = 25.0  # degrees
+
+Looks = Mapping[Point, list[Sample]]
+
+
+class Grade(NamedTuple):
+    grid: Grid
+    misses: np.ndarray  # (samples, 2) in the screen's width and height
+    points: dict[Point, list[Point]]  # where the gaze was put, for each dot
+
+    @property
+    def is_usable(self) -> bool:
+        return min(self.grid) >= FEWEST_TILES
+
+
+def grade(calibration: Calibration, looks: Looks) -> Grade:
+    points = {dot: [(at.x, at.y) for at in map(calibration.point, samples) if at] for dot, samples in looks.items()}
+    misses = np.vstack([np.subtract(found, dot) for dot, found in points.items()])
+    tiles = 1 / (TILE_SPREADS * np.sqrt((misses**2).mean(axis=0)) + 1e-6)
+    return Grade(Grid(*np.minimum(tiles, FINEST_GRID).astype(int).tolist()), misses, points)
+
+
+def likely_cause(looks: Looks, seen_share: float) -> str:
+    """`seen_share` is that of all frames in which the gaze was valid."""
+    if seen_share < LEAST_SEEN:
+        return "The eyes were often shut or could not be seen. Put more light on the face, and keep glare off glasses."
+    heads = np.array([sample.head for samples in looks.values() for sample in samples if sample.head])
+    if len(heads):
+        yaw, pitch, _, _, _, bearing, elevation, distance = np.ptp(np.percentile(heads, (5, 95), axis=0), axis=0)
+        shift = max(np.radians(max(bearing, elevation)), distance / np.median(heads[:, -1]))
+        if shift > MOST_HEAD_SHIFT or max(yaw, pitch) > MOST_HEAD_TURN:
+            return "The head moved a lot. Sit comfortably, and follow the dot with the eyes."
+    if len(looks) > 1 and np.ptp([middle_of(samples) for samples in looks.values()], axis=0).min() < LEAST_GAZE_SPAN:
+        return "The gaze did not follow the dots. Look at each one, on a larger or nearer screen if you can."
+    return (
+        "The eyes did not rest on the dots. Keep looking at each one, with the camera just above or below the screen."
+    )

@@ -1,0 +1,62 @@
+"""Waiting for one steady look at a dot that is on the screen."""
+
+from collections import deque
+
+import numpy as np
+
+from pupiledge.records.sample import BLINK, Sample
+
+EYE_DELAY_S = 0.35  # for the eyes to arrive and the camera's frame to reach us
+LOOK_S = 0.7
+PATIENCE_S = 3.0
+STEADY_DEGREES = 3.0
+LEAST_STEADY = 0.8  # the share of a look's frames whose gaze is valid and that near their median
+FEWEST_FRAMES = 3
+MOST_SAMPLES = 24  # more from a fast camera would teach nothing new
+LEAST_MOVE = 1.5  # degrees from the last look; nearer than this, the eyes may not have left its dot yet
+
+
+def gazes_of(samples: list[Sample]) -> np.ndarray:
+    return np.array([sample.gaze[:2] for sample in samples if sample.gaze]).reshape(-1, 2)
+
+
+def middle_of(samples: list[Sample]) -> np.ndarray:
+    return np.median(gazes_of(samples), axis=0)
+
+
+class Look:
+    """Begins once the dot is known to be in its place, so no delay on the network can give it another dot's frames."""
+
+    def __init__(self, t: float, last_gaze: np.ndarray | None) -> None:
+        self._deadline, self._begins, self._last_gaze = t + PATIENCE_S, t + EYE_DELAY_S, last_gaze
+        self._recent: deque[tuple[float, Sample]] = deque()
+        self._next_judged = self._begins
+
+    def add(self, sample: Sample, t: float) -> list[Sample] | None:
+        """The samples of a steady look; none if there was no such look in time; None while it waits."""
+        if any(event.kind == BLINK for event in sample.events):
+            self._recent.clear()
+            self._begins = t + EYE_DELAY_S / 2
+        elif t >= self._begins:
+            self._recent.append((t, sample))
+            while len(self._recent) > FEWEST_FRAMES and self._recent[0][0] < t - LOOK_S:
+                self._recent.popleft()
+        is_late = t >= self._deadline
+        if t < self._begins + LOOK_S or (t < self._next_judged and not is_late):
+            return [] if is_late else None
+        self._next_judged = t + LOOK_S / 12
+        steady = self._steady()
+        if is_late or (steady and self._has_moved(steady)):
+            return steady[:: len(steady) // MOST_SAMPLES + 1]
+        return None
+
+    def _steady(self) -> list[Sample]:
+        valid = [sample for _, sample in self._recent if sample.gaze and sample.gaze.valid]
+        if len(valid) < FEWEST_FRAMES:
+            return []
+        near = np.hypot(*(gazes_of(valid) - middle_of(valid)).T) < STEADY_DEGREES
+        steady = [sample for sample, is_near in zip(valid, near, strict=True) if is_near]
+        return steady if len(steady) >= LEAST_STEADY * len(self._recent) else []
+
+    def _has_moved(self, steady: list[Sample]) -> bool:
+        return self._last_gaze is None or bool(np.hypot(*(middle_of(steady) - self._last_gaze)) > LEAST_MOVE)

@@ -1,0 +1,11 @@
+"""Where pupiledge keeps what it must remember between runs."""
+
+import os
+from pathlib import Path
+
+
+def state_folder() -> Path:
+    """The service's own, else the user's. It may not exist yet."""
+    if of_service := os.environ.get("STATE_DIRECTORY"):
+        return Path(of_service.split(":")[0])
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")) / "pupiledge"

@@ -1,0 +1,65 @@
+import signal
+
+import pytest
+
+from pupiledge import Calibration, Gaze, Sample
+from support import CHECKOUT
+from support.running import pi_camera, pupiledge
+
+DOTS = [(0, 0), (1, 0), (0, 1), (1, 1)]
+
+
+def save(path, **made_with):
+    path.parent.mkdir(exist_ok=True)
+    samples = [Sample(True, None, None, gaze=Gaze(-30 * x, 20 * y, True)) for x, y in DOTS]
+    Calibration.fit(samples, DOTS, **made_with).save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("made_with", "cause"),
+    [({"rotate": 90}, "another rotation (rotate = 90)"), ({"mirrored_source": True}, "mirrored_source = true")],
+)
+def test_another_rotation_or_mirroring_is_refused_by_name(tmp_path, made_with, cause):
+    path = save(tmp_path / "mine.json", **made_with)
+    refused = pupiledge("track", "demo", "--frames", 1, "--calibration", path)
+    assert refused.returncode == 2 and cause in refused.stderr and not refused.records
+    # With the page there to make a new one, a service must still start.
+    served = pupiledge("track", "demo", "--frames", 1, "--calibration", path, "--preview-address", 0)
+    assert cause in served.stderr and served.records[0]["screen"] is None
+
+
+def test_the_default_file_is_for_cameras_alone(tmp_path):
+    save(tmp_path / "calibration.json")
+    env = pi_camera() | {"STATE_DIRECTORY": tmp_path}
+    screens = [pupiledge("track", source, "--frames", 5, env=env).records[-1]["screen"] for source in ("picam", "demo")]
+    assert screens[0] and not screens[1]
+    flipped = pupiledge("track", "picam", "--frames", 5, "--mirrored-source", env=env)
+    assert "other mirroring" in flipped.stderr and flipped.records[-1]["screen"] is None
+
+
+def test_a_reload_takes_up_a_new_file_and_keeps_the_person(track, tmp_path):
+    run = track("picam", env=pi_camera() | {"STATE_DIRECTORY": tmp_path})
+    assert run.next_record(lambda record: record["face"])["screen"] is None
+    save(tmp_path / "calibration.json")
+    run.process.send_signal(signal.SIGHUP)
+    assert run.next_record(lambda record: record["screen"])["id"] == 1
+
+
+def test_calibrate_refuses_at_once_what_it_could_not_finish(tmp_path):
+    (notes := tmp_path / "notes.json").write_text('{"mine": 1}')
+    for options, cause in [
+        (("--calibration", notes), "not a calibration"),
+        (("--calibration", tmp_path / "no/mine.json"), "there is no folder"),
+        (("--model", CHECKOUT / "tests/released/37460e1"), "needs a bundle that gives gaze"),
+    ]:
+        result = pupiledge("calibrate", "demo", "--frames", 1, "--preview-address", 0, *options)
+        assert result.returncode == 2 and cause in result.stderr
+    assert notes.read_text() == '{"mine": 1}'
+
+
+def test_calibrate_may_replace_a_damaged_calibration(tmp_path):
+    path = save(tmp_path / "mine.json")
+    path.write_text(path.read_text()[:60])
+    result = pupiledge("calibrate", "demo", "--frames", 1, "--preview-address", 0, "--calibration", path)
+    assert result.returncode == 0 and "damaged" in result.stderr and not result.records

@@ -1,0 +1,100 @@
+from collections import deque
+from itertools import count
+
+import numpy as np
+import pytest
+
+from pupiledge import Event, Gaze, Head, Sample
+from pupiledge.behaviour.sitting import CHECKED_DOTS, FITTED_DOTS, Sitting
+from pupiledge.records.sample import NO_FACE
+from pupiledge.vision.orientation import Orientation
+
+STILL_HEAD = Head(0, 0, 0, 320, 240, 0, 0, 0.5)
+
+
+def gazing(x, y):
+    return Sample(True, None, None, id=1, gaze=Gaze(22 - 40 * x, 3 + 25 * y, True), head=STILL_HEAD)
+
+
+def sit(behave=lambda dot, seconds: gazing(*dot.at), fps=30, network=0.02, eye=0.25, noise=0.4, drifted=None):
+    """`behave` is given the dot that the eyes know of, and for how long they have. Gives the outcome, time and dots."""
+    sitting, rng = Sitting(Orientation(90), drifted), np.random.default_rng(0)
+    asked = deque([(-9.0, sitting.dot._replace(number=0, at=(0.5, 0.5))), (0.0, sitting.dot)])
+    for t in (number / fps for number in count()):
+        if sitting.dot != asked[-1][1]:
+            asked.append((t, sitting.dot))
+        if t >= asked[-1][0] + 2 * network + 0.35:
+            sitting.shown(sitting.dot.number)
+        since, dot = next((at, dot) for at, dot in reversed(asked) if t >= at + network + 0.35 + eye)
+        sample = behave(dot, t - since - network - 0.35 - eye)
+        if sample.gaze:
+            sample = sample._replace(gaze=Gaze(*rng.normal(sample.gaze[:2], noise), sample.gaze.valid))
+        if outcome := sitting.add(sample, t):
+            return outcome, t, [dot.at for _, dot in asked][1:]
+
+
+def miss(calibration, shift=(0, 0)):
+    return abs(np.subtract([calibration.point(gazing(*np.add(dot, shift))) for dot in FITTED_DOTS], FITTED_DOTS)).max()
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [{}, {"fps": 15}, {"fps": 120}, {"network": 0.4}, {"network": 0.8}, {"eye": 1.2}, {"noise": 1.3}],
+    ids=str,
+)
+def test_it_ends_within_a_minute_on_dots_that_were_not_fitted(conditions):
+    (calibration, _, grade), seconds, dots = sit(**conditions)
+    assert seconds < 60 and miss(calibration) < 0.025 and calibration.rotate == 90
+    assert dots[-1] in CHECKED_DOTS and set(grade.points) <= set(CHECKED_DOTS) - set(FITTED_DOTS)
+    assert calibration.grid == (8, 6) or "noise" in conditions
+
+
+@pytest.mark.parametrize("spoilt", [FITTED_DOTS[3], CHECKED_DOTS[1]])
+@pytest.mark.parametrize("instead", [gazing(0.5, 0.1), gazing(0, 0)._replace(gaze=Gaze(0, 0, False))])
+def test_a_dot_spoilt_by_a_glance_away_or_shut_eyes_is_repeated(spoilt, instead):
+    outcome, _, dots = sit(lambda dot, _: instead if dot.at == spoilt and not dot.again else gazing(*dot.at))
+    assert dots.count(spoilt) == 2 and len(dots) == 22 and miss(outcome.calibration) < 0.02
+    assert outcome.grade.grid == (8, 6)
+
+
+def test_a_blink_at_every_dot_costs_only_time():
+    def blinking(dot, seconds):
+        if 0.4 < seconds < 0.55:
+            return gazing(dot.at[0], dot.at[1] + 0.1)  # falling lids drag the gaze down
+        return gazing(*dot.at)._replace(events=(Event("blink", 0, 0.15),) * (0.55 <= seconds < 0.584))
+
+    outcome, seconds, _ = sit(blinking)
+    assert miss(outcome.calibration) < 0.012 and sit()[1] + 5 < seconds < 60
+
+
+def anywhere(dot):
+    return gazing(*np.random.default_rng(dot.number).random(2))
+
+
+@pytest.mark.parametrize(
+    ("behave", "cause"),
+    [
+        (lambda dot, _: NO_FACE, "could not be seen"),
+        (lambda dot, _: gazing(0.5, 0.5), "did not follow the dots"),
+        (lambda dot, _: gazing(dot.at[0], 0.5), "did not follow the dots"),
+        (lambda dot, _: anywhere(dot), "did not rest on the dots"),
+        (lambda dot, _: anywhere(dot)._replace(head=STILL_HEAD._replace(bearing=dot.number)), "head moved"),
+        (lambda dot, _: gazing(*dot.at) if dot.at in FITTED_DOTS else gazing(0.5, 1 - dot.at[1]), "did not rest"),
+        (lambda dot, _: gazing(*dot.at)._replace(id=1 + (dot.number > 5)), "another person"),
+    ],
+)
+def test_a_bad_result_is_refused_with_its_likely_cause(behave, cause):
+    outcome, seconds, _ = sit(behave)
+    assert outcome.calibration is None and cause in outcome.cause and seconds < 60
+
+
+def test_a_page_that_has_gone_ends_it():
+    assert "page stopped" in sit(network=10, eye=-9)[0].cause
+
+
+def test_one_dot_corrects_drift_but_not_a_look_elsewhere():
+    first = sit()[0].calibration
+    outcome, seconds, dots = sit(lambda dot, _: gazing(0.62, 0.42), drifted=first)
+    assert len(dots) == 1 and seconds < 3 and outcome.calibration.grid == first.grid
+    assert miss(outcome.calibration, (0.12, -0.08)) < 0.02
+    assert "too far from the dot" in sit(lambda dot, _: gazing(1.2, 0.5), drifted=first)[0].cause
