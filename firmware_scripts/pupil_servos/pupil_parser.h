@@ -33,6 +33,34 @@ typedef struct {
 /* True if `byte` ends a whole line with the right checksum. Only then is `record` written. */
 bool pupil_parser_feed(pupil_parser *parser, uint8_t byte, pupil_record *record);
 
+/* The lines of a destination that ends with ?fields= and these names. Other choices of fields are not read. */
+#define PUPIL_FIELDS "face,state,openness,gaze,head_bearing,head_elevation,counts"
+#define PUPIL_LONGEST_FIELDS_LINE (12 + 16 * 12) /* the frame, and 16 values of a comma, a sign and ten digits */
+
+enum { PUPIL_LEFT, PUPIL_RIGHT }; /* the subject's own */
+enum { PUPIL_ABSENT, PUPIL_OPEN, PUPIL_SHUT, PUPIL_HIDDEN };
+enum { PUPIL_BLINK, PUPIL_LONG_BLINK, PUPIL_WINK_LEFT, PUPIL_WINK_RIGHT, PUPIL_FIXATION, PUPIL_DWELL, PUPIL_COUNTS };
+
+/* What is absent is zero. Angles are in hundredths of a degree. */
+typedef struct {
+    uint16_t counter;
+    bool face, gaze_valid, has_head;
+    uint8_t state[2];
+    uint16_t openness[2];       /* thousandths */
+    int16_t yaw, pitch;         /* of the gaze, towards the picture's right and downwards */
+    int16_t bearing, elevation; /* of the head's place, towards the picture's right and upwards */
+    int32_t counts[PUPIL_COUNTS];
+} pupil_fields;
+
+/* Starts as all zeros. */
+typedef struct {
+    char line[PUPIL_LONGEST_FIELDS_LINE + 1];
+    uint8_t length;
+} pupil_fields_parser;
+
+/* As pupil_parser_feed. Each ignores the other's lines, so both may be given every byte. */
+bool pupil_fields_feed(pupil_fields_parser *parser, uint8_t byte, pupil_fields *fields);
+
 #ifdef __cplusplus
 }
 #endif
