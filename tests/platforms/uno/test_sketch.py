@@ -1,5 +1,6 @@
 """The sketch, compiled with Arduino's core and Servo library, on an Uno simulated by simavr."""
 
+import random
 import subprocess
 from dataclasses import replace
 from itertools import groupby
@@ -9,7 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from pupiledge import EventTimes
+from pupiledge.behaviour.lids import LidWatcher
 from pupiledge.records import lines
+from pupiledge.records.record import Counts
 from pupiledge.sinks import parse_destination
 from support import CHECKOUT, guides, servos, videos, wire
 from support.heads import PEOPLE, looking
@@ -185,6 +189,32 @@ def test_each_closing_is_played_once_and_slowly_enough_for_a_servo(uno, story):
     assert [len(lid) for lid in lengths] == [left, right]
     assert all(frames >= 4 for lid in lengths for frames in lid)
     assert_servos(outputs[-1], (*CENTRE, OPEN_US, OPEN_US))
+
+
+@pytest.mark.parametrize(("fps", "loss"), [(15, 0.3), (30, 0), (30, 0.6), (120, 0.3)])
+def test_the_lids_shut_as_often_as_the_tracker_counts_whatever_is_lost(uno, fps, loss):
+    rng, shares = random.Random(fps), [(1, 1)] * fps
+    for _ in range(15):
+        lowest, seconds = rng.choice([((0, 0), 0.07), ((0, 0), 0.3), ((0, 0), 1.3), ((0.4, 0.4), 0.1), ((0, 1), 0.4)])
+        shares += [lowest[:: rng.choice([1, -1])]] * round(seconds * fps) + [(1, 1)] * round(rng.uniform(0.8, 2) * fps)
+    watcher, counts, parts = LidWatcher(EventTimes()), Counts(), []
+    for frame, pair in enumerate(shares):
+        record = person(*("open" if share else "shut" for share in pair))
+        eyes = zip((record.sample.left, record.sample.right), pair, strict=True)
+        left, right = (each._replace(gap=0.3 * share, openness=0.9 * share) for each, share in eyes)
+        counts = counts.after(watcher.events(right, left, frame / fps))
+        record = record._replace(sample=record.sample._replace(left=left, right=right), counts=counts)
+        parts.append((LOST if rng.random() < loss else record, 1))
+    blinks = counts.blink + counts.long_blink
+    assert blinks + counts.wink_left + counts.wink_right == 15
+    played = [len(lid) for lid in closings(uno(stream(*parts), fps))]
+    assert played == [blinks + counts.wink_right, blinks + counts.wink_left]
+
+
+def test_narrowed_eyes_lower_the_lids_by_two_fifths_at_most(uno):
+    outputs = uno(stream((person(openness=0.6), 3), (person(openness=0.05), 3)))
+    assert_servos(outputs[2], (*CENTRE, 1620, 1620))
+    assert_servos(outputs[5], (*CENTRE, 1540, 1540))
 
 
 @pytest.mark.parametrize(("counter", "counts"), [(5000, {}), (5000, {"blink": 9}), (65530, {"wink_left": 1})])
