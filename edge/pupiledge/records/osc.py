@@ -17,9 +17,14 @@ def _padded(text: str) -> bytes:
     return text.encode() + bytes(4 - len(text) % 4)
 
 
+def heading(address: str, tags: str) -> bytes:
+    """All of a single message but its arguments."""
+    return _padded(address) + _padded("," + tags)
+
+
 def _preamble(name: str, tags: str) -> bytes:
     """All of a message within a bundle but its arguments."""
-    names = _padded(f"/pupiledge/{name}") + _padded("," + tags)
+    names = heading(f"/pupiledge/{name}", tags)
     return (len(names) + 4 * len(tags)).to_bytes(4, "big") + names
 
 

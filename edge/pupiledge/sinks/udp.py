@@ -57,12 +57,14 @@ class UdpDestination(Destination):
     scheme: ClassVar[str] = "udp"
     formats: ClassVar[tuple[str, ...]] = ("json", "binary")
     default_port: ClassVar[int | None] = None
+    set_up: ClassVar[str] = ""  # what must be done in the receiving program, which no sender can check
 
     @classmethod
     def parse(cls, address: str, query: str) -> Self:
         match = _ADDRESS.fullmatch(address)
         if match is None or not (match["port"] or cls.default_port):
-            raise UsageError(f"write {cls.scheme}://HOST:PORT, with an IPv6 address in square brackets")
+            form = "HOST[:PORT]" if cls.default_port else "HOST:PORT"
+            raise UsageError(f"write {cls.scheme}://{form}, with an IPv6 address in square brackets")
         host = match["ipv6"] or match["host"]
         _check_host(host, bracketed=bool(match["ipv6"]))
         options = read_options(query, *(("format", "fields") if len(cls.formats) > 1 else ()), "ttl", "interface")
@@ -102,6 +104,8 @@ class UdpDestination(Destination):
             yield Finding("problem", str(self), str(error.strerror), "check the network with ip address")
         else:
             yield Finding("ok", str(self), f"there is a route to {address.sockaddr[0]}")
+            if self.set_up:
+                yield Finding("note", str(self), "UDP does not tell whether anything listens", self.set_up)
 
 
 class OscDestination(UdpDestination):

@@ -1,4 +1,4 @@
-"""The libraries of the video extra, which the runtime imports only when a feature needs them."""
+"""The libraries of the extras, which the runtime imports only when a feature needs them."""
 
 import importlib
 import logging
@@ -28,3 +28,15 @@ def require_pyav(purpose: str) -> Any:
 def require_pillow(purpose: str) -> Any:
     """Return `PIL.Image`."""
     return require("PIL.Image", purpose, library="Pillow", debian="python3-pil")
+
+
+def require_pylsl(purpose: str) -> Any:
+    try:
+        return importlib.import_module("pylsl")
+    except ImportError as error:
+        cure = 'run pip install ".[lsl]" in the source folder'
+        raise PupiledgeError(f"{purpose} needs pylsl, the lsl extra ({error}): {cure}") from error
+    except (RuntimeError, AttributeError) as error:  # liblsl is missing, is not for this machine, or lacks a function
+        cause = str(error).partition("\n")[0].partition(". ")[0]  # the rest is a page of advice for other systems
+        cure = "build it as docs/lsl.md shows, or give its path in PYLSL_LIB"
+        raise PupiledgeError(f"{purpose} needs liblsl, which pylsl could not load ({cause}): {cure}") from error

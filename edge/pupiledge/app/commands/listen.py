@@ -12,6 +12,7 @@ from contextlib import closing
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.receiving.inlets import Inlet, SerialInlet, UdpInlet
 from pupiledge.receiving.tally import Tally
+from pupiledge.records.formats import FORMATS
 from pupiledge.sinks import parse_destination
 from pupiledge.sinks.serial_link import SerialDestination
 from pupiledge.sinks.udp import UdpDestination
@@ -40,6 +41,11 @@ def _parse_place(text: str) -> UdpDestination | SerialDestination:
     place = parse_destination(full)
     if not isinstance(place, UdpDestination | SerialDestination):
         raise UsageError(f"cannot listen to {text}: give a port number, udp://HOST:PORT or serial:DEVICE")
+    if place.format not in FORMATS:
+        raise UsageError(
+            f"cannot listen to {text}: what goes to {place.format} is not records. To try the network, "
+            "send to udp://HOST:PORT and listen to that port"
+        )
     return place
 
 
