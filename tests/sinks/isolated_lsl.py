@@ -1,9 +1,7 @@
 """Run by test_lsl.py in a network namespace with only loopback: the guide's commands reach pylsl's own inlets."""
 
-import json
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -12,10 +10,11 @@ import pylsl
 
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Event
-from pupiledge.sinks import Outputs
+from pupiledge.sinks import Outputs, parse_destination
 from pupiledge.sources.demo import DemoScene
+from sinks.clock import Clock
 from support import CHECKOUT, guides, wire
-from support.running import PUPILEDGE, Running, pupiledge, write_video
+from support.running import Running, write_video
 
 assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, "this is not an empty namespace"
 assert "ResolveScope = machine" in Path(os.environ["LSLAPICFG"]).read_text()
@@ -86,15 +85,27 @@ def a_video_waits_for_its_receiver():
     assert began < stamps[0] < pylsl.local_clock() and np.ptp(stamps - got["t"]) < 1e-6
     for part, name in (("left", "x"), ("gaze", "yaw"), ("head", "distance")):
         assert abs(got[f"{part}_{name}"] - [record[part][name] for record in running.records]).max() < 0.01
-    assert "no receiver came" in pupiledge("track", video, "--out", "lsl:nobody?wait=1").stderr
+
+
+def a_video_is_paced_for_a_receiver_and_goes_on_without_one():
+    clock = Clock()
+    with Outputs(["lsl:nobody"], fps=30, live=False, clock=clock) as outputs:
+        for seq in range(1000):
+            outputs.send(wire.record(seq))
+        assert 15 <= clock.slept < 15.1
+        late = inlet("nobody")
+        for seq in range(1000, 3000):
+            outputs.send(wire.record(seq))
+        assert 16 <= clock.slept < 16.1
+        assert list(columns(late, 2000)[0]["seq"]) == list(range(1000, 3000))
 
 
 def the_doctor():
-    report = subprocess.run([*PUPILEDGE, *DOCTOR, "demo"], capture_output=True, text=True, timeout=60).stdout
-    assert "ok      lsl:eyes: pylsl has loaded liblsl" in report, report
+    assert str(next(parse_destination(DOCTOR[-1]).check(30))).startswith("ok      lsl:eyes: pylsl has loaded liblsl 1.")
 
 
-checks = [a_camera_with_two_faces, the_demo_with_a_version_1_bundle, a_video_waits_for_its_receiver, the_doctor]
-for check in checks:
-    check()
-print(json.dumps({"passed": len(checks)}))
+a_camera_with_two_faces()
+the_demo_with_a_version_1_bundle()
+a_video_waits_for_its_receiver()
+a_video_is_paced_for_a_receiver_and_goes_on_without_one()
+the_doctor()

@@ -2,12 +2,14 @@
 
 import struct
 import subprocess
+from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from pythonosc.osc_message import OscMessage
 
+from pupiledge.app.commands import listen
 from pupiledge.errors import UsageError
 from pupiledge.records.mirroring import mirrored
 from pupiledge.records.record import Record
@@ -170,7 +172,7 @@ def test_signs_from_a_rendered_head_to_the_wire(renderer, inbox, tmp_path):
     lids, gaze = (changes([m.params for m in messages if m.address == address]) for address in (LIDS, GAZE))
     assert [name for name in shots if lids[name] > 0.3] == ["shut"] and lids["shut"] == 1
     for name, turn in {"eyes right": (0, 20), "eyes down": (18, 0), "head right": (0, -20), "head up": (15, 0)}.items():
-        assert gaze[name] == pytest.approx(turn, abs=7), name
+        assert gaze[name] == pytest.approx(turn, abs=8), name  # the model's error, as in test_gaze_and_head.py
     head = changes([struct.unpack("<6d", packet) for packet in opentrack])
     turns = {"head right": (20, 0, 0), "head up": (0, 15, 0), "head to left shoulder": (0, 0, 15)}
     for name, turn in (turns | {"eyes right": (0, 0, 0), "moved left, up and away": (0, 0, 0)}).items():
@@ -186,26 +188,35 @@ def test_a_version_1_bundle_says_once_what_it_cannot_give(inbox):
     assert {OscMessage(datagram).address for datagram in vrchat} == {LIDS} and not opentrack
 
 
-@pytest.mark.parametrize("scheme", ["vrchat", "opentrack"])
-def test_the_guides_commands(scheme, inbox):
-    """With the demo for a camera, and a port of the test's own."""
-    doctor, track = (words for words in guides.commands("avatars.md") if words[-1] == f"{scheme}://127.0.0.1")
-    receiver = inbox()
-    place = f"{scheme}://{receiver.place}"
-    report = subprocess.run([*PUPILEDGE, *doctor[:-1], place, "demo"], capture_output=True, text=True, timeout=60)
-    assert f"ok      {place}: there is a route" in report.stdout and not receiver.received
-    assert pupiledge(*track[:-1], place, "demo", "--frames", 30).returncode == 0
-    until(lambda: receiver.received)
-    refusal = pupiledge("listen", place)
-    assert refusal.returncode == 2 and "is not records" in refusal.stderr
+def test_the_guides_commands(inbox):
+    """With the demo for a camera, ports of the test's own, and both programs' commands in one."""
+    inboxes = {f"{scheme}://127.0.0.1": inbox() for scheme in ("vrchat", "opentrack")}
+    own = {shown: shown.replace("127.0.0.1", receiver.place) for shown, receiver in inboxes.items()}
+
+    def joined(command):
+        lines = [words[1:] for words in guides.commands("avatars.md") if words[0] == command and words[-1] in own]
+        return [command, "demo", *(own.get(word, word) for words in lines for word in words)]
+
+    report = subprocess.run([*PUPILEDGE, *joined("doctor")], capture_output=True, text=True, timeout=60).stdout
+    assert all(f"ok      {place}: there is a route" in report for place in own.values()) and "Action Menu" in report
+    assert not any(receiver.received for receiver in inboxes.values())
+    assert pupiledge(*joined("track"), "--frames", 20).returncode == 0
+    until(lambda: all(receiver.received for receiver in inboxes.values()))
+    for place in own.values():
+        with pytest.raises(UsageError, match="is not records"):
+            listen.run(Namespace(place=place, frames=1, seconds=1))
 
 
 def test_the_guides_other_commands(track):
-    aim, *_, listen, send = guides.commands("avatars.md")
+    aim, *_, hear, send = guides.commands("avatars.md")
     assert track(*aim[1:], "demo", "--preview-address", "127.0.0.1:0").logged("http://127.0.0.1:")
-    with wire.udp_receiver() as receiver:
-        assert listen[1] == str(parse_destination(send[3]).port)
-        assert pupiledge(*send[:3], wire.url(receiver), *send[4:]).returncode == 0
-        assert wire.read_json(receiver.recv(4096))[0]["face"]
+    assert hear[1] == str(parse_destination(send[3]).port)
+    with wire.udp_receiver() as free:
+        place = wire.url(free)
+    command = [*PUPILEDGE, hear[0], place, *hear[2:], "--seconds", "30"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as listener:
+        assert b"listening on" in listener.stderr.readline()
+        track(*send[1:3], place, *send[4:])
+        assert len(wire.read_json(listener.stdout.read())) == 5
     (install,) = guides.commands("avatars.md", "firmware_scripts/install.sh")
     assert [parse_destination(text).port for text in install[1::2]] == [9000, 4242]

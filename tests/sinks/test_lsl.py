@@ -99,7 +99,8 @@ def confined(tool, tmp_path):
 
 def test_real_inlets_get_the_streams(confined):
     result = confined("-m", "sinks.isolated_lsl")
-    assert result.stdout == '{"passed": 4}\n', result.stderr
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("lsl:nobody: no receiver came") == 1
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,9 @@ def test_what_is_missing_is_named_by_track_and_doctor(confined, tmp_path, prelud
         (tmp_path / "wrong").write_text("not a library")
     code = f"""import sys; {prelude}
 from pupiledge.app.cli import main
-print([main([command, "demo", "--out", "lsl:eyes"]) for command in ("track", "doctor")])"""
+from pupiledge.sinks import parse_destination
+print(*parse_destination("lsl:eyes").check(30))
+sys.exit(main(["track", "demo", "--frames", "1", "--out", "lsl:eyes"]))"""
     result = confined("-c", code, **{variable: tmp_path / "wrong"})
     assert cause in result.stderr and "Traceback" not in result.stderr
-    assert re.search(f"PROBLEM lsl:eyes: .*{cause}", result.stdout) and result.stdout.endswith("[1, 1]\n")
+    assert re.search(f"PROBLEM lsl:eyes: .*{cause}", result.stdout) and result.returncode == 1

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 WAIT_S = 15  # for a video's receiver: a stream keeps nothing for one that comes later
 SECOND_STREAM_S = 1.0  # a receiver that has opened one stream has this long to open the other
+FASTEST_FPS = 2000  # for a video: liblsl drops the oldest samples when a receiver falls 36,000 behind
 LINGER_S = 0.25  # liblsl sends from its own threads, and drops what is left when an outlet goes
 FRESH_S = 1.0  # a live frame whose `t` is this near the monotonic clock was stamped with it
 _NAME = re.compile(r"\w[\w .-]{0,63}")  # receivers put it between quotes in their queries
@@ -110,7 +111,7 @@ def _outlet(pylsl: Any, name: str, type: str, channels: Sequence[Channel], forma
 class LslSink(Sink):
     def __init__(self, destination: LslDestination, run: Run) -> None:
         self._destination, self._clock = destination, run.clock
-        self._awaits_receiver = not run.live and destination.wait > 0
+        self._live, self._awaits_receiver, self._due = run.live, destination.wait > 0, -inf
         pylsl, name = _load(str(destination)), destination.target
         try:
             self._outlets = [
@@ -139,10 +140,19 @@ class LslSink(Sink):
         else:
             log.warning("%s: no receiver came, so these records reach nobody; ?wait= allows longer", self._destination)
 
-    def send(self, record: Record) -> None:
+    def _pace(self) -> None:
+        """A video can wait, and liblsl cannot say how far behind a receiver is."""
         if self._awaits_receiver:
             self._awaits_receiver = False
             self._await_receiver()
+        now = self._clock.monotonic()
+        if now < self._due and self._is_read():
+            self._clock.sleep(self._due - now)
+        self._due = min(max(self._due, now - 0.01), now + 0.01) + 1 / FASTEST_FPS
+
+    def send(self, record: Record) -> None:
+        if not self._live:
+            self._pace()
         sample, offset = record.sample, self._frame_clock.offset(record.t)
         self._push(record, offset)
         for other in sample.others:

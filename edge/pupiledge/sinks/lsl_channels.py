@@ -59,14 +59,15 @@ class _Stretch:
         self._absent = [0.0 if field.kind is bool else nan for field in fields]  # NaN would read as true
         self._estimates = [index for index, name in enumerate(names) if name in _ESTIMATES and "valid" in names]
         self._optional = any(field.optional for field in fields)
-        self._codes = {None: nan} | {choice: code for field in fields for code, choice in enumerate(field.choices, 1)}
+        self._codes: dict[Any, float] = {choice: code for f in fields for code, choice in enumerate(f.choices, 1)}
+        self._codes[None] = nan
 
     def __call__(self, record: Record) -> list[float]:
         part: Any = record if self._own else self._part_of(record)
         if part is None:
             return self._absent
         found = self._values_of(part)
-        values = list(found) if len(self._absent) > 1 else [found]
+        values: list[Any] = list(found) if len(self._absent) > 1 else [found]
         if self._optional:
             return [self._codes.get(value, value) for value in values]
         if self._estimates and not part.valid:
