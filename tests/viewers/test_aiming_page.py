@@ -37,7 +37,8 @@ def test_the_page_on_a_desktop_and_a_phone(track, browser, standin, tmp_path):
 
     resize(browser, 390, 700)
     camera.film(PORTRAIT)
-    run.next_record(lambda record: record["events"] and record["events"][-1]["kind"] == "dwell")
+    settled = run.next_record()["seq"] + 20
+    run.next_record(lambda record: record["seq"] > settled)
     camera.film(shut(0, picture=shut(1)))
     until(lambda: "long_blink, 1.0" in text(browser, "events") and text(browser, "state") == "Eyes shut")
     assert all(is_on_screen(browser, id) for id in ("advice", "picture")) and not browser.execute_script(OVERFLOWING)

@@ -23,7 +23,7 @@ class Sitter:
     def __init__(self, renderer, camera, browser):
         self._camera, self._browser, self._looking = camera, browser, None
         self._picture = cache(lambda x, y, shut: renderer.render(at_dot(x, y, closure=(shut, shut)))[0])
-        self.drift, self.dots = 0, []
+        self.drift = 0
 
     def look(self, x, y, shut=0):
         if self._looking != (looking := (round(x + self.drift, 2), round(y, 2), shut)):
@@ -43,6 +43,8 @@ class Sitter:
         self.look(0.3, 0.3, shut=1)
         run.next_record(lambda record: any(event["kind"] == "long_blink" for event in record["events"]))
         self.look(0.3, 0.3)
+        opened = run.next_record(lambda record: record["screen"])["t"]
+        run.next_record(lambda record: record["t"] > opened + 0.3)
 
 
 @pytest.fixture
@@ -66,7 +68,7 @@ def test_calibrating_choosing_a_tile_and_correcting_drift_with_the_eyes_alone(st
     browser.save_screenshot(tmp_path / "seating.png")
     assert run.next_record()["screen"] is None
     browser.find_element("id", "begin").click()  # the only click
-    columns, rows = map(int, re.fullmatch(r"Good for a (\d) by (\d) grid\.", sitter.follow_the_dots()).groups())
+    columns, rows = map(int, re.fullmatch(r"Good for an? (\d) by (\d) grid\.", sitter.follow_the_dots()).groups())
     assert columns >= 4 and rows >= 3 and "% of the screen's width" in text(browser, "detail")
     browser.save_screenshot(tmp_path / "result.png")
     assert json.loads((tmp_path / "pupiledge/calibration.json").read_text())["grid"] == [columns, rows]

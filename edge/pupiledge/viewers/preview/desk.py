@@ -114,7 +114,8 @@ class Desk:
                 calibration, cause = None, str(error)
         words = cause if calibration is None else "The drift is corrected."
         if calibration and grade:
-            words = "Good for a {} by {} grid.".format(*grade.grid)
+            columns, rows = grade.grid
+            words = f"Good for {'an' if columns == 8 else 'a'} {columns} by {rows} grid."
         log.info("%s%s", "" if calibration else "the calibration is refused: ", words)
         self._sitting, self._result = None, {"saved": calibration is not None, "words": words}
         if grade:

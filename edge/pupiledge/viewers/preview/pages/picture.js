@@ -25,10 +25,13 @@ function drawFace(pen, face, step, flipped) {
     pen.fill();
   };
   const label = (text, [x, y], colour) => {
-    pen.font = `${Math.max(13 * unit, pen.canvas.width / 34)}px system-ui, sans-serif`;
+    pen.font = `bold ${Math.max(13 * unit, pen.canvas.width / 34)}px system-ui, sans-serif`;
     pen.textAlign = "center";
     pen.strokeStyle = "#000";
+    pen.save();
+    Object.assign(pen, { lineWidth: 4 * unit, lineJoin: "round" });
     pen.strokeText(text, x, y);
+    pen.restore();
     pen.fillStyle = colour;
     pen.fillText(text, x, y);
   };
@@ -48,7 +51,7 @@ function drawFace(pen, face, step, flipped) {
     pen.strokeStyle = eye.valid ? COLOURS[side] : COLOURS.invalid;
     circle([x, y], 9);
     pen.stroke();
-    label(eye.state, [x + 0.3 * (x - middleX), y - 0.35 * between], eye.valid ? "#fff" : COLOURS.invalid);
+    label(eye.state, [x + 0.5 * (x - middleX), y - 0.35 * between], eye.valid ? "#fff" : COLOURS.invalid);
   }
   label(`id ${face.id}`, [middleX, middleY - 0.8 * between], "#fff");
 }
