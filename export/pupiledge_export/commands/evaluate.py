@@ -10,14 +10,18 @@ from pupiledge.engine import BACKENDS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.system.files import check_target, replacing
 from pupiledge.tracker import EYE_METHODS
+from pupiledge.viewers.documents.names import short_names
 from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.conditions import CONDITIONS
 from pupiledge_export.evaluation.figures import summarise
+from pupiledge_export.evaluation.report import report
 from pupiledge_export.evaluation.scoring import evaluate, is_scored
 from pupiledge_export.evaluation.tables import markdown
 from pupiledge_export.evaluation.validation import set_aside
 
 log = logging.getLogger(__name__)
+
+FLATTERY = "Models train on MUCT and 300-W, so these figures may flatter them: --validation is the fair test."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,23 +49,47 @@ def run(args: argparse.Namespace) -> int:
     faces = list({face.path.resolve(): face for path in args.data for face in read_faces(path)}.values())
     if args.validation:
         faces = set_aside(faces, {name: tracker.bundle.recipe for name, tracker in trackers.items()})
-    elif any(face.dataset in ("muct", "300w") for face in faces):
-        log.warning("Models train on MUCT and 300-W, so these figures may flatter them: --validation is the fair test.")
+    elif _may_flatter(faces):
+        log.warning(FLATTERY)
 
     evaluations = {
         dataset: evaluate(trackers, members, CONDITIONS if args.conditions else ())
         for dataset, members in _by_dataset(faces).items()
     }
     if args.report:
-        from pupiledge_export.evaluation.report import report  # matplotlib is slow to import
-
+        method = _method(args, next(iter(trackers.values())).backend, faces)
         with replacing(args.report) as scratch:
-            scratch.write_text(report(list(evaluations.values())), encoding="utf-8", errors="replace")
+            scratch.write_text(report(list(evaluations.values()), _arguments(args), method), encoding="utf-8")
     if args.json:
         print(json.dumps({dataset: summarise(evaluation) for dataset, evaluation in evaluations.items()}, indent=2))
     else:
         print("\n\n".join(map(markdown, evaluations.values())))
     return 1 if any(evaluation.unreadable for evaluation in evaluations.values()) else 0
+
+
+def _may_flatter(faces: list[LabelledFace]) -> bool:
+    return any(face.dataset in ("muct", "300w") for face in faces)
+
+
+def _method(args: argparse.Namespace, backend: str, faces: list[LabelledFace]) -> list[str]:
+    method = [f"The pupil method was {args.eyes}, on the {backend} back end."]
+    if args.validation:
+        method.append("Only the people whom no model trained on were scored.")
+    elif _may_flatter(faces):
+        method.append(FLATTERY)
+    return method
+
+
+def _arguments(args: argparse.Namespace) -> list[str]:
+    """The command line, with its paths cut short."""
+    names = short_names([*args.data, *(args.model or ()), args.report])
+    words = ["evaluate", *(names[path] for path in args.data)]
+    for model in args.model or ():
+        words += ["--model", names[Path(model)]]
+    words += ["--backend", args.backend] if args.backend else []
+    words += ["--eyes", args.eyes] if args.eyes != "sdm" else []
+    words += [f"--{flag}" for flag in ("validation", "conditions", "json") if getattr(args, flag)]
+    return [*words, "--report", names[args.report]]
 
 
 def _check_report_path(path: Path) -> None:

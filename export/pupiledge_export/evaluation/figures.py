@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pupiledge.viewers.documents.charts import Axis
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.datasets.bioid import ORIGIN_SHIFT
 from pupiledge_export.evaluation.scoring import Directions, Evaluation, Results
@@ -13,6 +14,8 @@ from pupiledge_export.evaluation.scoring import Directions, Evaluation, Results
 LIMITS = (0.025, 0.05, 0.1, 0.25)
 BAD_EYE = 0.05
 DIRECTION_ERRORS = ("yaw_error", "pitch_error", "mean_error", "median_error")
+CURVE_X, CURVE_Y = Axis("error of the worse eye, in eye distances", 0, 0.125), Axis("pictures (%)", 0, 100)
+CURVE_LIMITS = np.linspace(CURVE_X.start, CURVE_X.end, 251)
 
 Figures = dict[str, Any]
 
@@ -21,6 +24,11 @@ def accuracy(errors: np.ndarray) -> Figures:
     """`errors` holds at least one e_max."""
     within = {f"e<={limit}": _share(errors <= limit) for limit in LIMITS}
     return {"pictures": len(errors), "found": _share(np.isfinite(errors)), **within}
+
+
+def cumulative(errors: np.ndarray) -> np.ndarray:
+    """The share of pictures within each of CURVE_LIMITS."""
+    return 100 * np.mean(errors[:, None] <= CURVE_LIMITS, axis=0)
 
 
 def least_confident_tenth(results: Results) -> Figures | None:

@@ -1,69 +1,103 @@
 """One self-contained HTML page: error curves, tables, and the worst cases with label and result drawn on them."""
 
 import base64
-from collections.abc import Iterator, Sequence
-from html import escape
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.system.pictures import read_grey
-from pupiledge_export.evaluation.curves import error_curves
+from pupiledge.viewers.documents.charts import Chart
+from pupiledge.viewers.documents.names import short_names
+from pupiledge.viewers.documents.page import page, table, text
+from pupiledge_export.evaluation.figures import CURVE_LIMITS, CURVE_X, CURVE_Y, cumulative
 from pupiledge_export.evaluation.scoring import Evaluation, Results
-from pupiledge_export.evaluation.tables import Table, tables, title
+from pupiledge_export.evaluation.tables import tables, title
 
 WORST_SHOWN, MISSED_SHOWN = 12, 6
 CROP_PIXELS = 480  # the widest that an embedded crop may be
 
 
-def report(evaluations: Sequence[Evaluation]) -> str:
-    return f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>pupiledge evaluation</title>
-<style>{files(__package__).joinpath("report.css").read_text()}</style>
-<h1>pupiledge evaluation</h1>
-<p>The error is the worse eye's distance from its label, divided by the distance between the labelled pupils.
-A missed face fails at every limit. This page holds crops of faces: share it only if their data set allows that.</p>
-{"".join(part for evaluation in evaluations for part in _section(evaluation))}
-</html>
-"""
+def report(evaluations: Sequence[Evaluation], arguments: Sequence[str] = (), method: Sequence[str] = ()) -> str:
+    """`arguments` are the command's, with no absolute path. `method` says what only the command knows."""
+    body = [
+        "<p>This page holds crops of faces: share it only if their data set allows that.</p>\n",
+        *(part for evaluation in evaluations for part in _section(_with_short_names(evaluation))),
+    ]
+    style = files(__package__).joinpath("report.css").read_text()
+    return page("pupiledge evaluation", body, [*_method(evaluations), *method], arguments, style)
+
+
+def _method(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    yield "Each picture is searched on its own, with no hint of where the face is. Every model sees the same pixels."
+    if any(evaluation.faces for evaluation in evaluations):
+        yield (
+            "The error e is the worse eye's distance from its label, divided by the distance between the labelled "
+            "pupils. An error of 0.05 is roughly within the pupil, 0.1 within the iris and 0.25 within the eye. "
+            "Shares are of all pictures, so a missed face fails at every limit. An eye counts even if it is not valid."
+        )
+    if any(evaluation.dataset == "bioid" for evaluation in evaluations):
+        yield "BioID's labels are moved by -0.5 px in x and y, except in the row that says they are as published."
+    if any(evaluation.directions for evaluation in evaluations):
+        yield (
+            "yaw_error and pitch_error are each angle's mean error. mean_error and median_error are of the angle "
+            "between the true direction and the one found. A missed face counts as facing the camera in the means, "
+            "and as 180 degrees off in the median."
+        )
+    if any(evaluation.under for evaluation in evaluations):
+        yield "For each condition, every picture is scored again after it is turned, resized, or dimmed with noise."
+    if unreadable := sum(evaluation.unreadable for evaluation in evaluations):
+        yield f"Pictures that could not be read, and count as missed faces: {unreadable}."
+
+
+def _with_short_names(evaluation: Evaluation) -> Evaluation:
+    """A model is named by its path."""
+    short = short_names(name for name in evaluation.results if "/" in name)
+    names = {name: short[Path(name)] if "/" in name else name for name in evaluation.results}
+    if len(set(names.values())) < len(names):  # as with "rig" and "/models/rig"
+        names = {name: f"{number}: {names[name]}" for number, name in enumerate(names, 1)}
+
+    def renamed(by_name: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[name]: value for name, value in by_name.items()}
+
+    return replace(
+        evaluation,
+        results=renamed(evaluation.results),
+        under={condition: renamed(results) for condition, results in evaluation.under.items()},
+        directions={part: replace(each, found=renamed(each.found)) for part, each in evaluation.directions.items()},
+    )
 
 
 def _section(evaluation: Evaluation) -> Iterator[str]:
-    yield f"<h2>{escape(title(evaluation))}</h2>\n"
+    yield f"<h2>{text(title(evaluation))}</h2>\n"
     pupil_results = evaluation.results if evaluation.faces else {}
     if pupil_results:
-        yield error_curves("Cumulative error", {name: results.errors() for name, results in pupil_results.items()})
-    yield from map(_table, tables(evaluation))
+        chart = Chart("Cumulative error", CURVE_X, CURVE_Y)
+        for index, (name, results) in enumerate(pupil_results.items()):
+            chart.line(CURVE_LIMITS, cumulative(results.errors()), index, name)
+        yield chart.html()
+    yield from map(table, tables(evaluation))
+    names = short_names(face.path.absolute() for face in evaluation.faces)
     for name, results in pupil_results.items():
         errors = results.errors()
         worst_first = np.argsort(-errors, kind="stable")
         missed = int(np.isinf(errors).sum())
-        yield f"<h3>Worst cases: {escape(name)}</h3>\n"
+        yield f"<h3>Worst cases: {text(name)}</h3>\n"
         yield '<p><span class="key label">○ label</span> <span class="key result">+ result</span>'
         yield f" Missed faces: {missed}{f', of which {MISSED_SHOWN} are shown' if missed > MISSED_SHOWN else ''}.</p>"
         yield '<div class="cases">\n'
         for index in [*worst_first[missed:][:WORST_SHOWN], *worst_first[:missed][:MISSED_SHOWN]]:
-            yield _case(evaluation.faces[index].path, results, index, errors[index])
+            path = evaluation.faces[index].path
+            yield _case(path, names[path.absolute()], results, index, errors[index])
         yield "</div>\n"
 
 
-def _table(table: Table) -> str:
-    def row(cells: list[str], tag: str) -> str:
-        kinds = ["text" if column < table.text_columns else "number" for column in range(len(cells))]
-        return "<tr>" + "".join(f'<{tag} class="{k}">{escape(c)}</{tag}>' for k, c in zip(kinds, cells, strict=True))
-
-    rows = "\n".join([row(table.header, "th"), *(row(cells, "td") for cells in table.rows)])
-    return f'<div class="table"><table><caption>{escape(table.caption)}</caption>\n{rows}</table></div>\n'
-
-
-def _case(path: Path, results: Results, index: int, error: float) -> str:
+def _case(path: Path, name: str, results: Results, index: int, error: float) -> str:
     try:
         drawing = _drawing(read_grey(path), results.truth[index], results.found[index])
         verdict = f"error {error:.3f}" if np.isfinite(error) else "no face found"
@@ -71,8 +105,7 @@ def _case(path: Path, results: Results, index: int, error: float) -> str:
             verdict += f", confidence {confidence:.2f}"
     except PupiledgeError:
         drawing, verdict = "", "the picture cannot be read"
-    name = f'<span title="{escape(str(path))}">{escape(path.name)}</span>'
-    return f"<figure>{drawing}<figcaption>{name}<br>{verdict}</figcaption></figure>\n"
+    return f"<figure>{drawing}<figcaption>{text(name)}<br>{verdict}</figcaption></figure>\n"
 
 
 def _drawing(grey: np.ndarray, truth: np.ndarray, found: np.ndarray) -> str:

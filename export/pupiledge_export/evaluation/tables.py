@@ -1,7 +1,6 @@
 """An evaluation's figures as tables, in Markdown that also reads well in a terminal."""
 
-from typing import NamedTuple
-
+from pupiledge.viewers.documents.page import Table
 from pupiledge_export.evaluation.figures import BAD_EYE, DIRECTION_ERRORS, LIMITS, Figures, summarise
 from pupiledge_export.evaluation.scoring import Evaluation
 
@@ -9,13 +8,6 @@ TITLES = {"300w": "300-W", "bioid": "BioID", "gi4e": "GI4E", "muct": "MUCT", "ow
 SHARES = ["found", *(f"e<={limit}" for limit in LIMITS)]
 
 Subsets = dict[str, dict[str, Figures]]  # by subset, then by tracker
-
-
-class Table(NamedTuple):
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int  # the others hold numbers
 
 
 def title(evaluation: Evaluation) -> str:

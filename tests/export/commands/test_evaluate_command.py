@@ -1,6 +1,7 @@
 """`pupiledge evaluate` with the shipped model, on frames of the demo."""
 
 import json
+import time
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,7 @@ from pupiledge.app.cli import main
 from pupiledge.sources.demo import DemoScene
 from pupiledge_export.datasets import read_faces, split_by_subject
 from support import CHECKOUT
+from support.pages import DESKTOP, PHONE, layout_faults
 
 
 @pytest.fixture
@@ -32,6 +34,19 @@ def test_two_models_as_json_and_a_report(bioid, capsys):
     assert figures["shipped"] == figures[other]
     assert [figures["shipped"][name] for name in ("pictures", "found", "e<=0.1")] == [3, 100, 100]
     assert (bioid / "report.html").read_text().count("<figure>") == 6
+
+
+def test_the_report_tells_how_it_was_made_holds_no_absolute_path_and_fits_any_screen(bioid, browser):
+    old, page, dates = CHECKOUT / "tests/released/37460e1", bioid / "report.html", [time.strftime("%Y-%m-%d")]
+    assert main(["evaluate", str(bioid), "--model", "shipped", f"--model={old}", "--report", str(page)]) == 0
+    assert str(bioid.parent) not in page.read_text() and "released" not in page.read_text()
+    for width in (PHONE, DESKTOP):
+        assert layout_faults(browser, page, width) == []
+    words = browser.find_element("tag name", "body").text
+    assert any(f"Made on {date}" in words for date in [*dates, time.strftime("%Y-%m-%d")])
+    assert "a missed face fails at every limit" in words and "The pupil method was sdm" in words
+    command = f"pupiledge evaluate {bioid.name} --model shipped --model 37460e1 --report report.html"
+    assert browser.find_element("tag name", "pre").text == command
 
 
 def test_a_bad_picture_fails_the_run_after_the_table(bioid, capsys, caplog):

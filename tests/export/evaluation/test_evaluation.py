@@ -1,6 +1,5 @@
 """Scoring, with a locator whose errors are known: it finds two dots and adds an offset."""
 
-import os
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -133,31 +132,22 @@ def test_names_on_the_plot_stay_text_and_the_plot_repeats_itself():
     assert {"<title>", *names[:-1], "caf??"} <= texts
 
 
-def test_the_report_in_a_browser(tmp_path, tool):
-    from selenium import webdriver
-
+def test_the_report_in_a_browser(tmp_path, browser):
     markup = "\"'><img src=x onerror=alert(1)>&amp;"
     faces = [face(tmp_path / "good.png", dots()), face(tmp_path / f"{markup}.png", dots(), 9)]
     faces.append(face(tmp_path / "blank.png", dots(PUPILS[:0])))
     (tmp_path / "report.html").write_text(report([evaluate({markup: Dots()}, faces)]), encoding="utf-8")
 
-    options = webdriver.ChromeOptions()
-    options.binary_location = tool("chromium")
-    for flag in ["--headless", "--disable-background-networking", "--disable-component-update", "--no-first-run"]:
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(tool("chromedriver"))) as browser:
-        browser.get((tmp_path / "report.html").as_uri())
-        assert not browser.find_elements("css selector", "img, script")
-        assert markup in browser.find_element("css selector", "td:nth-child(2)").text
-        assert [caption.text for caption in browser.find_elements("tag name", "figcaption")] == [
-            f"{markup}.png\nerror 0.090",
-            "good.png\nerror 0.000",
-            "blank.png\nno face found",
-        ]
-        good = browser.find_elements("css selector", "figure svg")[1]
-        shot = cv2.imdecode(np.frombuffer(good.screenshot_as_png, np.uint8), cv2.IMREAD_COLOR).astype(int)
+    browser.get((tmp_path / "report.html").as_uri())
+    assert not browser.find_elements("css selector", "img, script")
+    assert markup in browser.find_element("css selector", "td:nth-child(2)").text
+    assert [caption.text for caption in browser.find_elements("tag name", "figcaption")] == [
+        f"{markup}.png\nerror 0.090",
+        "good.png\nerror 0.000",
+        "blank.png\nno face found",
+    ]
+    good = browser.find_elements("css selector", "figure svg")[1]
+    shot = cv2.imdecode(np.frombuffer(good.screenshot_as_png, np.uint8), cv2.IMREAD_COLOR).astype(int)
     shot = shot[2:-2, 2:-2]  # the edges may catch the white page
     white, marks = shot.min(axis=2) > 200, np.ptp(shot, axis=2) > 100
     for half in np.array_split(np.stack([white, marks]), 2, axis=2):

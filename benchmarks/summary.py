@@ -1,0 +1,99 @@
+"""The time of `pupiledge summary` as a ratio to that of only parsing the file, and its memory as the file grows."""
+
+import argparse
+import csv
+import json
+import random
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from comparing import output_of, verdict
+from memory import _LAUNCHER
+
+from pupiledge.app.cli import main as pupiledge
+from pupiledge.records import csv_rows, json_lines
+from pupiledge.records.record import Counts, Record
+from pupiledge.records.sample import BLINK, FIXATION, NO_FACE, OPEN, SHUT, Event, Eye, Gaze, Head, Sample, Screen
+
+FPS = 30
+DAY = 24 * 3600 * FPS
+SMALLER = 4
+
+
+def sitting(count: int) -> Iterator[Record]:
+    """A made-up reader, who moves their gaze three times a second, blinks, and is away for a tenth of the time."""
+    chance, counts = random.Random(1), Counts()
+    x, y, since, shut_from, shut_until = 0.5, 0.5, 0.0, 0, 0
+    for seq in range(count):
+        t, events, sample = seq / FPS, [], NO_FACE
+        if seq % 9000 < 8100:
+            if chance.random() < 0.1 and t - since > 0.1:
+                events.append(Event(FIXATION, since, t - since))
+                x, y, since = chance.gauss(chance.choice((0.3, 0.7)), 0.12), chance.gauss(0.45, 0.16), t
+            if seq == shut_until > 0:
+                events.append(Event(BLINK, shut_from / FPS, (seq - shut_from) / FPS))
+            elif seq > shut_until and chance.random() < 0.01:
+                shut_from, shut_until = seq, seq + chance.randint(3, 9)
+            valid, noise = seq >= shut_until, chance.gauss(0, 0.005)
+            eye = Eye(
+                372 + noise, 201 - noise, (x - 0.5) / 5, (y - 0.5) / 9, 0.9, 0.98, valid, (SHUT, OPEN)[valid], 0.3
+            )
+            gaze = Gaze(40 * (0.5 - x + noise), 24 * (y + noise), valid)
+            head, screen = Head(3.1, 1.5, 1.7, 330.5, 201, 1.2, 4.1, 0.6), Screen(x + noise, y) if valid else None
+            sample = Sample(True, eye, eye, id=1 + seq // 9000, gaze=gaze, head=head, screen=screen)
+        else:
+            since = t
+        counts = counts.after(events) if events else counts
+        yield Record(seq, t, sample._replace(events=tuple(events)), time=1.8e9 + t, counts=counts)
+
+
+def write(path: Path, count: int) -> None:
+    with path.open("wb") as file:
+        file.write(csv_rows.header(False) if path.suffix == ".csv" else b"")
+        file.writelines(map((csv_rows if path.suffix == ".csv" else json_lines).encode, sitting(count)))
+
+
+def parsing_s(path: Path) -> float:
+    """The floor: Python's own parser, with its results thrown away. `csv` does not even read the numbers."""
+    start = time.process_time()
+    with path.open() as file:
+        deque(csv.reader(file) if path.suffix == ".csv" else map(json.loads, file), maxlen=0)
+    return time.process_time() - start
+
+
+def summary_s(arguments: list[str], table: Path, count: int) -> float:
+    start = time.process_time()
+    status = pupiledge(arguments)
+    seconds = time.process_time() - start
+    with table.open() as file:
+        if status or int(next(csv.DictReader(file))["records"]) != count:
+            sys.exit("the summary did not count every record")
+    return seconds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=DAY, help="default: a day at 30 fps, which needs 1.5 GB of disk")
+    count, missed = parser.parse_args().records, 0
+    for suffix, limit in ((".jsonl", 1), (".csv", 3)):
+        with tempfile.TemporaryDirectory() as folder:
+            path, peaks = Path(folder, f"eyes{suffix}"), []
+            arguments = ["summary", str(path), "--out", folder, "--overwrite"]
+            for records in (count // SMALLER, count):
+                write(path, records)
+                command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, "-m", "pupiledge", *arguments]
+                peaks.append(int(output_of(command)[-1]) * 1024 / 1e6)
+            floor, ours = parsing_s(path), summary_s(arguments, Path(folder, "eyes-summary.csv"), count)
+            print(f"{suffix}: {count:,} records, {path.stat().st_size / 1e6:.0f} MB")
+        print(f"processor time: summary {ours:.2f} s, parsing alone {floor:.2f} s")
+        print(f"peak memory: {peaks[1]:.0f} MB, and {peaks[0]:.0f} MB for 1/{SMALLER} of the records")
+        missed |= verdict("time ratio", ours / floor, limit) | verdict("memory ratio", peaks[1] / peaks[0], 1.15)
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

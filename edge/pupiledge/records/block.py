@@ -1,0 +1,61 @@
+"""Many records side by side, for work on a whole recording."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pupiledge.records.fields import Field
+
+LARGEST = 2**53  # up to which a float holds every whole number
+EVENT = np.dtype([("row", np.intp), ("kind", np.intp), ("duration", float)])  # `kind` is a place in EVENT_KINDS
+
+
+@dataclass
+class Block:
+    """`values` has a row for each field and a column for each record.
+
+    What is absent is NaN, true and false are 1 and 0, and a text is its place in the field's choices.
+    """
+
+    fields: Sequence[Field]
+    values: np.ndarray
+    events: np.ndarray  # of EVENT, whose `row` is the record that told it
+    stills: bool = False  # whether the records are of separate pictures
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self._rows[column]
+
+    @cached_property
+    def _rows(self) -> dict[str, np.ndarray]:
+        return {field.column: row for field, row in zip(self.fields, self.values, strict=True)}
+
+    def only(self, kept: np.ndarray) -> "Block":
+        if kept.all():
+            return self
+        events = self.events[kept[self.events["row"]]]
+        events["row"] = (np.cumsum(kept) - 1)[events["row"]]
+        return Block(self.fields, self.values[:, kept], events, self.stills)
+
+    def between(self, start: int, end: int) -> "Block":
+        events = self.events[(self.events["row"] >= start) & (self.events["row"] < end)]
+        events["row"] -= start
+        return Block(self.fields, self.values[:, start:end], events, self.stills)
+
+    def faults(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each way in which a record can break the field table, with which records do."""
+        for field, values in zip(self.fields, self.values, strict=True):
+            lowest, highest = (0, 1) if field.kind is bool else (field.lowest, field.highest)
+            beyond = (values < max(lowest, -LARGEST)) | (values > min(highest, LARGEST))
+            yield f"{field.column} is out of range", beyond
+        durations = self.events["duration"]
+        rows = self.events["row"][~((durations >= 0) & (durations <= LARGEST))]
+        yield "an event's duration is out of range", np.bincount(rows, minlength=len(self)) > 0
+        yield "it holds no value", np.isnan(self.values).all(axis=0)
+
+    def sound(self) -> np.ndarray:
+        return ~np.logical_or.reduce([records for _, records in self.faults()])

@@ -1,0 +1,236 @@
+"""`pupiledge summary` on recordings whose figures are known."""
+
+import csv
+import random
+import re
+import shutil
+from glob import glob
+from pathlib import Path
+
+import pytest
+
+from pupiledge.app.cli import main
+from pupiledge.behaviour.summary import adding
+from pupiledge.receiving.decoding import StreamDecoder, decode_datagram
+from pupiledge.receiving.recordings import reading
+from pupiledge.records.chosen import choose_fields
+from pupiledge.records.formats import Encoder
+from pupiledge.records.record import Record
+from pupiledge.records.sample import NO_FACE, Event
+from support import CHECKOUT
+from support.guides import commands
+from support.pages import DESKTOP, PHONE, layout_faults
+from support.recordings import EYE, FACE, sitting, write
+from support.running import pupiledge
+
+RELEASED = CHECKOUT / "tests/released/37460e1"
+WHOLE = {"recorded_s": 30, "tracked_s": 24, "blink_count": 6, "blink_per_min": 15, "fixation_count": 24}
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture(autouse=True)
+def small_blocks_in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", 40_000)
+
+
+@pytest.fixture(params=["eyes.csv", "eyes.jsonl"])
+def eyes(request):
+    return Path(request.param)
+
+
+def summary(*paths, status=0):
+    assert main(["summary", *map(str, paths), "--out", "out", "--overwrite"]) == status
+    with open("out.csv", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def has(row, **wanted):
+    assert {name: float(row[name]) if row[name] else None for name in wanted} == pytest.approx(wanted, abs=1e-3)
+
+
+def scope(rows, name):
+    return [row for row in rows if row["scope"] == name]
+
+
+def heard(records, format, fields=""):
+    """What `listen` prints."""
+    chosen = choose_fields(fields) if fields else ()
+    sent = [each for encode in [Encoder(format, chosen)] for record in records for each in encode(record)]
+    got = StreamDecoder(chosen).feed(b"".join(sent)) if format == "lines" else [decode_datagram(d) for d in sent]
+    Path("heard.jsonl").write_bytes(b"".join(each.json for each in got))
+    return "heard.jsonl"
+
+
+def test_the_figures_of_a_sitting(eyes):
+    rows = summary(write(eyes, sitting()))
+    has(rows[0], **WHOLE, records=601, records_with_face=480, records_lost=0, tracked_percent=80, wink_left_count=0)
+    has(rows[0], blink_mean_s=0.2, blink_median_s=0.2, fixation_per_min=60, fixation_median_s=0.5, gaps=0)
+    has(rows[0], screen_x_mean=0.35, screen_x_sd=0.26, gaze_yaw_mean=8.5, gaze_pitch_sd=0, pupil_u_mean=0.06)
+    assert rows[0]["first_time"] == "2027-01-01T00:00:00.000+00:00"
+    periods = scope(rows, "period")
+    assert len(periods) == 300 and sum(int(row["blink_count"] or 0) for row in periods) == 6
+    has(periods[70], from_s=7, screen_x_mean=0.8, tracked_percent=100)
+    has(periods[90], from_s=9, screen_x_mean=None, tracked_percent=0, blink_count=None, blink_per_min=None)
+
+
+def test_parts_in_a_shells_order_give_the_total_of_one_file(eyes):
+    records = sitting()
+    whole = summary(write(eyes, records))[0]
+    for number, start in enumerate(range(0, 601, 55), 1):
+        write(eyes.with_stem(f"eyes-{number}") if number > 1 else eyes, records[start : start + 55])
+    rows = summary(*sorted(glob("eyes*")), eyes.absolute())
+    assert rows[0] == whole and len(scope(rows, "recording")) == 11 and len(scope(rows, "person")) == 1
+
+
+def test_restarts_and_gaps_are_no_time(eyes):
+    paused = [record._replace(t=record.t + 3600 * (record.seq > 190)) for record in sitting(start=500)]
+    rows = summary(write(eyes, [*paused, *sitting(), *sitting(start=9000)]))
+    has(rows[0], recorded_s=89.95, tracked_s=72, blink_count=18, blink_per_min=15, gaps=1, gap_s=3600.05)
+    assert [(row["run"], row["id"]) for row in scope(rows, "person")] == [("1", "1"), ("2", "1"), ("3", "1")]
+
+
+@pytest.mark.parametrize("format", ["json", "osc"])
+def test_counts_tell_of_the_events_of_lost_records(format):
+    arrived = [record for record in sitting() if record.seq not in (5, 105, 305)]
+    arrived.insert(50, arrived.pop(44))  # a blink's record comes late
+    arrived.insert(250, arrived[243])  # and another's twice
+    row = summary(heard(arrived, format))[0]
+    has(row, **WHOLE, records_lost=4, events_from_counts=7, blink_mean_s=0.5 / 3)
+
+
+def test_events_before_the_recording_are_not_counted_and_those_of_a_gap_are_in_no_rate(eyes):
+    records = sitting(40)
+    row = summary(write(eyes, records[200:401] + records[600:]))[0]
+    has(row, blink_count=6, tracked_s=16, blink_per_min=15, records_lost=199, gaps=1)
+
+
+def test_recordings_of_the_small_formats():
+    records = [record._replace(seq=record.seq + 65_400) for record in sitting()]
+    row = summary(heard(records[:135] + records[137:], "lines", "t,face,state,gaze,counts"))[0]
+    has(row, **WHOLE, records_lost=2, blink_mean_s=None, gaze_yaw_mean=8.5)
+    has(summary(heard(records, "lines", "counts_blink"))[0], blink_count=6, blink_per_min=None, dwell_count=None)
+    has(summary(heard(records, "lines"))[0], records=601, recorded_s=None, records_with_face=None, pupil_u_mean=0.06)
+    has(summary(heard(records, "binary"))[0], tracked_s=24, blink_count=None, fixation_per_min=None)
+
+
+def test_further_faces_have_their_own_rows_and_change_no_other(eyes, monkeypatch):
+    def with_company(seq, sample):
+        other = FACE._replace(id=2, events=(Event("blink", 0, 0.5),) * (seq % 10 == 0))
+        return sample._replace(id=sample.id and (1 if seq < 400 else 3), others=(other,) if 0 < seq <= 100 else ())
+
+    alone = summary(write(eyes, sitting()))[0]
+    rows = summary(write(eyes, sitting(change=with_company)))
+    assert rows[0] == alone
+    people = {row["id"]: row for row in scope(rows, "person")}
+    has(people["2"], tracked_s=5, blink_count=10, blink_per_min=120, blink_mean_s=0.5)
+    has(people["3"], tracked_s=8, blink_count=2)
+    monkeypatch.setattr(adding, "MOST_PEOPLE", 2)
+    assert len(scope(summary(eyes), "person")) == 2 and "people are listed" in Path("out.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["recording.csv", "recording.jsonl"])
+def test_a_released_recording_says_what_it_cannot_tell_and_dilutes_no_rate(name):
+    row = summary(RELEASED / name)[0]
+    has(row, records=22, tracked_s=19 / 30, gaze_yaw_mean=None, pupil_v_mean=-0.0815)
+    assert not any(value for column, value in row.items() if re.search("blink|wink|fixation|dwell|events", column))
+    assert "cannot tell blinks" in Path("out.html").read_text()
+    has(summary(RELEASED / name, write(Path("new.csv"), sitting()))[0], tracked_s=24 + 19 / 30, blink_per_min=15)
+
+
+def test_what_was_not_seen_is_unknown_and_not_zero(eyes):
+    hidden = EYE._replace(valid=False, state="hidden")
+    for sample in (NO_FACE, FACE._replace(left=hidden, right=hidden)):
+        row = summary(write(eyes, sitting(2, change=lambda *_, sample=sample: sample)))[0]
+        has(row, tracked_s=2 * sample.face, blink_count=None, blink_per_min=None, pupil_u_mean=None)
+    row = summary(write(eyes, sitting(2, change=lambda *_: FACE._replace(gaze=None))))[0]
+    has(row, blink_count=0, blink_per_min=0, blink_mean_s=None, fixation_count=None, dwell_count=None)
+
+
+def test_stills_have_no_time(eyes):
+    stills = [Record(seq, 0, sample, f"a,{seq}.png") for seq, sample in enumerate([FACE, NO_FACE, FACE])]
+    [total, _] = summary(write(eyes, stills))
+    has(total, records=3, records_with_face=2, tracked_s=None, blink_count=None, gaze_yaw_mean=8.5)
+    has(summary(RELEASED / "stills.jsonl")[0], records=2, recorded_s=None)
+
+
+def test_a_torn_end_is_no_failure_but_damage_is(eyes, caplog, capsys):
+    lines = write(eyes, sitting()).read_bytes().splitlines(keepends=True)
+    eyes.write_bytes(b"".join(lines)[:-40] + bytes(200_000))
+    has(summary(eyes)[0], records=600)
+    assert "the last line is unfinished" in capsys.readouterr().out
+    eyes.write_bytes(b"".join([*lines[:500], lines[500][:30] + b"\n", *lines[501:]]))
+    has(summary(eyes, status=1)[0], **WHOLE, records=600)
+    assert re.search("first at line 501: (the header has 44 cells|it is not JSON)", caplog.text)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no record"),
+        (b"t,face\nn/a,1\n", "line 2: t is 'n/a'"),
+        (b"t,face\n0,2\n", "line 2: face is out of range"),
+        (b"a,b\n1,2\n", "not a recording"),
+        (random.Random(1).randbytes(9000), "not a recording"),
+        ("seq,t,face\n0,0,1\n".encode("utf-16"), "save it as CSV UTF-8"),
+        (b"t,face,Face\n0,1,1\n", "two face columns"),
+        (b"t,face\n4,1\n3,1\n2,1\n1,1\n", "not in order of time"),
+    ],
+    ids=range(8),
+)
+def test_what_is_no_recording_is_refused_and_nothing_is_written(caplog, content, message):
+    Path("eyes.csv").write_bytes(content)
+    assert main(["summary", "eyes.csv"]) == 1
+    assert message in caplog.text and glob("*") == ["eyes.csv"]
+
+
+def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
+    recorded = write(Path("eyes.csv"), sitting(1)).read_bytes()
+    Path("eyes-summary.html").write_text("mine")
+    assert main(["summary", "eyes.csv"]) == main(["summary", "eyes.csv", "--out", "eyes.html", "--overwrite"]) == 2
+    assert "add --overwrite" in caplog.text and "is being read" in caplog.text
+    assert Path("eyes-summary.html").read_text() == "mine" and Path("eyes.csv").read_bytes() == recorded
+    assert main(["summary", "eyes.csv", "--overwrite"]) == main(["summary", *glob("*.csv"), "--overwrite"]) == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]
+
+
+def test_the_page_in_a_browser(tmp_path, browser):
+    name = "=1+1;<img src=x onerror=alert(1)>&amp;.csv"
+    for folder in ("a", "b"):
+        Path(folder).mkdir()
+        write(Path(folder, "eyes.jsonl"), sitting())
+    rows = summary(write(Path(name), sitting()), tmp_path / "a/eyes.jsonl", tmp_path / "b/eyes.jsonl")
+    assert {row["recording"] for row in scope(rows, "recording")} == {f"./{name}", "a/eyes.jsonl", "b/eyes.jsonl"}
+    assert tmp_path.name not in Path("out.html").read_text() + Path("out.csv").read_text()
+    for width in (PHONE, DESKTOP):
+        assert layout_faults(browser, tmp_path / "out.html", width) == []
+    assert not browser.find_elements("css selector", "img, script")
+    words = browser.find_element("tag name", "body").text
+    assert name in words and "Blinks a minute\n15.0\n18 in all" in words and "Each record stands for" in words
+    frame = browser.find_element("css selector", ".map svg").rect
+    hottest = browser.find_elements("css selector", ".map .boxes")[-1].rect
+    place = [(hottest[at] - frame[at]) / frame[size] for at, size in (("x", "width"), ("y", "height"))]
+    assert place == pytest.approx([6 / 32, 5 / 18], abs=0.01)  # the cell of (0.2, 0.3)
+    for other, title in ((write(Path("c.csv"), sitting(screen=False)), "Gaze"), (RELEASED / "recording.csv", "Pupils")):
+        summary(other)
+        assert layout_faults(browser, tmp_path / "out.html", PHONE) == []
+        assert re.fullmatch(
+            f"{title}( within the eyes)?: heat map", browser.find_element("css selector", ".map h3").text
+        )
+
+
+def test_the_guide_from_the_camera_to_the_table():
+    for words in commands("study.md"):
+        if words[0] == "doctor":
+            assert main([*words, "demo"]) == 0
+        elif words[0] == "track" and "lsl:eyes" not in words:
+            assert pupiledge(*words, "demo", "--frames", 10).returncode == 0
+            shutil.copy("p01.csv", "p02.csv")
+        elif words[0] == "summary":
+            assert main([match for word in words for match in (glob(word) if "*" in word else [word])]) == 0
+    with open("study.csv") as file:
+        total = next(csv.DictReader(file))
+    has(total, records=20, tracked_percent=100, blink_count=0)
+    assert Path("p01-summary.html").exists()
+    table = (CHECKOUT / "docs/study.md").read_text().partition("| Column |")[2]
+    assert sorted(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|[^|]*", table)))) == sorted(total)
