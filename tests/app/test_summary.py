@@ -125,6 +125,7 @@ def test_further_faces_have_their_own_rows_and_change_no_other(eyes, monkeypatch
     people = {row["id"]: row for row in scope(rows, "person")}
     has(people["2"], tracked_s=5, blink_count=10, blink_per_min=120, blink_mean_s=0.5)
     has(people["3"], tracked_s=8, blink_count=2)
+    has(summary(heard(sitting(change=with_company), "lines", "t,face,id,gaze,counts"))[0], **WHOLE)
     monkeypatch.setattr(adding, "MOST_PEOPLE", 2)
     assert len(scope(summary(eyes), "person")) == 2 and "people are listed" in Path("out.html").read_text()
 

@@ -49,6 +49,9 @@ class Order:
                     step += COUNTER_WRAP
                 steps[row], begins[row] = step, fresh or step <= 0 or dt < 0
             settled = row + 1
+        if not block.stills:  # chosen fields may have `id` without `user`; a further face has its frame's `t`
+            unsaid = np.isnan(block["user"]) & (block["id"] > 0) & ~begins
+            block["user"][unsaid & (np.diff(t, prepend=self._t) == 0)] = 0
         if kept.any():
             self._seq, self._t = seq[kept][-1], t[kept][-1]
         self._fresh = self._new_file = False

@@ -21,6 +21,7 @@ _LABELS = {
 _SUBJECTS = {SCREEN: "Gaze on the screen", GAZE: "Gaze", PUPIL: "Pupils within the eyes"}
 _BARS_MS = {BLINK: (50, 1000), FIXATION: (100, 3000)}  # each bar's width, and where the last one ends
 _LEAST_CELLS = 20  # so that a steady gaze is not enlarged until its noise fills the map
+_LEAST_WATCHED_S = 10  # a glimpse of a face with no blink in it is no rate of 0
 
 
 def spaces(summary: Summary) -> list[Space]:
@@ -48,7 +49,9 @@ def heat_map(summary: Summary, space: Space) -> str:
         chart.boxes([x[column], x[column + 1], y[row], y[row + 1]], colour, f"{most:.2g}%" if most < 99 else "100%")
     outside = "beside the screen" if space == SCREEN else "outside this map"
     note = f"A colour stands for up to that share of {total:,.0f} records in one cell."
-    return chart.html(f"{note} {1 - heat.sum() / total:.1%} fell {outside}.", aspect)
+    if heat.sum() < total:
+        note += f" Of those records, {total - heat.sum():,.0f} fell {outside}."
+    return chart.html(note, aspect)
 
 
 def _busy(counts: np.ndarray) -> range:
@@ -130,4 +133,5 @@ def _blink_rates(summary: Summary, count: int) -> tuple[np.ndarray, np.ndarray]:
     for index, period in summary.periods.items():
         sums[index] = period["blink_rated"], period["blink_watched_s"]
     blinks, seconds = np.add.reduceat(sums, starts).T
-    return starts, 60 * blinks / np.where(seconds > 0, seconds, np.nan)
+    enough = seconds >= min(_LEAST_WATCHED_S, seconds.max())
+    return starts, 60 * blinks / np.where(enough, seconds, np.nan)
