@@ -7,7 +7,7 @@ from pupiledge.app.settings import OPTIONS, Settings, load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    track.add_arguments(parser, [name for name in OPTIONS if name != "preview"])
+    track.add_settings(parser, [name for name in OPTIONS if name != "preview"])
 
 
 def run(args: argparse.Namespace) -> int:

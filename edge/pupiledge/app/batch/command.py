@@ -1,0 +1,59 @@
+"""`pupiledge track` with several videos, or with {name} in a destination."""
+
+import logging
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from pupiledge.app.batch.job import Job, Result
+from pupiledge.app.batch.planning import plan
+from pupiledge.app.batch.reporting import Progress, table
+from pupiledge.app.batch.workers import Workers, usable_cores
+from pupiledge.app.settings import Settings
+from pupiledge.errors import UsageError
+from pupiledge.loop import POLL_S
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM only add to this list, so that a second one cannot cut the clearing up short."""
+    requests: list[int] = []
+    with ExitStack() as restoring:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            restoring.callback(signal.signal, number, signal.signal(number, lambda got, _: requests.append(got)))
+        yield requests
+
+
+def _make_folders(jobs: Sequence[Job]) -> None:
+    for folder in {target.parent for job in jobs if job.size for target in job.targets}:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def track_many(sources: Sequence[str], settings: Settings, most_workers: int | None) -> int:
+    """With no `sources`, the video is the one that the settings name. Returns the exit status."""
+    if not sources and settings.source.kind != "video":
+        raise UsageError("{name} stands for a video file's name, and no video file is given")
+    started, jobs = time.monotonic(), plan(sources or [settings.source.path], settings)
+    _make_folders(jobs)
+    progress = Progress(jobs)
+    with _stop_requests() as stop:
+        with Workers(jobs, most_workers or usable_cores()) as workers:
+            while workers.have_work and not stop:
+                for job, news in workers.news(POLL_S):
+                    if not stop or (isinstance(news, Result) and news.frames):  # the signal may have hit workers too
+                        progress.note(job, news)
+                progress.show()
+        progress.clear()
+        if len(progress.results) < len(jobs):
+            log.warning("stopped; the same command%s does the rest", " without --overwrite" * settings.overwrite)
+        results = [progress.results.get(job.video) or Result(job.video, "stopped") for job in jobs]
+    encoding = sys.stdout.encoding  # on Windows, a file or a pipe may have one that lacks a name's letters
+    print(table(results, time.monotonic() - started).encode(encoding, "backslashreplace").decode(encoding))
+    return int(any(result.status in ("failed", "damaged") for result in results))
