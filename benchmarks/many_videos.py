@@ -15,6 +15,8 @@ from pupiledge.app.batch.workers import usable_cores
 from pupiledge.sources.demo import DemoScene
 from pupiledge.viewers.video_writer import VideoWriter
 
+ROUNDS = 3
+
 
 def make_videos(folder: Path, count: int, frames: int) -> list[Path]:
     folder.mkdir()
@@ -40,25 +42,31 @@ def timed(*commands: list[object]) -> np.ndarray:
     return now() - start
 
 
+def time_each_way(videos: list[Path], results: Path) -> dict[str, np.ndarray]:
+    results.mkdir()
+    return {
+        "a command for each": timed(*([video, "--out", results / f"{video.stem}.csv"] for video in videos)),
+        "--jobs 1": timed([*videos, "--out", results / "one/{name}.csv", "--jobs", 1]),
+        f"{usable_cores()} cores": timed([*videos, "--out", results / "all/{name}.csv"]),
+        "again, all skipped": timed([*videos, "--out", results / "all/{name}.csv"]),
+    }
+
+
 def compare(folder: Path, count: int, frames: int) -> None:
     videos = make_videos(folder, count, frames)
-    ways = {
-        "a command for each": timed(*([video, "--out", video.with_suffix(".csv")] for video in videos)),
-        "--jobs 1": timed([*videos, "--out", folder / "one/{name}.csv", "--jobs", 1]),
-        f"{usable_cores()} cores": timed([*videos, "--out", folder / "all/{name}.csv"]),
-        "again, all skipped": timed([*videos, "--out", folder / "all/{name}.csv"]),
-    }
-    print(f"{count} videos of {frames} frames")
-    for way, (clock, cpu) in ways.items():
-        gain = ways["a command for each"][0] / clock
-        print(f"  {way:20}{clock:7.2f} s{gain:6.1f} times as fast{1000 * cpu / count:8.0f} ms of CPU a video")
+    rounds = [time_each_way(videos, folder / str(number)) for number in range(ROUNDS)]
+    best = {way: min((each[way] for each in rounds), key=lambda times: times[0]) for way in rounds[0]}
+    print(f"{count} videos of {frames} frames, the best of {ROUNDS} rounds")
+    for way, (clock, cpu) in best.items():
+        gain = best["a command for each"][0] / clock
+        print(f"  {way:20}{clock:7.2f} s{gain:6.1f} times as fast{cpu / clock:6.1f} cores busy")
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        compare(Path(folder, "long"), 4, 1800)
-        compare(Path(folder, "short"), 60, 30)
+        compare(Path(folder, "long"), 4, 3600)
+        compare(Path(folder, "short"), 40, 30)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def track_many(sources: Sequence[str], settings: Settings, most_workers: int | N
                 progress.show()
         progress.clear()
         if len(progress.results) < len(jobs):
-            log.warning("stopped; the same command%s does the rest", " without --overwrite" * settings.overwrite)
+            log.warning("stopped after %d of %d videos; what is finished is kept", len(progress.results), len(jobs))
         results = [progress.results.get(job.video) or Result(job.video, "stopped") for job in jobs]
     encoding = sys.stdout.encoding  # on Windows, a file or a pipe may have one that lacks a name's letters
     print(table(results, time.monotonic() - started).encode(encoding, "backslashreplace").decode(encoding))
