@@ -109,6 +109,21 @@ def add_dark_lens(rng: np.random.Generator, picture: np.ndarray, eye: complex, a
     picture += (glass - picture) * lens
 
 
+def add_mirroring_lens(
+    rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float, scenery: np.ndarray
+) -> None:
+    """A dark lens in its rim that mirrors the surroundings, in which a dark spot can look like a pupil."""
+    centre = eye + unit * complex(rng.normal(0, 0.03), rng.normal(0.07, 0.05))
+    half_size = unit * complex(rng.uniform(0.33, 0.47), rng.uniform(0.21, 0.42))
+    outline, level = _outline(centre, half_size, 0.6 * rng.random()), float(picture.mean())
+    view = random_view(rng, scenery, log_uniform(rng, 0.15, 1), max(picture.shape))
+    mirrored = ((view[: len(picture), : picture.shape[1]] + 1) / np.float32(view.mean() + 1)) ** rng.uniform(0.3, 2.2)
+    glass = level * (log_uniform(rng, 0.02, 0.25) + log_uniform(rng, 0.03, 0.5) * np.minimum(mirrored, 8))
+    picture += (glass - picture) * _mask(picture.shape, outline, unit * 0.008)
+    rim = _mask(picture.shape, outline, 0.7, max(1, round(unit * log_uniform(rng, 0.01, 0.07))))
+    picture += (level * log_uniform(rng, 0.05, 2) - picture) * rim
+
+
 def add_mask(rng: np.random.Generator, picture: np.ndarray, middle: complex, axis: complex) -> None:
     """Cloth over the nose and the mouth, below the eye line that runs through `middle`."""
     top, droop, width, chin = rng.uniform((0.17, 0.03, 0.85, 1.6), (0.55, 0.25, 1.15, 2.1))

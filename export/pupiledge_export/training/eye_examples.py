@@ -15,6 +15,7 @@ from pupiledge_export.training.sitters import sitters
 
 EYE_DISTANCES = (27, 76)  # pixels; the runtime reduces a larger face to about this range before sampling it
 SURELY_SHUT_GAP, SURELY_OPEN_GAP = 0.1, 0.2  # MUCT marks shut lids up to 0.2 apart, so gaps between these are unknown
+DARK_LENS_SHADE = 0.5  # eyes darker than this share of the cheeks are mostly behind sunglasses
 HALF_HEIGHT = 0.63  # of a picture at its largest eye distance, in eye distances
 
 
@@ -29,8 +30,19 @@ def eye_examples(
     share: float = 0.0,
 ) -> Examples:
     """Each shows a right eye, or a left one mirrored; with `joint`, both eyes. A `share` of them are rendered."""
-    faces = sitters([portrait for portrait in portraits for _ in range(_rarity(portrait))], rendered, share, rng)
+    # Labellers mark eyes that they cannot see, which would teach that a dark lens is an open eye.
+    bare = [portrait for portrait in portraits if _shade(portrait) > DARK_LENS_SHADE] or portraits
+    faces = sitters([portrait for portrait in bare for _ in range(_rarity(portrait))], rendered, share, rng)
     return gather(lambda _: _example(next(faces), scenery, synthesis, joint, rng), count, "eye pictures")
+
+
+def _shade(portrait: Portrait) -> float:
+    """The grey of the brighter eye, as a share of that of the cheeks and nose."""
+    middle, axis = portrait.eye_line
+    gain = 40 / axis
+    band = camera.warp(portrait.picture, gain, 48 + 24j - gain * middle, (64, 96))
+    eyes = [np.percentile(band[21:33, x - 8 : x + 8], 70) for x in (28, 68)]
+    return float(max(eyes) / (np.median(band[44:56, 24:72]) + 1))
 
 
 def _rarity(portrait: Portrait) -> int:
@@ -115,6 +127,8 @@ def _dress_eye(
             add(rng, picture, middle, EYE_DISTANCE)
     if rng.random() < often * synthesis.dark_lenses:
         clutter.add_dark_lens(rng, picture, middle, EYE_DISTANCE, float(picture.mean()))
+    elif rng.random() < often * synthesis.dark_lenses:
+        clutter.add_mirroring_lens(rng, picture, middle, EYE_DISTANCE, camera.any_of(rng, scenery))
     elif rng.random() < often * synthesis.cover:
         clutter.add_cover(rng, picture, middle, EYE_DISTANCE, camera.any_of(rng, scenery))
     elif seen:

@@ -72,6 +72,9 @@ class Run:
         self.folder, self.recipe, self.data = folder, recipe, data
         self._data_names, self._steps = data_names, Steps(folder, may_train=data is not None)
         self._key = digest(data_key, recipe.seed, recipe.synthesis)
+        # What changes only the eyes must not train the other parts again.
+        unchanged_eyes = replace(recipe.synthesis, slid_iris=0.0, painted_gaze=0.0, lowered_lid=0.0, shut_lid=0.0)
+        self._face_key = digest(data_key, recipe.seed, unchanged_eyes)
 
     @classmethod
     def begin(cls, folder: Path, recipe: Recipe, data: TrainingData, source: Path | None = None) -> "Run":
@@ -193,7 +196,7 @@ class Run:
             examples = face_examples(*sources, head.pictures, self._rng("heads"), self._rendered, head.rendered, NOD)
             return head_task(choose_kernels(), examples, recipe)
 
-        return trained_cascade(self._steps, "head", head, digest(self._key, recipe.face_points), prepare)
+        return trained_cascade(self._steps, "head", head, digest(self._face_key, recipe.face_points), prepare)
 
     @cached_property
     def svr(self) -> PatchExpert | None:
@@ -203,11 +206,11 @@ class Run:
         def work(rng: np.random.Generator) -> Arrays:
             return train_expert(eye_areas(self.portraits, recipe, rng), recipe, rng)._asdict()
 
-        return FloatExpert(**self._steps.done("svr", digest(self._key, recipe), work)).quantised(recipe)
+        return FloatExpert(**self._steps.done("svr", digest(self._face_key, recipe), work)).quantised(recipe)
 
     @property
     def _detector_key(self) -> str:
-        return digest(self._key, self.recipe.detector, self.recipe.face.pictures, self.recipe.face.rendered)
+        return digest(self._face_key, self.recipe.detector, self.recipe.face.pictures, self.recipe.face.rendered)
 
     @property
     def _eye_key(self) -> str:
