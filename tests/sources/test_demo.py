@@ -71,4 +71,4 @@ def test_the_python_examples_in_the_manual_run(capsys):
     for example in re.findall(r"(?s)```python\n(.*?)```", manual):
         exec(example, {})
     printed = capsys.readouterr().out
-    assert (len(printed.splitlines()), printed.count("face=True")) == (6, 3)
+    assert (len(printed.splitlines()), printed.count("Record(")) == (9, 3) and "face=False" not in printed

@@ -86,3 +86,10 @@ def test_a_frozen_pi_camera_gives_no_face_records(track):
     run.next_record(lambda record: record["seq"] > lost["seq"])
     assert run.stop() == 0
     assert not any(record["face"] for record in run.records[lost["seq"] :])
+
+
+@pytest.mark.parametrize(("is_blank", "is_frozen"), [(False, True), (True, False)])
+def test_compressed_frames_freeze_unless_their_picture_is_blank(scene, is_blank, is_frozen):
+    watch, content = FreezeWatch(), np.arange(4000).astype(np.uint8)
+    picture = scene.frame(0) * (not is_blank)
+    assert [watch.is_frozen(content, t, lambda: picture) for t in range(6)][-1] == is_frozen

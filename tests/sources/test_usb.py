@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pupiledge.sources import CameraError, live
+from pupiledge.errors import UsageError
+from pupiledge.sources import CameraError, live, usb
 from pupiledge.sources.usb import UsbCamera, UsbFinder
 from pupiledge.system.retrying import keep_trying
 from support.running import STANDINS, until
@@ -162,3 +163,67 @@ def test_a_patient_source_waits_for_a_camera_to_be_plugged_in(rig, webcam, sourc
 def test_real_opencv_on_what_is_no_camera(source, device, cause):
     with pytest.raises(CameraError, match=cause):
         source(device)
+
+
+@pytest.mark.parametrize("shaped", [False, True])
+@pytest.mark.parametrize("code", ["YUYV", "UYVY", "YU12", "NV12", "GREY", "MJPG", "BGR3"])
+def test_each_format_gives_its_brightness(webcam, source, scene, code, shaped):
+    webcam.format, webcam.shaped = code, shaped
+    frame = source("/dev/video99").read(30)
+    expected = scene.frame(frame.t) * 1.0 if code in ("GREY", "MJPG", "BGR3") else scene.frame(frame.t) / 255 * 219 + 16
+    assert np.abs(frame.grey - expected).mean() < 1
+    assert webcam.opened[0].get(cv2.CAP_PROP_CONVERT_RGB) == (code == "BGR3")
+    assert frame.grey.strides[1] == (2 if code in ("YUYV", "UYVY") else 1)
+
+
+@pytest.fixture
+def decoded(webcam, monkeypatch):
+    """Makes the webcam send JPEG, and lists the frames that are decoded."""
+    webcam.format, jpegs, decode = "MJPG", [], usb.grey_of_jpeg
+    monkeypatch.setattr(usb, "grey_of_jpeg", lambda jpeg: jpegs.append(jpeg) or decode(jpeg))
+    return jpegs
+
+
+def test_a_dropped_frame_is_never_decoded(decoded, filmed):
+    filmed.film(20)
+    assert filmed.read(0).grey.shape == (480, 640)
+    assert (len(decoded), filmed.dropped) == (1, 19)
+
+
+def test_a_camera_whose_frames_never_decode_is_reopened(decoded, filmed, webcam, monkeypatch, caplog):
+    monkeypatch.setattr(live, "UNDECODABLE_S", 0.2)
+    read = webcam.opened[0].read
+    webcam.opened[0].read = lambda: (True, read()[1][:, 9:])
+
+    def is_closed_after_a_frame():
+        webcam.clock.now += 1 / 30
+        assert filmed.read(0) is None
+        return not webcam.opened[0].isOpened()
+
+    until(is_closed_after_a_frame)
+    until(lambda: len(webcam.opened) == 2)
+    filmed.film(1)
+    assert filmed.read(0) and caplog.text.count("cannot be decoded") == 1
+
+
+def test_a_frame_that_the_driver_cut_short_is_skipped(webcam, filmed):
+    cut, read = [(True, np.zeros((1, 5000), np.uint8))], webcam.opened[0].read
+    webcam.opened[0].read = lambda: cut.pop() if cut else read()
+    filmed.film(2)
+    assert not cut and filmed.read(0).grey.any() and len(webcam.opened) == 1
+
+
+@pytest.mark.parametrize(("system", "api"), [("win32", cv2.CAP_MSMF), ("darwin", cv2.CAP_AVFOUNDATION)])
+def test_windows_and_macos_use_their_own_back_end(webcam, source, scene, monkeypatch, system, api):
+    webcam.api = api
+    monkeypatch.setattr(sys, "platform", system)
+    for text, number in (("auto", 0), ("usb:2", 2)):
+        frame = source(text).read(30)
+        assert (webcam.opened[-1].device, webcam.opened[-1].get(cv2.CAP_PROP_CONVERT_RGB)) == (number, 1)
+        assert np.abs(frame.grey - 1.0 * scene.frame(frame.t)).mean() < 1
+    for text in ("picam", "/dev/video0"):
+        with pytest.raises(UsageError, match="Linux only"):
+            source(text)
+    webcam.become("unplugged")
+    with pytest.raises(CameraError, match=r"demo\. USB camera: usb:0: no such camera.*Privacy"):
+        source("auto")

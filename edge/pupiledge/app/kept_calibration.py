@@ -6,6 +6,7 @@ from pupiledge import Calibration, Tracker
 from pupiledge.app.settings import Settings
 from pupiledge.behaviour.calibration import may_be_replaced
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.files import check_target
 from pupiledge.system.state import state_folder
 
@@ -17,7 +18,7 @@ DEFAULT_NAME = "calibration.json"
 class KeptCalibration:
     """Raises UsageError if the file that the settings name cannot be used and no page is there to replace it.
 
-    With no such file, the default one is used for a camera. A video or the demo is someone else, on another screen.
+    With no such file, the default one is used for a camera. A file or the demo is someone else, on another screen.
     """
 
     def __init__(self, settings: Settings, tracker: Tracker, *, for_any_source: bool = False) -> None:
@@ -26,7 +27,7 @@ class KeptCalibration:
         self.calibration: Calibration | None = None
         self.problem = ""
         is_curable = not self._is_named or (settings.served_at is not None and may_be_replaced(self.path))
-        is_wanted = self._is_named or for_any_source or settings.source.kind not in ("video", "demo")
+        is_wanted = self._is_named or for_any_source or scheme_of(settings.source).camera
         if is_wanted and (self.path.exists() or not is_curable):
             try:
                 self.calibration = self._load(settings)

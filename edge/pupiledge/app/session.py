@@ -19,7 +19,9 @@ from pupiledge.loop import POLL_S, FrameLoop, View
 from pupiledge.sinks import Outputs
 from pupiledge.sinks.stream import DISK_PATIENCE_S
 from pupiledge.sources import Source, open_source
+from pupiledge.sources.base import Footage
 from pupiledge.sources.live import a_camera_is_stuck
+from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.files import check_target, numbered_names
 from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import Notifier, supervised
@@ -27,7 +29,6 @@ from pupiledge.viewers.pacing import Pacer
 from pupiledge.vision.readout import USUAL_FOV
 
 if TYPE_CHECKING:
-    from pupiledge.sources.video import VideoSource
     from pupiledge.viewers.annotate import Annotator
     from pupiledge.viewers.frame_saver import FrameSaver
     from pupiledge.viewers.preview import Preview
@@ -95,10 +96,8 @@ class Session:
                 self._tracker.fov = self._settings.fov or self._source.fov or USUAL_FOV
                 if not self._loop.step():
                     break
-        if self._signals.stop and self._settings.source.kind == "video":
-            log.warning(
-                "stopped after %d frames, at %s", self._loop.records, cast("VideoSource", self._source).progress
-            )
+        if self._signals.stop and scheme_of(self._settings.source).footage:
+            log.warning("stopped after %d frames, at %s", self._loop.records, cast(Footage, self._source).progress)
         self._wait_while(lambda: self._outputs.awaits_disk, DISK_PATIENCE_S)
         if self._source.dropped:
             log.info(
@@ -135,7 +134,7 @@ class Session:
             if supervised() and not settings.overwrite and target.is_file():  # or no second start would succeed
                 target = next(path for path in map(Path, numbered_names(target)) if not path.exists())
                 log.info("annotating to %s", target)
-            check_target(target, [settings.source.path], overwrite=settings.overwrite)
+            check_target(target, scheme_of(settings.source).files(settings.source), overwrite=settings.overwrite)
             self._writers.append(open_annotator(target, lambda: self._source))
         if settings.save_frames is not None:
             from pupiledge.viewers.frame_saver import FrameSaver
@@ -197,7 +196,7 @@ class Session:
             if getattr(new, name) != getattr(old, name):
                 log.warning("%s changes at the next start, not on a reload", name)
                 new = new._replace(**{name: getattr(old, name)})
-        if new.capture != old.capture and "video" in (new.source.kind, old.source.kind):
+        if new.capture != old.capture and (scheme_of(new.source).footage or scheme_of(old.source).footage):
             raise UsageError("changing to or from a video file, or how it is read, needs a restart")
         tracker = self._tracker
         if new.model or any(getattr(new, name) != getattr(old, name) for name in _NEED_NEW_TRACKER):

@@ -12,7 +12,8 @@ from pupiledge.engine import BACKENDS
 from pupiledge.errors import UsageError
 from pupiledge.sinks import FORMS as OUT_FORMS
 from pupiledge.sinks import parse_destinations
-from pupiledge.sources.base import Size
+from pupiledge.sources.addresses import hide_secrets, without_secrets
+from pupiledge.sources.base import FOCUS_LIMITS, FPS_LIMITS, MIN_SIDE, Size
 from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.tracker import EYE_METHODS, Tracker
@@ -22,7 +23,6 @@ from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV
 
 Address = tuple[str, int]
 
-MIN_SIDE = 32
 MAX_SAVED_FRAMES = 2000
 MAX_CONFIG_BYTES = 64 << 10
 PREVIEW_ADDRESS = ("127.0.0.1", 8080)
@@ -122,7 +122,7 @@ def _one_of(*choices: str | int) -> Callable[[object], Any]:
 
 
 def _focus(value: object) -> float | None:
-    return None if str(value).lower() == "auto" else _number(value, 0.05, 100, "auto, or metres")
+    return None if str(value).lower() == "auto" else _number(value, *FOCUS_LIMITS, "auto, or metres")
 
 
 def _size(value: object) -> Size:
@@ -169,7 +169,7 @@ OPTIONS = {
     "frames": Option(_count(), "N", "stop after N records"),
     "size": Option(_size, "WxH", "frame size, before rotation (default: 640x480, or a video's own)"),
     "fps": Option(
-        lambda value: _number(value, 1, 1000, "a rate"), "RATE", "frames a second (default: 30, or a video's own)"
+        lambda value: _number(value, *FPS_LIMITS, "a rate"), "RATE", "frames a second (default: 30, or a video's own)"
     ),
     "focus": Option(_focus, "METRES", f"where a Pi camera with a motor focuses, or auto (default: {ARM_LENGTH_M})"),
     "rotate": Option(_one_of(0, 90, 180, 270), "DEGREES", "turn frames upright: 0, 90, 180 or 270 clockwise"),
@@ -222,9 +222,10 @@ def _parse(name: str, value: object, where: str) -> Any:
     try:
         return OPTIONS[name].parse(value)
     except UsageError as error:
-        raise UsageError(f"{where}{error}") from None
+        typed = map(str, value if isinstance(value, list) else [value])
+        raise UsageError(where + hide_secrets(str(error), map(str.strip, typed))) from None
     except ValueError as error:
-        raise UsageError(f"{where}expected {error}, not {value!r}") from None
+        raise UsageError(f"{where}expected {error}, not {without_secrets(repr(value))}") from None
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -246,16 +247,16 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: brackets are nested too deeply") from error
     except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = ": " + repr(text.split("\n")[int(place[1]) - 1].strip()[:100]) if place else ""
+        line = ": " + repr(without_secrets(text.split("\n")[int(place[1]) - 1].strip())[:100]) if place else ""
         hint = 'write each key once, as key = "text", a number, true, false or a [list]'
-        raise UsageError(f"{path}: {error}{line}; {hint}") from error
+        raise UsageError(f"{path}: {without_secrets(str(error))}{line}; {hint}") from None
 
 
 def read_config(path: Path) -> dict[str, Any]:
     """The checked values that a TOML file sets. Keys may be in any letter case, with - for _."""
     values: dict[str, Any] = {}
     for key, value in _read_toml(path).items():
-        name = key.lower().replace("-", "_")
+        name, key = key.lower().replace("-", "_"), without_secrets(key)
         if isinstance(value, dict):
             raise UsageError(f"{path}: [{key}]: the file has no sections; remove this heading")
         if name not in OPTIONS:

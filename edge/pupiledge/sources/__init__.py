@@ -1,5 +1,6 @@
-"""Where frames come from: Pi cameras, USB cameras, video files and the demo."""
+"""Where frames come from: Pi, USB and network cameras, videos, numbered pictures and the demo."""
 
+from pupiledge.errors import UsageError
 from pupiledge.sources.base import CameraError, Frame, Source, SourceSpec
 from pupiledge.sources.schemes import scheme_of
 from pupiledge.sources.spec import parse_source
@@ -9,4 +10,7 @@ __all__ = ["CameraError", "Frame", "Source", "SourceSpec", "open_source", "parse
 
 def open_source(spec: SourceSpec, *, patient: bool = False) -> Source:
     """A camera goes on opening in the background: see `wait_until_open`. If `patient`, an absent one is waited for."""
-    return scheme_of(spec).open(spec, patient)
+    scheme = scheme_of(spec)
+    if not scheme.works_here:
+        raise UsageError(f"{spec.path or spec.kind} is a source on Linux only; for a webcam write usb:0")
+    return scheme.open(spec, patient)

@@ -2,15 +2,18 @@
 
 import functools
 import logging
+import sys
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError, SourceSpec
 from pupiledge.sources.live import LiveSource
 from pupiledge.sources.picam import PiCamera
-from pupiledge.sources.usb import UsbCamera, UsbFinder
+from pupiledge.sources.usb import UsbCamera, UsbFinder, ask_permission
 from pupiledge.system.systemd import service_holds_camera
 
 log = logging.getLogger(__name__)
+
+_LABELS = {"picam": "Pi camera", "usb": "USB camera"}
 
 
 class CameraOpener:
@@ -28,7 +31,8 @@ class CameraOpener:
         try:
             camera = self._choose() if self._kind == "auto" else self._open(self._kind)
         except CameraError as error:
-            if isinstance(error, NoCameraError) or self._opened_before or not service_holds_camera():
+            may_be_held = sys.platform == "linux" and not (self._opened_before or self._spec.address)
+            if isinstance(error, NoCameraError) or not (may_be_held and service_holds_camera()):
                 raise
             cure = "stop it first with sudo systemctl stop pupiledge"
             raise CameraError(f"pupiledge.service holds the camera: {cure} ({error})") from error
@@ -37,6 +41,14 @@ class CameraOpener:
 
     def _open(self, kind: str) -> Camera:
         spec = self._spec
+        if spec.address and kind == "rtsp":
+            from pupiledge.sources.network.rtsp import RtspCamera
+
+            return RtspCamera(spec.address, spec.size, self._fps, self._warn_once)
+        if spec.address:
+            from pupiledge.sources.network.mjpeg import MjpegCamera
+
+            return MjpegCamera(spec.address, spec.size, self._fps)
         if kind == "picam":
             return PiCamera(spec.number, self._size, self._fps, spec.focus, self._warn_once)
         name, device = (f"usb:{spec.number}", self._usb.device()) if kind == "usb" else (spec.path, spec.path)
@@ -44,7 +56,8 @@ class CameraOpener:
 
     def _choose(self) -> Camera:
         problems: list[PupiledgeError] = []
-        for kind in ("picam", "usb"):
+        kinds = ("picam", "usb") if sys.platform == "linux" else ("usb",)
+        for kind in kinds:
             try:
                 camera = self._open(kind)
             except PupiledgeError as error:
@@ -60,9 +73,11 @@ class CameraOpener:
         raise (CameraError if attached else NoCameraError)(
             f"no camera {'could be opened' if attached else 'was found'}; "
             "to try the tracker without one, run pupiledge track demo. "
-            f"Pi camera: {problems[0]}. USB camera: {problems[1]}"
+            + ". ".join(f"{_LABELS[kind]}: {problem}" for kind, problem in zip(kinds, problems, strict=True))
         )
 
 
 def open_camera(spec: SourceSpec, patient: bool) -> LiveSource:
+    if spec.kind in ("auto", "usb"):
+        ask_permission(spec.number)
     return LiveSource(spec.path or spec.kind, CameraOpener(spec), spec.fps or CAMERA_FPS, patient=patient)

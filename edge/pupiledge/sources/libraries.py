@@ -34,6 +34,12 @@ def import_picamera2() -> Any:
     return picamera2
 
 
+def load_camera_opencv() -> Any:
+    os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "4")  # seconds that a stalled read blocks
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # or some webcams take minutes to open
+    return require_opencv("a USB camera")
+
+
 PICAMERA2 = Library("picamera2", import_picamera2)
-OPENCV = Library("OpenCV", lambda: require_opencv("a USB camera"))
+OPENCV = Library("OpenCV", load_camera_opencv)
 PYAV = Library("PyAV", lambda: require_pyav("reading a video"))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sources.base import WEDGED_S, Camera, CameraError, Frame, longest_gap
+from pupiledge.sources.base import WEDGED_S, Camera, CameraError, Frame, Undecoded, longest_gap
 from pupiledge.sources.freezing import FROZEN_S, FreezeWatch
 from pupiledge.system.retrying import keep_trying
 
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 LAST_RETRY_S = 4.0
 STEADY_S = 10.0  # a camera that has worked this long starts its back-off afresh
 CLOSING_S = 0.6
+UNDECODABLE_S = 10.0  # longer than cameras leave between key frames
 
 _capturing: set["LiveSource"] = set()  # those whose thread has not finished
 
@@ -24,8 +25,8 @@ def a_camera_is_stuck() -> bool:
     return bool(_capturing)
 
 
-def _release(frame: Frame | None) -> None:
-    if frame is not None and frame.release is not None:
+def _release(frame: Frame | Undecoded | None) -> None:
+    if isinstance(frame, Frame) and frame.release is not None:
         frame.release()
 
 
@@ -56,9 +57,10 @@ class LiveSource:
         self._patient = patient
         self._tried = False
         self._fatal: Exception | None = None
-        self._newest: Frame | None = None
+        self._newest: Frame | Undecoded | None = None
         self._arrived: float | None = None  # when the last frame came; None while the camera is lost
-        self._lent: Frame | None = None
+        self._lent: Frame | Undecoded | None = None
+        self._undecodable: tuple[float, float] | None = None  # when the first and last failures in a row were
         self._reported: set[str] = set()  # in this outage
         self._unanswered_s = 0.0  # how long the reader has waited on the thread's present call
         self._thread = threading.Thread(target=self._keep_capturing, name="pupiledge camera", daemon=True)
@@ -72,6 +74,27 @@ class LiveSource:
             return self._tried
 
     def read(self, timeout: float) -> Frame | None:
+        deadline = time.monotonic() + timeout
+        while isinstance(frame := self._borrow_newest(timeout), Undecoded):
+            if (grey := frame.decode()) is not None:  # with no lock held, so that the camera is drained meanwhile
+                self._undecodable = None
+                return Frame(grey, frame.t)
+            with self._changed:
+                now = self._clock()
+                self._undecodable = (self._undecodable or (now,))[0], now
+                self.dropped += 1
+            if (timeout := deadline - time.monotonic()) <= 0:
+                return None
+        return frame
+
+    def close(self) -> None:
+        """Returns soon even if the camera hangs; its thread then ends when it can."""
+        self._closing.set()
+        with self._changed:
+            self._take_back()
+        self._thread.join(CLOSING_S)
+
+    def _borrow_newest(self, timeout: float) -> Frame | Undecoded | None:
         with self._changed:
             self._take_back()
             self._patient = True
@@ -80,13 +103,6 @@ class LiveSource:
                 self._raise_if_hopeless(timeout)
             self._lent, self._newest = self._newest, None
             return self._lent
-
-    def close(self) -> None:
-        """Returns soon even if the camera hangs; its thread then ends when it can."""
-        self._closing.set()
-        with self._changed:
-            self._take_back()
-        self._thread.join(CLOSING_S)
 
     def _raise_if_hopeless(self, waited: float) -> None:
         if self._fatal is not None:
@@ -98,12 +114,11 @@ class LiveSource:
 
     def _take_back(self) -> None:
         if self._lent is not None:
-            release, self._lent = self._lent.release, None
-            if release is not None:
-                release()
+            lent, self._lent = self._lent, None
+            _release(lent)
             self._changed.notify_all()
 
-    def _replace_newest(self, frame: Frame | None) -> None:
+    def _replace_newest(self, frame: Frame | Undecoded | None) -> None:
         self.dropped += self._newest is not None
         _release(self._newest)
         self._newest = frame
@@ -154,6 +169,8 @@ class LiveSource:
                     started, first = self._clock(), False
                 if frozen and self._clock() - started >= FROZEN_S:  # a reopened camera gets as long to recover
                     raise CameraError(f"{self.name}: the camera has frozen, and repeats one picture")
+                if (failures := self._undecodable) and failures[1] - max(failures[0], started) > UNDECODABLE_S:
+                    raise CameraError(f"{self.name}: the camera's frames cannot be decoded")
         finally:
             with self._changed:
                 self._replace_newest(None)
@@ -165,7 +182,8 @@ class LiveSource:
         asked, self._unanswered_s = self._clock(), 0.0
         frame = camera.grab()
         now = self._clock()
-        if self._freeze_watch.is_frozen(frame.grey, now):
+        content, decode = (frame.grey, None) if isinstance(frame, Frame) else (frame.content, frame.decode)
+        if content is not None and self._freeze_watch.is_frozen(content, now, decode):
             _release(frame)
             return True
         with self._changed:
@@ -175,7 +193,7 @@ class LiveSource:
                 return False
             self._replace_newest(frame)
             self._arrived = now
-            if self._reported:
+            if self._reported and self._undecodable is None:
                 self._reported.clear()
                 log.info("%s: the camera is sending frames", self.name)
             self._changed.notify_all()

@@ -1,6 +1,7 @@
 """The SOURCE of `track`, checked without touching a device."""
 
 from pupiledge.errors import UsageError
+from pupiledge.sources.addresses import without_secrets
 from pupiledge.sources.base import ARM_LENGTH_M, SourceSpec
 from pupiledge.sources.schemes import SCHEMES
 
@@ -14,4 +15,4 @@ def parse_source(text: str) -> SourceSpec:
     for scheme in SCHEMES:
         if (fields := scheme.parse(text)) is not None:
             return SourceSpec(scheme.kind, **fields)
-    raise UsageError(f"source {text!r}: expected {FORMS}")
+    raise UsageError(f"source {without_secrets(text)!r}: expected {FORMS}")

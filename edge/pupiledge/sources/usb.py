@@ -1,19 +1,45 @@
-"""A USB camera, or any other V4L2 device, through OpenCV."""
+"""A USB camera, or on Linux any other V4L2 device, through OpenCV."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, longest_gap
-from pupiledge.system.opencv import require_opencv, to_grey
+from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, Undecoded, longest_gap
+from pupiledge.sources.libraries import load_camera_opencv
+from pupiledge.sources.pixels import grey_of_jpeg
+from pupiledge.system.opencv import to_grey
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
 USB2_BYTES_PER_S = 24e6  # the most that one isochronous stream carries
 MOST_DAMAGED = 5  # frames in a row that are skipped before the camera is reopened
+JPEG_FORMATS = (b"MJPG", b"JPEG")
+# Where the first byte of brightness is in each of V4L2's raw formats, and how many bytes on the next one is.
+LUMA_LAYOUTS = {b"YUYV": (0, 2), b"UYVY": (1, 2)} | dict.fromkeys((b"YU12", b"YV12", b"NV12", b"NV21", b"GREY"), (0, 1))
+
+
+class Desktop(NamedTuple):
+    backend: str  # OpenCV's
+    permission: str  # where the user allows a camera
+
+
+DESKTOPS = {
+    "win32": Desktop("CAP_MSMF", "let desktop apps use the camera in Settings, under Privacy"),
+    "darwin": Desktop("CAP_AVFOUNDATION", "let your terminal use the camera in System Settings, under Privacy"),
+}
+
+
+def ask_permission(number: int) -> None:
+    """macOS shows its question only if the main thread opens the camera."""
+    if sys.platform == "darwin":
+        cv2 = load_camera_opencv()
+        cv2.VideoCapture(number, cv2.CAP_AVFOUNDATION).release()
 
 
 def usb_cameras() -> dict[str, str]:
@@ -40,7 +66,7 @@ class UsbFinder:
         self._other_ports: set[str] | None = None
 
     def device(self) -> str | int:
-        if not V4L2_DEVICES.is_dir():  # as in some containers: nothing to go by but OpenCV's own numbering
+        if sys.platform in DESKTOPS or not V4L2_DEVICES.is_dir():  # some containers list no devices either
             return self._number
         cameras = usb_cameras()
         if self._other_ports is None and self._number < len(cameras):
@@ -52,6 +78,8 @@ class UsbFinder:
 
 
 def _why_not(name: str, device: str | int) -> CameraError:
+    if desktop := DESKTOPS.get(sys.platform):
+        return CameraError(f"{name}: no such camera, or it is in use or not allowed: {desktop.permission}")
     node = device if isinstance(device, str) else f"/dev/video{device}"
     if not os.path.exists(node):
         return NoCameraError(f"{name}: no such camera")
@@ -74,14 +102,14 @@ class UsbCamera:
         warn: Callable[[str], None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "4")  # seconds that a stalled read blocks
         self.name, self._clock = name, clock
-        self._cv2 = cv2 = require_opencv("a USB camera")
-        self._capture = capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+        self._cv2 = cv2 = load_camera_opencv()
+        desktop = DESKTOPS.get(sys.platform)
+        self._capture = capture = cv2.VideoCapture(device, getattr(cv2, desktop.backend if desktop else "CAP_V4L2"))
         if not capture.isOpened():
             capture.release()
             raise _why_not(name, device)
-        if 2 * size[0] * size[1] * fps > USB2_BYTES_PER_S:  # OpenCV prefers raw frames, even at a few a second
+        if not desktop and 2 * size[0] * size[1] * fps > USB2_BYTES_PER_S:  # it prefers raw frames, however slow
             capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter_fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
@@ -91,24 +119,36 @@ class UsbCamera:
         self.fps = granted if granted > 0 else fps
         if (width, height) != size or abs(self.fps - fps) > 0.5:
             warn(f"{name}: frames are {width:g}x{height:g} at {self.fps:g} fps, not {size[0]}x{size[1]} at {fps:g}")
+        self._shape = int(height), int(width)
+        # Only V4L2 says reliably what its unconverted frames are.
+        code = b"" if desktop else (int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF).to_bytes(4, "little")
+        is_raw = (code in JPEG_FORMATS or code in LUMA_LAYOUTS) and capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+        self._format = code if is_raw else None
 
-    def _read(self) -> np.ndarray:
-        """A frame damaged on the cable fails to decode, which looks the same as an unplug."""
+    def grab(self) -> Frame | Undecoded:
+        """A frame damaged on the cable can fail to come, which looks the same as an unplug."""
         deadline = self._clock() + longest_gap(self.fps)
         for _ in range(MOST_DAMAGED + 1):
             with suppress(self._cv2.error):
                 got, picture = self._capture.read()
-                if got:
-                    return picture
+                if got and (frame := self._frame_of(picture)):
+                    return frame
             if self._clock() > deadline:
                 break
         raise CameraError(f"{self.name}: no frame came; the camera is unplugged, stalled or in use")
 
-    def grab(self) -> Frame:
-        picture = self._read()
+    def _frame_of(self, picture: np.ndarray) -> Frame | Undecoded | None:
         now = self._clock()
-        stamp = self._capture.get(self._cv2.CAP_PROP_POS_MSEC) / 1e3  # most drivers stamp on the same clock
-        return Frame(to_grey(picture), stamp if 0 <= now - stamp < 1 else now)
+        stamp = self._capture.get(self._cv2.CAP_PROP_POS_MSEC) / 1e3  # most V4L2 drivers stamp on the same clock
+        t = stamp if 0 <= now - stamp < 1 else now
+        if self._format is None:
+            return Undecoded(partial(to_grey, picture), t, picture)
+        data = picture.reshape(-1)  # OpenCV 4.6 gives it the picture's shape, and later versions one row
+        if self._format in JPEG_FORMATS:
+            return Undecoded(partial(grey_of_jpeg, data), t, data)
+        first, step = LUMA_LAYOUTS[self._format]
+        end = step * self._shape[0] * self._shape[1]
+        return Frame(data[first:end:step].reshape(self._shape), t) if len(data) >= end else None
 
     def close(self) -> None:
         self._capture.release()

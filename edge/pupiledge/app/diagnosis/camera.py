@@ -16,13 +16,15 @@ from pupiledge.system.systemd import UNIT, service_holds_camera
 PATIENCE_S = 10.0
 WATCH_S = 1.5
 DARK, BRIGHT = 30, 225  # mean grey levels
+NETWORK_CURE = "check the network, and close other viewers of the camera"
 
 
 def _watch(source: Source, settings: Settings, tracker: Tracker | None) -> Iterator[Finding]:
     patience = PATIENCE_S + settling_time(source.fps)
+    is_remote = settings.source.address is not None
     frame = source.read(patience) if source.wait_until_open(PATIENCE_S) else None
     if frame is None:
-        cure = "reseat its cable, try a shorter one, and check the power supply"
+        cure = NETWORK_CURE if is_remote else "reseat its cable, try a shorter one, and check the power supply"
         yield Finding("problem", "camera", f"no frame came in {patience:.0f} s", cure)
         return
     height, width = frame.grey.shape
@@ -36,10 +38,11 @@ def _watch(source: Source, settings: Settings, tracker: Tracker | None) -> Itera
             break
         del frame  # its pixels are the camera's again at the next read
         if (frame := source.read(PATIENCE_S / 2)) is None:
-            yield Finding("problem", "camera", f"it stopped after {frames} frames", "check its cable and its power")
+            cure = NETWORK_CURE if is_remote else "check its cable and its power"
+            yield Finding("problem", "camera", f"it stopped after {frames} frames", cure)
             return
     rate = (frames - 1 + source.dropped - first_dropped) / (last_t - first_t) if last_t > first_t else source.fps
-    if rate < 0.8 * source.fps:
+    if rate < 0.8 * source.fps and (settings.fps or not is_remote):  # a network camera chooses its own
         cure = "add light, since many cameras slow down in the dark, or choose a smaller size"
         yield Finding("note", "camera", f"{width}x{height} at {rate:.0f} fps, not {source.fps:g}", cure)
     else:

@@ -14,7 +14,8 @@ from pupiledge.system.finding import Finding
 def check_libraries(source: SourceSpec) -> Iterator[Finding]:
     yield Finding("ok", "NumPy", f"{np.__version__} in {os.path.dirname(np.__file__)}")
     chosen = scheme_of(source)
-    for library in dict.fromkeys(library for scheme in SCHEMES for library in (*scheme.needs, *scheme.may_use)):
+    usable = [scheme for scheme in SCHEMES if scheme.works_here]
+    for library in dict.fromkeys(library for scheme in usable for library in scheme.needs):
         try:
             yield Finding("ok", library.name, getattr(library.load(), "__version__", "loads"))
         except PupiledgeError as error:  # its message holds the cure

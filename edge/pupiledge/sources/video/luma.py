@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pupiledge.sources.base import Size
+from pupiledge.sources.fitting import Fitter
 from pupiledge.sources.video.containers import Matrix
 
 _LUMA_FIRST = {"nv12", "nv21", "gray", *(f"yuv{j}{ratio}p" for j in ("", "j", "a") for ratio in (411, 420, 422, 444))}
@@ -23,10 +24,10 @@ def is_full_range(frame: Any) -> bool:
 
 
 class GreyMaker:
-    """Every picture gets `size`, or else the size of the first, so that coordinates mean the same throughout."""
+    """Turning and flipping give views. Every picture gets `size`, or else the size of the first."""
 
     def __init__(self, av: Any, matrix: Matrix, size: Size | None) -> None:
-        self._av, self._size, self._stretches = av, size, size is not None
+        self._av, self._fit = av, Fitter(size, self._scaled)
         self._converter, self._scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
         self._buffers = np.empty((2, 0, 0), np.uint8)
         a, b, c, d = matrix
@@ -35,17 +36,10 @@ class GreyMaker:
         self._flips = slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1)
 
     def __call__(self, frame: Any) -> np.ndarray:
-        grey = self._grey(frame)
-        grey = (grey.T if self._transposed else grey)[self._flips]
-        height, width = grey.shape
-        self._size = self._size or (width, height)
-        if (width, height) == self._size:
-            return grey
-        if self._stretches:
-            return self._scaled(grey, *self._size)
-        scale = min(self._size[0] / width, self._size[1] / height)  # a face must keep its shape
-        width, height = max(round(width * scale), 1), max(round(height * scale), 1)
-        return np.pad(self._scaled(grey, width, height), ((0, self._size[1] - height), (0, self._size[0] - width)))
+        return self._fit(self._turned(self._grey(frame)))
+
+    def _turned(self, grey: np.ndarray) -> np.ndarray:
+        return (grey.T if self._transposed else grey)[self._flips]
 
     def _grey(self, frame: Any) -> np.ndarray:
         if hasattr(frame, "grey"):
@@ -65,5 +59,9 @@ class GreyMaker:
         return grey
 
     def _scaled(self, grey: np.ndarray, width: int, height: int) -> np.ndarray:
-        frame = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), format="gray")
-        return _first_plane(self._scaler.reformat(frame, width, height, interpolation="AREA"))
+        """It is turned back first, since a turned picture is slow to copy."""
+        stored = grey[self._flips]
+        if self._transposed:
+            stored, width, height = stored.T, height, width
+        frame = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), format="gray")
+        return self._turned(_first_plane(self._scaler.reformat(frame, width, height, interpolation="AREA")))

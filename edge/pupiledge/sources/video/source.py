@@ -1,17 +1,22 @@
-"""A video file, read frame by frame as fast as the reader asks."""
+"""A video in a file or a pipe, read frame by frame as fast as the reader asks."""
 
 import itertools
 import os
+import sys
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.sources.base import CAMERA_FPS, Frame, Size
+from pupiledge.sources.base import CAMERA_FPS, STANDARD_INPUT, Frame, Size, Undecoded
 from pupiledge.sources.spec import FORMS
 from pupiledge.sources.video.containers import UPRIGHT, Matrix, is_cut_short, mp4_matrix, unpack_matrix
 from pupiledge.sources.video.decoding import Decoder
 from pupiledge.sources.video.losses import Losses
 from pupiledge.sources.video.luma import GreyMaker
+from pupiledge.sources.video.pipes import Pipe, standard_input
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.limits import MAX_SIDE
 
@@ -30,27 +35,41 @@ def _stated_fps(stream: Any) -> float:
     return next((float(rate) for rate in rates if rate and rate <= _FASTEST_FPS), CAMERA_FPS)
 
 
+def _check_file(path: str) -> None:
+    if os.path.isdir(path):
+        raise PupiledgeError(f"{path} is a folder with no pictures in it; name a video")
+    if not os.path.exists(path):
+        raise PupiledgeError(f"{path}: no such file; a source is {FORMS}")
+    if not os.access(path, os.R_OK):
+        raise PupiledgeError(f"{path}: no permission to read it")
+
+
 class VideoSource:
-    """`size` scales the frames. `fps` replaces the file's own timing."""
+    """`size` scales the frames. `fps` replaces the file's own timing. With `quiet`, damage is not logged."""
 
     live = False
     fov: float | None = None
     dropped = 0
 
-    def __init__(self, path: str, size: Size | None = None, fps: float | None = None) -> None:
-        if os.path.isdir(path):
-            raise PupiledgeError(f"{path} is a folder; for still pictures use pupiledge locate")
-        if not os.path.exists(path):
-            raise PupiledgeError(f"{path}: no such file; a source is {FORMS}")
-        if not os.access(path, os.R_OK):
-            raise PupiledgeError(f"{path}: no permission to read it")
-        self._av = av = require_pyav("reading a video")
-        self._path, self._losses = path, Losses(path)
-        self._is_cut = is_cut_short(path)
+    def __init__(self, path: str, size: Size | None = None, fps: float | None = None, *, quiet: bool = False) -> None:
+        self._pipe: Pipe | None = None
+        self._was_damaged = False
+        self._path = self._name = path
         with ExitStack() as opened:
+            if path == STANDARD_INPUT:
+                self._pipe, self._name = Pipe(standard_input()), "standard input"
+                self._path = "/dev/stdin" if sys.platform == "linux" else ""  # only there is it opened afresh
+            else:
+                _check_file(path)
+                if not os.path.isfile(path):
+                    self._pipe = Pipe(opened.enter_context(open(path, "rb")))
+            self._av = av = require_pyav("reading a video")
+            self._losses, self._is_cut = Losses(self._name, quiet=quiet), is_cut_short(self._path)
             stream = self._open_stream(opened)
             if fps is None and _holds_no_timing(stream.container.format):
-                raise UsageError(f"{path} holds no timing: give the rate that it was recorded at, such as --fps 30")
+                raise UsageError(
+                    f"{self._name} holds no timing: give the rate that it was recorded at, such as --fps 30"
+                )
             self._check_size(stream.codec_context)
             self.fps = fps or _stated_fps(stream)
             self._seconds = None if fps else (stream.container.duration or 0) / av.time_base
@@ -75,9 +94,26 @@ class VideoSource:
         return True
 
     def read(self, timeout: float) -> Frame:
-        for frame, t in self._frames:
-            self._check_size(frame)
-            return Frame(self._to_grey(frame), t)
+        frame, t = self._next()
+        self._check_size(frame)
+        return Frame(self._to_grey(frame), t)
+
+    def read_undecoded(self) -> Undecoded:
+        self._decoder.postpones = True
+        frame, t = self._next()
+        return Undecoded(partial(self._finish, frame), t)
+
+    def _finish(self, frame: Any) -> np.ndarray | None:
+        if (frame := self._decoder.finish(frame)) is None:
+            return None
+        self._check_size(frame)
+        return self._to_grey(frame)
+
+    def _next(self) -> tuple[Any, float]:
+        found = next(self._frames, None)
+        self._check_pipe()
+        if found is not None:
+            return found
         if self._is_cut or self._decoder.ended_early:
             self._losses.cut_short(self._decoder.t)
             self._is_cut = self._decoder.ended_early = False  # told once
@@ -89,13 +125,22 @@ class VideoSource:
         self._frames = itertools.chain()
         self._opened.close()
 
+    def _check_pipe(self) -> None:
+        if self._pipe and self._pipe.interruption:
+            self._losses.any, self._losses.quiet = self._was_damaged, True  # what broke off here is no damage
+            raise self._pipe.interruption
+        self._was_damaged = self._losses.any
+
     def _open_stream(self, opened: ExitStack) -> Any:
         # "file:", because FFmpeg takes what stands before a colon for a protocol. With sortdts it reads an AVI by its
         # index, so that damage does not shift the times of all later frames.
         options = {"fflags": "+sortdts"} if self._path.lower().endswith(".avi") else {}
+        if self._pipe:
+            options["protocol_whitelist"] = "none"  # or a playlist could name anything to fetch
         try:
             with self._av.logging.Capture() as messages:
-                container = self._av.open(f"file:{self._path}", container_options=options, metadata_errors="replace")
+                file = self._pipe or f"file:{self._path}"
+                container = self._av.open(file, "r", container_options=options, metadata_errors="replace")
         except self._av.FFmpegError as error:
             raise self._unreadable() from error
         opened.callback(container.close)
@@ -114,9 +159,11 @@ class VideoSource:
 
     def _check_size(self, picture: Any) -> None:
         if max(picture.width, picture.height) > MAX_SIDE:
-            raise PupiledgeError(f"{self._path}: its frames are larger than the limit of {MAX_SIDE}x{MAX_SIDE} pixels")
+            raise PupiledgeError(f"{self._name}: its frames are larger than the limit of {MAX_SIDE}x{MAX_SIDE} pixels")
 
     def _unreadable(self) -> PupiledgeError:
+        self._check_pipe()
         if self._is_cut:
-            return PupiledgeError(f"{self._path} is cut short, and no frame of it can be read")
-        return PupiledgeError(f"{self._path}: not a video that can be decoded, or a damaged one")
+            return PupiledgeError(f"{self._name} is cut short, and no frame of it can be read")
+        hint = "; an MP4 or MOV file with its index at the end cannot be piped" if self._pipe else ""
+        return PupiledgeError(f"{self._name}: not a video that can be decoded, or a damaged one{hint}")

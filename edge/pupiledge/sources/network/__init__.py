@@ -1,0 +1,1 @@
+"""Cameras on the network: Motion JPEG over HTTP, and RTSP."""

@@ -1,0 +1,122 @@
+"""Numbered pictures as a video: a pattern such as frame%04d.png, frame####.png or *.png, or a folder."""
+
+import glob
+import logging
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sources.base import Frame, Size, Undecoded
+from pupiledge.sources.fitting import Fitter
+from pupiledge.sources.pixels import scaled
+from pupiledge.system.opencv import require_opencv
+from pupiledge.system.pictures import SUFFIXES, read_grey
+
+log = logging.getLogger(__name__)
+
+_NUMBER = re.compile(r"%[0-9]{0,2}d|#+")
+_DIGITS = re.compile(r"[0-9]+")
+
+
+def _is_picture(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in SUFFIXES
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder or ".") if _is_picture(name) and not name.startswith(".")]
+    except OSError as error:
+        raise PupiledgeError(f"{folder}: {error.strerror}") from error
+
+
+def names_pictures(path: str) -> bool:
+    if os.path.isdir(path):
+        return os.access(path, os.R_OK) and bool(_names_in(path))
+    is_pattern = _NUMBER.search(os.path.basename(path)) or re.search(r"[*?]|\[.+\]", path)
+    return bool(is_pattern) and (_is_picture(path) or path.endswith("*")) and not os.path.exists(path)
+
+
+def _by_number(pattern: str, number: re.Match[str]) -> list[tuple[int, str]]:
+    folder, name = os.path.split(pattern)
+    form = re.compile(f"{re.escape(name[: number.start()])}([0-9]+){re.escape(name[number.end() :])}", re.IGNORECASE)
+    found: dict[int, str] = {}
+    for match in filter(None, map(form.fullmatch, sorted(_names_in(folder)))):
+        if (other := found.setdefault(int(match[1]), match[0])) != match[0]:
+            raise PupiledgeError(f"{pattern}: {other} and {match[0]} have the same number")
+    first = min(found, default=0)
+    return [(count - first, os.path.join(folder, found[count])) for count in sorted(found)]
+
+
+def list_pictures(pattern: str) -> list[tuple[int, str]]:
+    """Each picture's place in the video, counted from 0, and its path."""
+    if os.path.isdir(pattern):
+        names = _names_in(pattern)
+        series = sorted({_DIGITS.sub("#", name).casefold(): name for name in sorted(names, reverse=True)}.values())
+        if len(series) > 1:
+            cure = "name one with a pattern such as frame%04d.png, or for still pictures use pupiledge locate"
+            raise UsageError(f"{pattern}: {series[0]} and {series[1]} are not of one numbered series; {cure}")
+        paths = [os.path.join(pattern, name) for name in names]
+    elif number := _NUMBER.search(os.path.basename(pattern)):
+        return _by_number(pattern, number)
+    else:
+        folder, name = os.path.split(pattern)
+        literal = os.path.join(glob.escape(folder), name) if os.path.isdir(folder) else pattern
+        paths = list(filter(_is_picture, glob.glob(literal)))
+    return list(enumerate(sorted(paths, key=lambda path: _DIGITS.sub(lambda n: n[0].zfill(30), path.casefold()))))
+
+
+class NumberedPictures:
+    """A picture that cannot be read is left out, and named unless `quiet`."""
+
+    live = False
+    fov: float | None = None
+    dropped = 0
+
+    def __init__(self, pattern: str, size: Size | None, fps: float | None, *, quiet: bool = False) -> None:
+        self._pictures = list_pictures(pattern)
+        if not self._pictures:
+            raise PupiledgeError(f"{pattern}: no picture has such a name")
+        if fps is None:
+            raise UsageError(
+                f"{pattern}: pictures hold no timing: give the rate that they were taken at, such as --fps 30. "
+                "For still pictures use pupiledge locate"
+            )
+        require_opencv("reading pictures")
+        self.fps, self.failed = fps, False
+        self._fit, self._quiet, self._taken = Fitter(size, scaled), quiet, 0
+
+    @property
+    def progress(self) -> str:
+        return f"picture {self._taken} of {len(self._pictures)}"
+
+    def wait_until_open(self, timeout: float) -> bool:
+        return True
+
+    def read(self, timeout: float) -> Frame:
+        while True:
+            picture = self.read_undecoded()
+            if (grey := picture.decode()) is not None:
+                return Frame(grey, picture.t)
+
+    def read_undecoded(self) -> Undecoded:
+        if self._taken == len(self._pictures):
+            raise EOFError
+        place, path = self._pictures[self._taken]
+        self._taken += 1
+        return Undecoded(partial(self._decode, path), place / self.fps)
+
+    def _decode(self, path: str) -> np.ndarray | None:
+        try:
+            return self._fit(read_grey(Path(path)))
+        except PupiledgeError as error:
+            self.failed = True
+            if not self._quiet:
+                log.error("%s", error)
+            return None
+
+    def close(self) -> None:
+        pass
