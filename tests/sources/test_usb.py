@@ -194,6 +194,7 @@ def test_a_camera_whose_frames_never_decode_is_reopened(decoded, filmed, webcam,
     monkeypatch.setattr(live, "UNDECODABLE_S", 0.2)
     read = webcam.opened[0].read
     webcam.opened[0].read = lambda: (True, read()[1][:, 9:])
+    filmed.film(2)  # the first was asked for already
 
     def is_closed_after_a_frame():
         webcam.clock.now += 1 / 30

@@ -53,7 +53,7 @@ def test_an_mp4_with_its_index_last_needs_a_file(tmp_path, source, pipe_in, monk
 
 def test_a_piped_playlist_fetches_nothing(source, pipe_in):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        pipe_in(b"ffconcat version 1.0\nfile http://127.0.0.1:%d/a.ts\n" % server.getsockname()[1])
+        pipe_in(b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:%d/a.ts\n" % server.getsockname()[1])
         with pytest.raises(PupiledgeError, match="not a video"):
             source("-")
         server.setblocking(False)
