@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from pupiledge import PupiledgeError
+from support import CHECKOUT
 from support.running import PATIENCE_S, PUPILEDGE, environment
 from support.videos import encode, read_all, textures
 
@@ -51,11 +52,22 @@ def test_an_mp4_with_its_index_last_needs_a_file(tmp_path, source, pipe_in, monk
         assert len(read_all(source("-"))) == 30
 
 
-def test_a_piped_playlist_fetches_nothing(source, pipe_in):
+def test_a_piped_playlist_fetches_nothing(tool):
+    """With Debian 12's PyAV, because a newer FFmpeg does not take a nameless stream for a playlist."""
+    script = "from pupiledge.sources.video import VideoSource; VideoSource('-')"
     with socket.create_server(("127.0.0.1", 0)) as server:
-        pipe_in(b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:%d/a.ts\n" % server.getsockname()[1])
-        with pytest.raises(PupiledgeError, match="not a video"):
-            source("-")
+        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:{server.getsockname()[1]}/a.ts\n"
+        result = subprocess.run(
+            [tool("/usr/bin/python3"), "-c", script],
+            input=playlist + "#EXT-X-ENDLIST\n",
+            env=environment(PYTHONPATH=CHECKOUT / "edge"),
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
+        )
+        if "needs PyAV" in result.stderr and not os.environ.get("CI"):
+            pytest.skip("python3-av is not installed")
+        assert "not a video" in result.stderr
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
