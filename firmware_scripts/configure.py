@@ -12,7 +12,7 @@ from pathlib import Path
 from pupiledge.app.settings import load_settings, read_config
 from pupiledge.errors import UsageError
 from pupiledge.sinks import parse_destination
-from pupiledge.sources.schemes import SCHEMES
+from pupiledge.sources.schemes import SCHEMES, scheme_of
 from pupiledge.system.files import replacing
 
 EXAMPLE = Path(__file__).with_name("pupiledge.toml")
@@ -21,8 +21,8 @@ RECORDINGS = Path("/var/lib/pupiledge")  # the unit's working directory
 
 def check_for_service(changes: dict[str, object]) -> None:
     settings = load_settings(changes)
-    if settings.source.kind == "video":
-        forms = ", ".join(scheme.form for scheme in SCHEMES if scheme.form and scheme.kind != "video")
+    if scheme_of(settings.source).footage:
+        forms = ", ".join(scheme.form for scheme in SCHEMES if scheme.form and not scheme.footage)
         raise UsageError(f"--source {settings.source.path}: the service needs one of {forms}")
     for destination in map(parse_destination, settings.out or ()):
         if destination.kind == "stdout":

@@ -5,6 +5,7 @@ import pytest
 from pupiledge.app.settings import load_settings
 from pupiledge.errors import UsageError
 from pupiledge.sources import parse_source
+from support.running import pupiledge
 
 
 def refusal(flags, config=None):
@@ -65,3 +66,9 @@ def test_a_file_that_looks_like_an_address_is_still_a_file(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     (tmp_path / "12:00 me@home.mp4").touch()
     assert parse_source("12:00 me@home.mp4").kind == parse_source("/drive/me@home/missing.mp4").kind == "video"
+
+
+@pytest.mark.parametrize("line", ["{}", "track --source={}", "doctor demo {}", "track --config {}", "locate {}"])
+def test_an_address_in_the_wrong_place_on_the_command_line_is_not_quoted(line):
+    result = pupiledge(*line.format("rtsp://a:hunter2@127.0.0.1/").split())
+    assert result.returncode and "rtsp://..." in result.stderr and "hunter2" not in result.stderr

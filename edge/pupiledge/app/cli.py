@@ -7,9 +7,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from pupiledge import __version__
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sources.addresses import hide_secrets
 from pupiledge.system.systemd import JournalFormatter, is_journal
 
 DEVICE_COMMANDS = {
@@ -33,8 +35,17 @@ WORKSTATION_COMMANDS = {
 log = logging.getLogger("pupiledge")
 
 
+def _discreet(message: str, argv: Sequence[str]) -> str:
+    """A camera's address may have been typed where it does not belong, also as --flag=ADDRESS."""
+    return hide_secrets(message, [*argv, *(word.partition("=")[2] for word in argv if word.startswith("--"))])
+
+
 def _run(argv: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="pupiledge", description="Find both pupil centres in every frame.")
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            super().error(_discreet(message, argv))
+
+    parser = Parser(prog="pupiledge", description="Find both pupil centres in every frame.")
     parser.add_argument("--version", action="version", version=f"pupiledge {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in (DEVICE_COMMANDS | WORKSTATION_COMMANDS).items():
@@ -55,12 +66,19 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+
+    def hide(record: logging.LogRecord) -> bool:
+        record.msg, record.args = _discreet(record.getMessage(), words), ()
+        return True
+
     handler = logging.StreamHandler()
+    handler.addFilter(hide)
     handler.setFormatter(JournalFormatter() if is_journal(2) else logging.Formatter())
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        return _run(words)
     except KeyboardInterrupt:
         return 0
     except BrokenPipeError:
