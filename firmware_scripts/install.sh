@@ -15,6 +15,9 @@ UNIT=/etc/systemd/system/pupiledge.service
 RECORDINGS=/var/lib/pupiledge
 ACCOUNT=pupiledge
 
+# shellcheck source-path=SCRIPTDIR source=mouse/steps.sh
+source "$SCRIPTS/mouse/steps.sh"
+
 usage() {
     cat <<'END'
 Usage: sudo firmware_scripts/install.sh [OPTION]...
@@ -23,8 +26,10 @@ Usage: sudo firmware_scripts/install.sh [OPTION]...
                    may be given several times
   --source SOURCE  picam[:N], usb:N, a /dev/... path, demo, or auto for the first camera found (default)
   --enable-uart    make /dev/serial0 the UART on pins 8 and 10, with no login console on it
+  --enable-mouse   let the service move this machine's pointer; --out mouse: does so too
+  --enable-gadget  make this Pi a USB mouse, which changes config.txt; --out mouse:gadget does so too
   --dry-run        show what would be done, and change nothing
-  --uninstall      remove the program and the service; the configuration and recordings stay
+  --uninstall      remove the program, the service and the mice; the configuration and recordings stay
 
 Run it again to update. Of an existing configuration it changes only what --out and --source name.
 END
@@ -163,19 +168,31 @@ install_all() {
     if $uart; then
         enable_uart
     fi
+    if $mouse || [[ -e $UINPUT_AT_BOOT ]]; then
+        enable_mouse
+    fi
+    if $gadget || [[ -e $GADGET_UNIT ]]; then
+        enable_gadget
+    fi
     install_service
     notes+=("The settings are in $CONFIG. Check the device with: pupiledge doctor")
 }
 
-uninstall() {
-    if [[ -e $UNIT ]] && systemd_is_running; then
-        run systemctl stop pupiledge.service
+remove_unit() {
+    local name=${1##*/}
+    if [[ -e $1 ]] && systemd_is_running; then
+        run systemctl stop "$name"
         # Or systemd would go on listing the failure of a service that is gone.
-        if systemctl --quiet is-failed pupiledge.service; then
-            run systemctl reset-failed pupiledge.service
+        if systemctl --quiet is-failed "$name"; then
+            run systemctl reset-failed "$name"
         fi
     fi
-    run rm -f "$UNIT" /etc/systemd/system/multi-user.target.wants/pupiledge.service
+    run rm -f "$1" "/etc/systemd/system/multi-user.target.wants/$name"
+}
+
+uninstall() {
+    remove_unit "$UNIT"
+    remove_mice
     if systemd_is_running; then
         run systemctl daemon-reload
     fi
@@ -190,10 +207,10 @@ uninstall() {
         run rm -df "$RECORDINGS"/.*.kept "$RECORDINGS"
         run userdel "$ACCOUNT"
     fi
-    notes+=("Removed pupiledge. $CONFIG, the boot settings and apt's packages are as they were.")
+    notes+=("Removed pupiledge. $CONFIG, the UART's settings and apt's packages are as they were.")
 }
 
-dry_run=false uart=false action=install_all work=TEMPORARY status=0
+dry_run=false uart=false mouse=false gadget=false action=install_all work=TEMPORARY status=0
 settings=() notes=()
 [[ ${BASH_SOURCE[0]} == "$0" ]] || return 0 # sourced by a test that runs one step
 
@@ -206,6 +223,8 @@ while (($#)); do
         ;;
     --out=* | --source=*) settings+=("$1") ;;
     --enable-uart) uart=true ;;
+    --enable-mouse) mouse=true ;;
+    --enable-gadget) gadget=true ;;
     --dry-run) dry_run=true ;;
     --uninstall) action=uninstall ;;
     -h | --help)
@@ -215,6 +234,12 @@ while (($#)); do
     *) fail 2 "unknown option $1 (see --help)" ;;
     esac
     shift
+done
+for setting in "${settings[@],,}"; do
+    case ${setting%%\?*} in
+    --out=mouse:) mouse=true ;;
+    --out=mouse:gadget) gadget=true ;;
+    esac
 done
 
 command -v apt-get >/dev/null || fail 1 "this installer is for Raspberry Pi OS and Debian"

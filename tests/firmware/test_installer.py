@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from pupiledge.app.settings import load_settings
+from support.guides import commands
 
 SCRIPTS = Path(__file__).parents[2] / "firmware_scripts"
 UNIT = (SCRIPTS / "pupiledge.service").read_text()
+GADGET = SCRIPTS / "mouse/usb-gadget.sh"
 with_setting = runpy.run_path(str(SCRIPTS / "configure.py"))["with_setting"]
 
 
@@ -23,6 +25,7 @@ def dry_run(tool, tmp_path):
 
     def run(*arguments, pi=None):
         programs = dict.fromkeys(["apt-get", "systemctl", "useradd", "usermod", "userdel", "install", "ln", "rm"])
+        programs |= dict.fromkeys(["groupadd", "groupdel", "modprobe", "udevadm", "chgrp"])
         programs["apt-cache"] = "echo '  Candidate: 0.3.31-1'" if pi else "true"
         if pi:
             programs["raspi-config"] = f'[ "$*" = "nonint is_pifive" ] || touch {tmp_path}/changed; [ {pi} = 5 ]'
@@ -45,7 +48,7 @@ def configure(config, *arguments):
 
 
 def test_the_installer_passes_shellcheck(tool):
-    subprocess.run([tool("shellcheck"), SCRIPTS / "install.sh"], check=True)
+    subprocess.run([tool("shellcheck"), "--check-sourced", SCRIPTS / "install.sh", GADGET], check=True)
 
 
 def test_systemd_accepts_the_unit(tool, tmp_path):
@@ -84,6 +87,50 @@ def test_serial0_is_put_on_pins_8_and_10_when_asked(dry_run, pi):
     result = dry_run("--enable-uart", pi=pi)
     assert ("set_config_var dtparam=uart0_console on /boot/firmware/config.txt" in result.stdout) == (pi == 5)
     assert "do_serial_cons 1" in result.stdout and "do_serial_hw 0" in result.stdout and "Reboot" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "groups"),
+    [
+        ([], set()),
+        (["--out", "mouse:?click=dwell"], {"pupiledge-uinput"}),
+        (["--out=Mouse:Gadget?follow=head"], {"pupiledge-gadget"}),
+        (["--enable-mouse", "--enable-gadget"], {"pupiledge-uinput", "pupiledge-gadget"}),
+    ],
+)
+def test_a_mouse_is_set_up_only_on_request(dry_run, arguments, groups):
+    steps = dry_run(*arguments, pi=4).stdout
+    assert {step.split()[-1] for step in steps.splitlines() if "groupadd" in step} == groups
+    assert ("enable pupiledge-gadget.service" in steps) == ("pupiledge-gadget" in groups)
+
+
+def test_the_installer_takes_the_pointer_guides_commands(dry_run):
+    for arguments in commands("pointer.md", "firmware_scripts/install.sh"):
+        result = dry_run(*arguments, pi=4)
+        assert result.returncode == 0 and "70-pupiledge-" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "left"),
+    [
+        ("[cm5]\ndtoverlay=dwc2,dr_mode=host\n[all]\n", True, ""),
+        ("[all]\r\ncamera_auto_detect=1", True, "\n"),
+        ("[cm4]\ndtoverlay=dwc2,dr_mode=peripheral\n", True, "[all]\n"),
+        ("dtoverlay=dwc2,dr_mode=peripheral\r\n[pi4]\r\n", False, ""),
+    ],
+)
+def test_the_overlay_is_added_once_for_every_board_and_only_ours_is_removed(tool, tmp_path, before, added, left):
+    config = tmp_path / "config.txt"
+    config.write_bytes(before.encode())
+
+    def after(steps):
+        script = f'source "$1"; BOOT_CONFIG=$2; {steps}'
+        subprocess.run([tool("bash"), "-c", script, "test", SCRIPTS / "install.sh", config], check=True)
+        return config.read_bytes().decode()
+
+    lines = after("add_overlay; add_overlay").removeprefix(before + left).splitlines()
+    assert [line for line in lines if not line.startswith("#")] == ["dtoverlay=dwc2,dr_mode=peripheral"] * added
+    assert after("remove_overlay") == before + left
 
 
 def test_uninstalling_keeps_the_configuration(dry_run):

@@ -10,6 +10,7 @@ from support.processes import run
 CLONE = "/root/my clone"
 INSTALL = shlex.quote(f"{CLONE}/firmware_scripts/install.sh")
 CONFIG = "/etc/pupiledge/pupiledge.toml"
+BOOT_CONFIG = "/boot/firmware/config.txt"
 DROP_IN = "/etc/systemd/system/pupiledge.service.d"
 RECORDING = '$(false) "%h\\ {time}.csv?split=1h&keep=2GB'  # neither a shell nor systemd may read anything into it
 PATIENCE_S = 600  # only ends a hang; the limits that the tests rely on are in the guest's own time

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from support import CHECKOUT
-from support.guest import CLONE, CONFIG, INSTALL, RECORDING, Guest, Root, Service
+from support.guest import BOOT_CONFIG, CLONE, CONFIG, INSTALL, RECORDING, Guest, Root, Service
 from support.processes import run
 
 
@@ -28,7 +28,9 @@ def installed(tool, source_files, tmp_path_factory):
         run("cp", "--parents", "--target-directory", root.path(CLONE), *source_files, cwd=CHECKOUT)
         outs = ["udp://127.0.0.1:5005", "serial:/dev/ttyS1", RECORDING]
         options = shlex.join(["--source=/dev/video0", *(f"--out={out}" for out in outs)])
-        root.shell(f"umask 077; {INSTALL} {options}")
+        root.path(BOOT_CONFIG).parent.mkdir()
+        root.path(BOOT_CONFIG).write_text("[all]\n")
+        root.shell(f"umask 077; {INSTALL} {options} --enable-mouse --enable-gadget")
         with root.path(CONFIG).open("a") as config:
             config.write("fps = 5\n")  # leaves the emulated processor some time
         yield root
@@ -41,6 +43,7 @@ def guest(tool, installed, scene, tmp_path_factory):
     """That system, booted, with a V4L2 test camera and two virtual cameras that show the demo's portrait."""
     tool("qemu-system-x86_64")
     shutil.copytree(Path(__file__).with_name("inside"), installed.folder, dirs_exist_ok=True)
+    shutil.copy(CHECKOUT / "tests/support/pointing.py", installed.path("/opt/tests"))
     frames = installed.path("/opt/tests/frames")
     frames.mkdir()
     for number in range(5):  # they differ in their JPEG noise alone

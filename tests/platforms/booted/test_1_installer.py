@@ -10,7 +10,7 @@ def home_of(root, module):
 
 
 def test_the_libraries_are_apts_and_the_extension_is_built(installed):
-    for module in ("numpy", "cv2", "av", "PIL"):
+    for module in ("numpy", "cv2", "av", "PIL", "evdev"):
         assert home_of(installed, module).startswith("/usr/lib/python3/")
     assert home_of(installed, "pupiledge._native").startswith("/opt/pupiledge/")
 

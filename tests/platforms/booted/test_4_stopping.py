@@ -1,6 +1,6 @@
 """The two ways in which the service ends for good."""
 
-from support.guest import CONFIG, DROP_IN, INSTALL
+from support.guest import BOOT_CONFIG, CONFIG, DROP_IN, INSTALL
 
 
 def test_a_wrong_configuration_stops_the_service_for_good_and_the_installer_says_why(guest, service):
@@ -15,6 +15,9 @@ def test_uninstalling_leaves_only_the_users_own_files(guest, service):
     guest.shell(f"cp --archive --link /opt/pupiledge /root/program; {INSTALL} --uninstall")
     assert guest.shell("systemctl list-units --all --no-legend 'pupiledge*'") == ""
     assert guest.shell("find /opt /usr/local/bin /etc/systemd -name 'pupiledge*'") == ""
+    assert guest.shell("find /etc/udev /etc/modules-load.d /sys/kernel/config /dev -name '*pupiledge*'") == ""
+    assert guest.shell("getent group | grep ^pupiledge- || stat -c %G /dev/uinput") == "root"
+    assert guest.shell(f"cat {BOOT_CONFIG}") == "[all]"
     guest.shell(f"test -s {CONFIG}; ls /var/lib/pupiledge/*.csv; getent passwd pupiledge")
 
 

@@ -1,0 +1,5 @@
+"""The gaze or the head as a mouse: this machine's, or over USB another's. docs/pointer.md has the rules."""
+
+from pupiledge.sinks.mouse.destination import MouseDestination
+
+__all__ = ["MouseDestination"]

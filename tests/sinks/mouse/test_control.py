@@ -1,0 +1,189 @@
+"""What a person's looks and closures do to the pointer."""
+
+import logging
+import random
+
+import pytest
+
+from pupiledge.records.sample import NO_FACE
+from pupiledge.sinks.mouse.aiming import GazeAim, HeadAim
+from pupiledge.sinks.mouse.control import Control
+from support.pointing import Sitter
+
+A, B, C = (0.2, 0.3), (0.8, 0.7), (0.5, 0.9)
+
+
+def near(place):
+    return pytest.approx(place, abs=0.025)
+
+
+class Desk:
+    def __init__(self, click="none", head=False, **sitter):
+        self.moves, self.clicks = [], []
+        self.control = Control("mouse:", HeadAim(30) if head else GazeAim(), click, self)
+        self.user = Sitter(self._send, **sitter).look(1)
+
+    def _send(self, record):
+        self.record = record
+        self.control.send(record)
+
+    def move(self, place):
+        self.moves.append((place.real, place.imag))
+
+    def click(self, place):
+        assert self.record.sample.gaze.valid
+        self.clicks.append((place.real, place.imag))
+
+    def follows(self):
+        before = len(self.moves)
+        self.user.look(0.4, A).look(0.4, C)
+        return len(self.moves) > before
+
+
+def test_clicks_are_off_until_asked_for():
+    desk = Desk()
+    desk.user.look(3, A).shut(1.5).look(1)
+    assert desk.moves[-1] == near(A) and not desk.clicks
+
+
+@pytest.mark.parametrize("fps", [15, 30, 120])
+def test_a_noisy_gaze_gives_a_still_pointer_that_keeps_up_with_a_glance(fps):
+    desk = Desk(fps=fps, noise=0.015)
+    desk.user.look(0.4, B)
+    assert desk.moves[-1] == pytest.approx(B, abs=0.04)
+    desk.user.look(1)
+    desk.moves.clear()
+    desk.user.look(3).look(1 / fps, A).look(2, B)  # with one wild frame
+    assert not desk.moves
+
+
+def test_the_edges_can_be_reached_and_a_look_away_does_nothing():
+    desk = Desk("dwell")
+    desk.user.look(0.9, (1.1, -0.1))
+    assert desk.moves[-1] == near((1, 0))
+    desk.user.look(3, (-0.5, 0.5))
+    assert desk.moves[-1] == near((1, 0)) and not desk.clicks
+
+
+@pytest.mark.parametrize("fps", [15, 120])
+def test_a_dwell_clicks_once_until_the_pointer_has_left(fps):
+    desk = Desk("dwell", fps=fps, noise=0.01, dwell=1.5)
+    desk.user.look(1).look(1.4, A)
+    assert not desk.clicks
+    desk.user.look(0.5)
+    assert desk.clicks == [near(A)]
+    desk.user.look(3).shut(0.7).look(3).away(0.5).look(3).look(1, eyes="hidden").look(3)
+    assert len(desk.clicks) == 1
+    desk.user.look(0.4, B).look(0.6, A).shut(0.2).look(1.2)
+    assert desk.clicks == [near(A)] * 2
+
+
+def test_a_lost_face_starts_a_dwell_afresh():
+    desk = Desk("dwell")
+    desk.user.look(1).look(0.9, A).away(0.2).look(0.9)
+    assert not desk.clicks
+
+
+@pytest.mark.parametrize("left", [None, "shut", "hidden"])
+def test_a_long_blink_clicks_on_opening_where_the_pointer_was_before_the_lids_fell(left):
+    desk = Desk("blink", left=left)
+    desk.user.look(2, A).shut(0.3).look(1).look(0.17, (0.2, 0.6)).shut(1.5)
+    assert not desk.clicks and desk.moves[-1] != near(A)
+    desk.user.look(1, B)
+    assert desk.clicks == [near(A)]
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda user: user.shut(1.3).away(0.1),
+        lambda user: user.shut(1.3).away(3),
+        lambda user: user.shut(1.3).look(1, eyes="hidden"),
+        lambda user: user.look(2, eyes="hidden"),
+        lambda user: user.look(1, (2, 0.5)).shut(1.3),
+        lambda user: user.shut(1.5).look(0.1).shut(2),
+    ],
+    ids=["lost", "gone", "then covered", "covered", "looking away", "a flutter on the way to a pause"],
+)
+def test_what_is_no_blink_click(act):
+    desk = Desk("blink")
+    act(desk.user.look(1, A)).look(2, A)
+    assert not desk.clicks
+
+
+@pytest.mark.parametrize("left", [None, "shut", "hidden"])
+@pytest.mark.parametrize("click", ["none", "dwell", "blink"])
+def test_pausing_and_resuming_never_click_and_never_toggle(click, left):
+    desk = Desk(click, left=left)
+    desk.user.look(0.8, B)
+    for seconds in (3.2, 20):
+        desk.user.shut(seconds).look(2).look(2, A)
+        assert not desk.follows()
+    desk.user.resume().look(3)
+    assert desk.follows() and not desk.clicks
+    desk.user.look(1.5, A).shut(1.3).look(0.5)
+    assert desk.clicks == [near(A)] * (click != "none")
+
+
+def test_the_place_of_resuming_gets_no_dwell():
+    desk = Desk("dwell")
+    desk.user.shut(4).look(1, A).resume().look(5)
+    assert desk.moves[-1] == near(A) and not desk.clicks
+
+
+@pytest.mark.parametrize("click", ["dwell", "blink"])
+def test_another_person_does_not_resume_by_accident_and_the_user_can(click, caplog):
+    caplog.set_level(logging.INFO)
+    desk, rng = Desk(click), random.Random(2)
+    desk.moves.clear()
+    desk.user.away(2)
+    for _ in range(30):
+        desk.user.look(rng.uniform(0.3, 3), (rng.random(), rng.random())).shut(rng.uniform(0.1, 0.6))
+    desk.user.look(1).shut(1.5).look(3).shut(1.5).look(1).shut(5).look(1).shut(1.5).look(3)
+    desk.user.look(1, (2, 0.5)).resume()  # dozing, turned away
+    assert not desk.moves and not desk.clicks
+    desk.user.look(1, A).shut(1.5).look(0.3).away(0.1)
+    desk.user.id += 1
+    desk.user.look(0.5).shut(1.5).look(3)  # one long blink each
+    assert not desk.follows()
+    desk.user.away(60).resume()
+    assert not desk.clicks and desk.follows()
+    assert ["two long blinks" in message for message in caplog.messages] == [True, False]
+
+
+def test_with_no_calibration_it_says_so_once_and_starts_when_there_is_one(caplog):
+    desk = Desk()
+    desk.control = Control("mouse:", GazeAim(), "dwell", desk)
+    desk.user.calibrated = False
+    desk.user.look(2, B).away(2).look(2)
+    assert not desk.follows() and not desk.clicks
+    assert len(caplog.messages) == 1 and "pupiledge calibrate" in caplog.text
+    desk.user.calibrated = True
+    assert desk.follows()
+
+
+def test_the_head_points_from_where_it_first_rested_and_resuming_recentres():
+    desk = Desk(head=True)
+    desk.user.calibrated = False
+    desk.user.look(2.5, head=(5 - 7.5, -8 + 5.625))  # to the user's right, and down
+    assert desk.moves[-1] == pytest.approx((0.75, 0.75), abs=0.01)
+    desk.user.shut(4).resume().look(2)
+    assert desk.moves[-1] == pytest.approx((0.5, 0.5), abs=0.01)
+
+
+def test_with_the_head_a_dwell_waits_for_the_pointer_and_needs_the_eyes():
+    desk = Desk("dwell", head=True)
+    for step in range(30):  # the eyes are on the target all the while
+        desk.user.look(0.1, A, head=(5 + 0.3 * step, -8))
+    assert not desk.clicks
+    desk.user.look(1.8)
+    assert desk.clicks == [near((0.21, 0.5))]
+    desk.user.look(3, head=(0, -8), eyes="hidden")
+    assert desk.moves[-1] == near((0.67, 0.5)) and len(desk.clicks) == 1
+
+
+def test_a_mirror_does_not_affect_it():
+    desk = Desk(head=True)
+    desk.user.send = lambda record: desk.control.send(record._replace(sample=NO_FACE, seen=record.sample))
+    desk.user.look(1, head=(11, -8))
+    assert desk.moves[-1] == near((0.3, 0.5))

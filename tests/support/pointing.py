@@ -1,0 +1,54 @@
+"""A scripted person at a screen, whose events the tracker's own watchers tell. The booted guest uses it too."""
+
+import random
+
+from pupiledge.behaviour.fixations import FixationWatcher
+from pupiledge.behaviour.lids import LidWatcher
+from pupiledge.behaviour.times import EventTimes
+from pupiledge.records.record import Record
+from pupiledge.records.sample import NO_FACE, Eye, Gaze, Head, Sample, Screen
+
+EYES = {
+    "open": Eye(300, 200, 0, 0, 1, 0.9, True, "open", 0.3),
+    "shut": Eye(300, 200, 0, 0, 0, 0.1, False, "shut", 0.02),
+    "hidden": Eye(300, 200, 0, 0, 0, 0.0, False, "hidden", 0.2),
+}
+
+
+class Sitter:
+    """`left` is the state of a left eye that never changes. `noise` is in fractions of the screen."""
+
+    def __init__(self, send, fps=30, left=None, noise=0.0, **times):
+        self.send, self.fps, self.left, self.noise, self.times = send, fps, left, noise, EventTimes(**times)
+        self.seq, self.id, self.at, self.head, self.calibrated = 0, 1, (0.5, 0.5), (5.0, -8.0), True
+        self._random, self._watchers = random.Random(1), {}
+
+    def _frames(self, seconds):
+        for _ in range(round(seconds * self.fps)):
+            self.seq += 1
+            yield self.seq / self.fps
+
+    def look(self, seconds, at=None, head=None, eyes="open"):
+        self.at, self.head = at or self.at, head or self.head
+        lids, fixations = self._watchers.setdefault(self.id, (LidWatcher(self.times), FixationWatcher(self.times)))
+        for t in self._frames(seconds):
+            x, y = (self._random.gauss(value, self.noise) for value in self.at)
+            right, left = EYES[eyes], EYES[self.left or eyes]
+            gaze = Gaze((0.5 - x) * 40, (y - 0.5) * 24, right.valid)
+            events = lids.events(right, left, t) + fixations.events(gaze, t)
+            screen = Screen(x, y) if gaze.valid and self.calibrated else None
+            head = Head(*self.head, 0, 320, 200, 0, 0, 0.6)
+            self.send(Record(self.seq, t, Sample(True, left, right, (), self.id, gaze, head, events, None, screen)))
+        return self
+
+    def shut(self, seconds):
+        return self.look(seconds, eyes="shut")
+
+    def away(self, seconds):
+        self.id += seconds > 1
+        for t in self._frames(seconds):
+            self.send(Record(self.seq, t, NO_FACE))
+        return self
+
+    def resume(self):
+        return self.look(0.6).shut(1.4).look(0.7).shut(1.4).look(0.4)
