@@ -30,7 +30,9 @@ setup(
             depends=sorted(glob("edge/native/*.h")),
             libraries=["m"],
             extra_compile_args=["-O3", "-std=c11", "-fvisibility=hidden"],
+            py_limited_api=True,
             optional=not shutil.which(compiler),  # only with no compiler does NumPy do the work; a failed build fails
         )
     ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,80 +1,20 @@
-/* pupiledge._native: the choice of kernels, the shared argument checks, and the batch calls that training uses. */
+/* pupiledge._native: the choice of kernels, and the calls that need no object. */
 #include "binding.h"
+#include "svr.h"
 
 #include <string.h>
 
-static const Kernels *available[2]; /* fastest first */
-static int available_count;
+enum { MOST_KERNELS = 5, BAND = 64 };
 
-int refuse(const char *cause) {
-    PyErr_SetString(PyExc_ValueError, cause);
-    return 0;
-}
+PyTypeObject *cascade_type;
+static const Kernels *available[MOST_KERNELS]; /* fastest first */
+static int available_count;
 
 const Kernels *kernels_named(const char *name) {
     for (int i = 0; i < available_count; i++)
         if (!strcmp(available[i]->name, name)) return available[i];
     refuse("this processor has no such kernel");
     return NULL;
-}
-
-int borrow_frame(PyObject *array, Py_buffer *view, Frame *frame) {
-    if (PyObject_GetBuffer(array, view, PyBUF_STRIDES)) return 0;
-    if (view->ndim == 2 && view->itemsize == 1 && view->len && view->shape[0] <= MAX_FRAME_SIDE &&
-        view->shape[1] <= MAX_FRAME_SIDE && (view->strides[1] == 1 || view->shape[1] == 1)) {
-        *frame = (Frame){view->buf, view->strides[0], (int)view->shape[1], (int)view->shape[0]};
-        return 1;
-    }
-    PyBuffer_Release(view);
-    return refuse("a frame must be a 2-D array of bytes with contiguous rows, from 1 to 8192 on each side");
-}
-
-int read_layer(PyObject *parts, int columns, Layer *layer) {
-    PyObject *weights, *biases, *gains;
-    if (!PyTuple_Check(parts)) return refuse("a layer must be a tuple");
-    if (!PyArg_ParseTuple(parts, "SSS", &weights, &biases, &gains)) return 0;
-    const Py_ssize_t rows = PyBytes_GET_SIZE(biases) / 4;
-    if (rows < 1 || rows > MAX_UNITS || columns < 1 || columns > MAX_FEATURES || PyBytes_GET_SIZE(gains) != 4 * rows ||
-        PyBytes_GET_SIZE(weights) != rows * columns)
-        return refuse("a layer's arrays do not agree in size");
-    *layer = (Layer){(int)rows, columns, (const int8_t *)PyBytes_AS_STRING(weights),
-                     (const int32_t *)PyBytes_AS_STRING(biases), (const int32_t *)PyBytes_AS_STRING(gains)};
-    return 1;
-}
-
-int claim(int *busy) {
-    if (*busy) {
-        PyErr_SetString(PyExc_RuntimeError, "a kernel serves one thread at a time");
-        return 0;
-    }
-    return *busy = 1;
-}
-
-int is_named_tuple(PyTypeObject *type) {
-    return (PyType_IsSubtype(type, &PyTuple_Type) && type->tp_basicsize == PyTuple_Type.tp_basicsize) ||
-           refuse("the type of a result must be a named tuple");
-}
-
-PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count) {
-    PyObject *tuple = type->tp_alloc(type, count);
-    for (int i = 0; tuple && i < count; i++) {
-        PyObject *number = PyLong_FromLong(values[i]);
-        PyTuple_SET_ITEM(tuple, i, number);
-        if (!number) Py_CLEAR(tuple);
-    }
-    return tuple;
-}
-
-int read_start(PyObject *numbers, Start *start) {
-    enum { START_SIZE = 5 };
-    if (!PyTuple_Check(numbers) || PyTuple_GET_SIZE(numbers) != START_SIZE) return refuse("a start has five integers");
-    int32_t *const fields[START_SIZE] = {&start->x, &start->y, &start->axis.x, &start->axis.y, &start->axis.hand};
-    for (int i = 0; i < START_SIZE; i++) {
-        const long long value = PyLong_AsLongLong(PyTuple_GET_ITEM(numbers, i));
-        if (value == -1 && PyErr_Occurred()) return 0;
-        *fields[i] = (int32_t)clamp(value, INT32_MIN, INT32_MAX);
-    }
-    return 1;
 }
 
 static int within_limits(const int32_t *row, int size, Py_ssize_t picture_count) {
@@ -86,15 +26,16 @@ static int within_limits(const int32_t *row, int size, Py_ssize_t picture_count)
 /* Each row of `shapes` is: picture, axis x, axis y, hand, then the points. */
 static PyObject *describe_rows(const Kernels *kernels, const Py_buffer *pictures, PyObject *shapes, int point_count,
                                PyObject *patch_bytes) {
-    const Patch *patches = (const Patch *)PyBytes_AS_STRING(patch_bytes);
-    const int patch_count = (int)clamp(PyBytes_GET_SIZE(patch_bytes) / (Py_ssize_t)sizeof(Patch), 0, MAX_PATCHES + 1);
-    const int size = feature_count(patches, patch_count, point_count);
-    if (size < 1 || point_count > MAX_POINTS || pictures->ndim != 3 || pictures->itemsize != 1 || !pictures->len ||
+    const Patch *patches;
+    int patch_count;
+    const int size = read_patches(patch_bytes, point_count, &patches, &patch_count);
+    if (!size) return NULL;
+    if (point_count > MAX_POINTS || pictures->ndim != 3 || pictures->itemsize != 1 || !pictures->len ||
         pictures->shape[1] > MAX_FRAME_SIDE || pictures->shape[2] > MAX_FRAME_SIDE)
         return PyErr_Format(PyExc_ValueError, "the pictures or patches are out of range");
     const int row_size = 4 + 2 * point_count, height = (int)pictures->shape[1], width = (int)pictures->shape[2];
-    const int32_t *rows = (const int32_t *)PyBytes_AS_STRING(shapes);
-    const Py_ssize_t count = PyBytes_GET_SIZE(shapes) / (4 * row_size);
+    const int32_t *rows = (const int32_t *)PyBytes_AsString(shapes);
+    const Py_ssize_t count = PyBytes_Size(shapes) / (4 * row_size);
     if (count > PY_SSIZE_T_MAX / size) return PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < count; i++)
         if (!within_limits(rows + i * row_size, row_size, pictures->shape[0]))
@@ -102,12 +43,12 @@ static PyObject *describe_rows(const Kernels *kernels, const Py_buffer *pictures
     Sampler *sampler = PyMem_Malloc(sizeof *sampler);
     PyObject *features = sampler ? PyByteArray_FromStringAndSize(NULL, count * size) : PyErr_NoMemory();
     if (features) {
-        uint8_t *out = (uint8_t *)PyByteArray_AS_STRING(features);
+        uint8_t *out = (uint8_t *)PyByteArray_AsString(features);
         Py_BEGIN_ALLOW_THREADS
         for (Py_ssize_t i = 0; i < count; i++) {
             const int32_t *row = rows + i * row_size;
             const uint8_t *pixels = (const uint8_t *)pictures->buf + (Py_ssize_t)row[0] * width * height;
-            sampler_begin(sampler, kernels, (Frame){pixels, width, width, height});
+            sampler_begin(sampler, kernels, plain_frame(pixels, width, width, height));
             describe(sampler, patches, patch_count, row + 4, (Axis){row[1], row[2], row[3]}, out + i * size);
         }
         Py_END_ALLOW_THREADS
@@ -130,41 +71,66 @@ static PyObject *describe_many(PyObject *Py_UNUSED(module), PyObject *arguments)
     return features;
 }
 
-/* It is brief and keeps the interpreter lock, so one sampler serves every caller. */
-static PyObject *describe_at(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t argument_count) {
-    static Sampler sampler;
-    if (argument_count < 3 || !PyBytes_Check(arguments[1]))
-        return PyErr_Format(PyExc_ValueError, "describe_at takes a kernel, patches, a frame and starts");
-    const char *name = PyUnicode_AsUTF8(arguments[0]);
-    const Kernels *kernels = name ? kernels_named(name) : NULL;
-    if (!kernels) return NULL;
-    const Patch *patches = (const Patch *)PyBytes_AS_STRING(arguments[1]);
-    const int patch_count = (int)clamp(PyBytes_GET_SIZE(arguments[1]) / (Py_ssize_t)sizeof(Patch), 0, MAX_PATCHES + 1);
-    const Py_ssize_t size = feature_count(patches, patch_count, 1), count = argument_count - 3;
-    if (size < 1 || count > MAX_POINTS) return PyErr_Format(PyExc_ValueError, "the patches or starts are out of range");
-    Start starts[MAX_POINTS];
+static PyObject *to_grey(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name;
+    const Kernels *kernels;
+    PyObject *array;
+    Py_buffer view;
+    Frame frame;
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &array) || !(kernels = kernels_named(name)) ||
+        !borrow_frame(array, &view, &frame))
+        return NULL;
+    PyObject *grey = PyByteArray_FromStringAndSize(NULL, frame.width * frame.height);
+    uint8_t *out = grey ? (uint8_t *)PyByteArray_AsString(grey) : NULL;
+    Py_BEGIN_ALLOW_THREADS
+    for (int top = 0; out && top < frame.height; top += BAND) /* a turned band stays in the cache */
+        read_level(kernels, &frame, 0, (Box){0, top, frame.width, lesser(BAND, frame.height - top)},
+                   out + top * frame.width, frame.width);
+    Py_END_ALLOW_THREADS
+    PyBuffer_Release(&view);
+    return grey;
+}
+
+static PyObject *changes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 3 || !PyByteArray_Check(arguments[1]))
+        return PyErr_Format(PyExc_ValueError, "count_changes takes a frame, a grid and a box");
+    int32_t spared[4];
+    Py_buffer view;
+    Frame frame;
+    if (!read_integers(arguments[2], 4, spared) || !borrow_frame(arguments[0], &view, &frame)) return NULL;
+    PyObject *changed = PyByteArray_Size(arguments[1]) == POINTS_ACROSS * POINTS_ACROSS
+                            ? PyLong_FromLong(count_changes(&frame, (uint8_t *)PyByteArray_AsString(arguments[1]), spared))
+                            : PyErr_Format(PyExc_ValueError, "the grid has the wrong size");
+    PyBuffer_Release(&view);
+    return changed;
+}
+
+static PyObject *fit_svr(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t argument_count) {
+    const Py_ssize_t count = argument_count - 3;
+    if (count < 0 || count > MAX_STARTS || !PyTuple_Check(arguments[0]) || !PyType_Check(arguments[1]))
+        return PyErr_Format(PyExc_ValueError, "fit_svr takes an expert, a type, a frame and up to 16 outlines");
+    PatchExpert expert;
+    PyObject *weights, *prior, *peaks[MAX_STARTS];
+    if (!is_tuple_type((PyTypeObject *)arguments[1]) ||
+        !PyArg_ParseTuple(arguments[0], "SSiippp", &weights, &prior, &expert.gain_q12, &expert.bias_q12, &expert.equalise,
+                          &expert.blur, &expert.sobel))
+        return NULL;
+    if (PyBytes_Size(weights) != TEMPLATE_SIDE * TEMPLATE_SIDE || PyBytes_Size(prior) != 2 * PLACES * PLACES)
+        return PyErr_Format(PyExc_ValueError, "the expert's arrays have the wrong size");
+    expert.weights = (const int8_t *)PyBytes_AsString(weights);
+    expert.prior_q12 = (const int16_t *)PyBytes_AsString(prior);
+    int32_t outlines[MAX_STARTS][OUTLINE_SIZE], peak[PEAK_SIZE];
     for (int i = 0; i < count; i++)
-        if (!read_start(arguments[3 + i], starts + i)) return NULL;
+        if (!read_integers(arguments[3 + i], OUTLINE_SIZE, outlines[i])) return NULL;
     Py_buffer view;
     Frame frame;
     if (!borrow_frame(arguments[2], &view, &frame)) return NULL;
-    PyObject *features = PyBytes_FromStringAndSize(NULL, count * size);
-    sampler_begin(&sampler, kernels, frame);
-    for (int i = 0; features && i < count; i++)
-        describe_start(&sampler, patches, patch_count, starts[i], (uint8_t *)PyBytes_AS_STRING(features) + i * size);
+    for (int i = 0; i < count; i++) {
+        fit_expert(&expert, &frame, outlines[i], peak);
+        peaks[i] = named_integers((PyTypeObject *)arguments[1], peak, PEAK_SIZE);
+    }
     PyBuffer_Release(&view);
-    return features;
-}
-
-static PyObject *difference(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (count != 2 || !PyBytes_Check(arguments[0]) || !PyBytes_Check(arguments[1]) ||
-        PyBytes_GET_SIZE(arguments[0]) != PyBytes_GET_SIZE(arguments[1]) || PyBytes_GET_SIZE(arguments[0]) > MAX_FEATURES)
-        return PyErr_Format(PyExc_ValueError, "difference takes two sets of features of one size");
-    const uint8_t *first = (const uint8_t *)PyBytes_AS_STRING(arguments[0]);
-    const uint8_t *second = (const uint8_t *)PyBytes_AS_STRING(arguments[1]);
-    int sum = 0;
-    for (Py_ssize_t i = 0, size = PyBytes_GET_SIZE(arguments[0]); i < size; i++) sum += abs(first[i] - second[i]);
-    return PyLong_FromLong(sum);
+    return list_of(peaks, (int)count);
 }
 
 static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -180,7 +146,7 @@ static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments)
         outputs = count > PY_SSIZE_T_MAX / row_bytes ? PyErr_NoMemory()
                                                      : PyByteArray_FromStringAndSize(NULL, count * row_bytes);
         if (outputs) {
-            int32_t *out = (int32_t *)PyByteArray_AS_STRING(outputs);
+            int32_t *out = (int32_t *)PyByteArray_AsString(outputs);
             Py_BEGIN_ALLOW_THREADS
             for (Py_ssize_t i = 0; i < count; i++)
                 apply_layer(kernels, &layer, (const uint8_t *)inputs.buf + i * columns, out + i * layer.rows);
@@ -192,15 +158,17 @@ static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 static PyObject *kernel_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    return available_count == 2 ? Py_BuildValue("ss", available[0]->name, available[1]->name)
-                                : Py_BuildValue("(s)", available[0]->name);
+    PyObject *names[MOST_KERNELS];
+    for (int i = 0; i < available_count; i++) names[i] = PyUnicode_FromString(available[i]->name);
+    return tuple_of(NULL, names, available_count);
 }
 
 static PyMethodDef functions[] = {
     {"kernel_names", kernel_names, METH_NOARGS, "The kernels that this processor runs, fastest first"},
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
-    {"describe_at", (PyCFunction)(void (*)(void))describe_at, METH_FASTCALL, "describe_at(kernel, patches, frame, *starts)"},
-    {"difference", (PyCFunction)(void (*)(void))difference, METH_FASTCALL, "difference(features, features)"},
+    {"to_grey", to_grey, METH_VARARGS, "to_grey(kernel, frame)"},
+    {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared)"},
+    {"fit_svr", FASTCALL(fit_svr), "fit_svr(expert, peak, frame, *outlines)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},
 };
@@ -208,13 +176,16 @@ static PyMethodDef functions[] = {
 PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pupiledge._native", .m_size = -1,
                                      .m_methods = functions};
-    const Kernels *vector = kernels_avx2() ? kernels_avx2() : kernels_neon();
+    const Kernels *const variants[MOST_KERNELS] = {kernels_vnni(), kernels_avx2(), kernels_sdot(), kernels_neon(), &kernels_plain};
     available_count = 0;
-    if (vector) available[available_count++] = vector;
-    available[available_count++] = &kernels_plain;
+    for (int i = 0; i < MOST_KERNELS; i++)
+        if (variants[i]) available[available_count++] = variants[i];
     PyObject *module = PyModule_Create(&definition);
-    PyTypeObject *const types[] = {&CascadeType, &DetectorType, &FilterType};
-    for (int i = 0; module && i < 3; i++)
-        if (PyModule_AddType(module, types[i])) Py_CLEAR(module);
+    PyType_Spec *const specs[] = {&cascade_spec, &detector_spec, &follower_spec, &readout_spec};
+    for (int i = 0; module && i < 4; i++) {
+        PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(specs[i]); /* kept for good, as the module is */
+        if (!type || PyModule_AddType(module, type)) Py_CLEAR(module);
+        if (specs[i] == &cascade_spec) cascade_type = type;
+    }
     return module;
 }

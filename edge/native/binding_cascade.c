@@ -3,33 +3,18 @@
 
 #include <string.h>
 
-enum { MAX_STARTS = 16 };
-
-typedef struct {
-    PyObject_HEAD
-    PyObject *arguments; /* tuples of bytes, which own the memory that `cascade` points into */
-    const Kernels *kernels;
-    PyTypeObject *fit_type;
-    int busy;
-    Cascade cascade;
-    Sampler sampler;
-    Fit fits[MAX_STARTS];
-} CascadeObject;
-
 static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     PyObject *patches, *layers;
     int moves, gate;
     if (!PyTuple_Check(parts)) return refuse("a stage must be a tuple");
     if (!PyArg_ParseTuple(parts, "SO!pii", &patches, &PyTuple_Type, &layers, &moves, &gate, &stage->first_score)) return 0;
     stage->gate_q12 = gate;
-    stage->patches = (const Patch *)PyBytes_AS_STRING(patches);
-    stage->patch_count = (int)clamp(PyBytes_GET_SIZE(patches) / (Py_ssize_t)sizeof(Patch), 0, MAX_PATCHES + 1);
-    int size = feature_count(stage->patches, stage->patch_count, cascade->point_count);
-    if (size < 1) return refuse("a patch is out of range");
-    if (PyTuple_GET_SIZE(layers) < 1 || PyTuple_GET_SIZE(layers) > MAX_LAYERS) return refuse("wrong number of layers");
-    stage->layer_count = (int)PyTuple_GET_SIZE(layers);
+    int size = read_patches(patches, cascade->point_count, &stage->patches, &stage->patch_count);
+    if (!size) return 0;
+    if (PyTuple_Size(layers) < 1 || PyTuple_Size(layers) > MAX_LAYERS) return refuse("wrong number of layers");
+    stage->layer_count = (int)PyTuple_Size(layers);
     for (int i = 0; i < stage->layer_count; i++) {
-        if (!read_layer(PyTuple_GET_ITEM(layers, i), size, stage->layers + i)) return 0;
+        if (!read_layer(PyTuple_GetItem(layers, i), size, stage->layers + i)) return 0;
         size = stage->layers[i].rows;
     }
     stage->moves = moves ? 2 * cascade->point_count : 0;
@@ -39,42 +24,44 @@ static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
            refuse("wrong number of outputs");
 }
 
-static int read_cascade(CascadeObject *self) {
+static int read_cascade(Holder *holder) {
+    CascadeObject *self = (CascadeObject *)holder;
     Cascade *cascade = &self->cascade;
     const char *kernel;
     PyObject *mean_shape, *stages;
-    if (!PyArg_ParseTuple(self->arguments, "sSipO!O!", &kernel, &mean_shape, &cascade->score_count, &cascade->realigns,
+    if (!PyArg_ParseTuple(holder->arguments, "sSipO!O!", &kernel, &mean_shape, &cascade->score_count, &cascade->realigns,
                           &PyTuple_Type, &stages, &PyType_Type, &self->fit_type) ||
-        !is_named_tuple(self->fit_type) || !(self->kernels = kernels_named(kernel)))
+        !is_tuple_type(self->fit_type) || !(self->kernels = kernels_named(kernel)))
         return 0;
-    const Py_ssize_t points = PyBytes_GET_SIZE(mean_shape) / 4;
+    const Py_ssize_t points = PyBytes_Size(mean_shape) / 4;
     if (points < 1 || points > MAX_POINTS || cascade->score_count < 0 || cascade->score_count > MAX_SCORES ||
-        PyTuple_GET_SIZE(stages) > MAX_STAGES)
+        PyTuple_Size(stages) > MAX_STAGES)
         return refuse("wrong number of points, scores or stages");
-    cascade->mean_shape_q12 = (const int16_t *)PyBytes_AS_STRING(mean_shape);
+    cascade->mean_shape_q12 = (const int16_t *)PyBytes_AsString(mean_shape);
     cascade->point_count = (int)points;
-    cascade->stage_count = (int)PyTuple_GET_SIZE(stages);
+    cascade->stage_count = (int)PyTuple_Size(stages);
     for (int i = 0; i < cascade->stage_count; i++)
-        if (!read_stage(PyTuple_GET_ITEM(stages, i), cascade, cascade->stages + i)) return 0;
+        if (!read_stage(PyTuple_GetItem(stages, i), cascade, cascade->stages + i)) return 0;
     return 1;
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
-    CascadeObject *self = (CascadeObject *)type->tp_alloc(type, 0);
-    if (!self) return NULL;
-    self->arguments = Py_NewRef(arguments);
-    if (!read_cascade(self)) Py_CLEAR(self);
-    return (PyObject *)self;
+    return create_holder(type, arguments, read_cascade);
 }
 
-static void destroy(CascadeObject *self) {
-    Py_XDECREF(self->arguments);
-    Py_TYPE(self)->tp_free(self);
-}
-
-static PyObject *fit_tuple(const CascadeObject *self, const Fit *fit) {
+int read_fit(const CascadeObject *self, PyObject *tuple, Fit *fit) {
     const int scores = self->cascade.score_count, coordinates = 2 * self->cascade.point_count;
-    int32_t values[sizeof(Fit) / sizeof(int32_t)];
+    int32_t values[MOST_INTEGERS];
+    if (!read_integers(tuple, 1 + scores + coordinates, values)) return 0;
+    fit->passed = values[0];
+    memcpy(fit->scores, values + 1, sizeof *values * (size_t)scores);
+    memcpy(fit->points, values + 1 + scores, sizeof *values * (size_t)coordinates);
+    return 1;
+}
+
+PyObject *fit_tuple(const CascadeObject *self, const Fit *fit) {
+    const int scores = self->cascade.score_count, coordinates = 2 * self->cascade.point_count;
+    int32_t values[MOST_INTEGERS];
     values[0] = fit->passed;
     memcpy(values + 1, fit->scores, sizeof *values * (size_t)scores);
     memcpy(values + 1 + scores, fit->points, sizeof *values * (size_t)coordinates);
@@ -85,8 +72,11 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
     const Py_ssize_t count = argument_count - 1;
     if (count < 0 || count > MAX_STARTS) return PyErr_Format(PyExc_ValueError, "fit takes a frame and up to 16 starts");
     Start starts[MAX_STARTS];
-    for (int i = 0; i < count; i++)
-        if (!read_start(arguments[i + 1], starts + i)) return NULL;
+    for (int i = 0; i < count; i++) {
+        int32_t values[5];
+        if (!read_integers(arguments[i + 1], 5, values)) return NULL;
+        starts[i] = (Start){values[0], values[1], {values[2], values[3], values[4]}};
+    }
     Py_buffer view;
     Frame frame;
     if (!borrow_frame(arguments[0], &view, &frame)) return NULL;
@@ -96,12 +86,9 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
         sampler_begin(&self->sampler, self->kernels, frame);
         for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits + i);
         Py_END_ALLOW_THREADS
-        fits = PyList_New(count);
-        for (int i = 0; fits && i < count; i++) {
-            PyObject *numbers = fit_tuple(self, self->fits + i);
-            PyList_SET_ITEM(fits, i, numbers);
-            if (!numbers) Py_CLEAR(fits);
-        }
+        PyObject *tuples[MAX_STARTS];
+        for (int i = 0; i < count; i++) tuples[i] = fit_tuple(self, self->fits + i);
+        fits = list_of(tuples, (int)count);
         self->busy = 0;
     }
     PyBuffer_Release(&view);
@@ -109,16 +96,10 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
 }
 
 static PyMethodDef methods[] = {
-    {"fit", (PyCFunction)(void (*)(void))fit, METH_FASTCALL, "fit(frame, *starts): a Fit for each Start"},
+    {"fit", FASTCALL(fit), "fit(frame, *starts): a Fit for each Start"},
     {0},
 };
 
-PyTypeObject CascadeType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "pupiledge._native.Cascade",
-    .tp_basicsize = sizeof(CascadeObject),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = create,
-    .tp_dealloc = (destructor)destroy,
-    .tp_methods = methods,
-};
+static PyType_Slot slots[] = {{Py_tp_new, create}, {Py_tp_dealloc, destroy_holder}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec cascade_spec = {"pupiledge._native.Cascade", sizeof(CascadeObject), 0, Py_TPFLAGS_IMMUTABLETYPE, slots};

@@ -2,46 +2,43 @@
 #include "binding.h"
 #include "detector.h"
 
+#include <stdlib.h>
+
 typedef struct {
-    PyObject_HEAD
-    PyObject *arguments; /* bytes, which own the memory that `detector` points into */
+    Holder holder;
     PyTypeObject *hit_type;
     int busy;
     Detector detector;
 } DetectorObject;
 
-static int read_detector(DetectorObject *self) {
+static int read_detector(Holder *holder) {
+    DetectorObject *self = (DetectorObject *)holder;
     Detector *detector = &self->detector;
     const char *kernel;
     PyObject *tests, *votes, *gates;
-    if (!PyArg_ParseTuple(self->arguments, "sSSSO!", &kernel, &tests, &votes, &gates, &PyType_Type, &self->hit_type) ||
-        !is_named_tuple(self->hit_type) || !(detector->kernels = kernels_named(kernel)))
+    if (!PyArg_ParseTuple(holder->arguments, "sSSSO!", &kernel, &tests, &votes, &gates, &PyType_Type, &self->hit_type) ||
+        !is_tuple_type(self->hit_type) || !(detector->kernels = kernels_named(kernel)))
         return 0;
-    const Py_ssize_t ferns = PyBytes_GET_SIZE(gates) / 2 * FERNS_PER_GATE;
-    if (ferns < 1 || ferns > MAX_FERNS || PyBytes_GET_SIZE(votes) != 16 * ferns ||
-        PyBytes_GET_SIZE(tests) != 4 * FERN_TESTS * ferns)
+    const Py_ssize_t ferns = PyBytes_Size(gates) / 2 * FERNS_PER_GATE;
+    if (ferns < 1 || ferns > MAX_FERNS || PyBytes_Size(votes) != 16 * ferns ||
+        PyBytes_Size(tests) != 4 * FERN_TESTS * ferns)
         return refuse("the detector's arrays do not agree in size");
-    detector->tests = (const uint8_t *)PyBytes_AS_STRING(tests);
-    detector->gates = (const int16_t *)PyBytes_AS_STRING(gates);
+    detector->tests = (const uint8_t *)PyBytes_AsString(tests);
+    detector->gates = (const int16_t *)PyBytes_AsString(gates);
     detector->ferns.gate_count = (int)ferns / FERNS_PER_GATE;
-    detector->ferns.votes = (const int8_t *)PyBytes_AS_STRING(votes);
-    for (Py_ssize_t i = 0; i < PyBytes_GET_SIZE(tests); i++)
+    detector->ferns.votes = (const int8_t *)PyBytes_AsString(votes);
+    for (Py_ssize_t i = 0; i < PyBytes_Size(tests); i++)
         if (detector->tests[i] >= DETECTOR_WINDOW) return refuse("a test lies outside the window");
     return 1;
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
-    DetectorObject *self = (DetectorObject *)type->tp_alloc(type, 0);
-    if (!self) return NULL;
-    self->arguments = Py_NewRef(arguments);
-    if (!read_detector(self)) Py_CLEAR(self);
-    return (PyObject *)self;
+    return create_holder(type, arguments, read_detector);
 }
 
 static void destroy(DetectorObject *self) {
     free(self->detector.canvas);
-    Py_XDECREF(self->arguments);
-    Py_TYPE(self)->tp_free(self);
+    destroy_holder(&self->holder);
 }
 
 static PyObject *list_hits(const DetectorObject *self) {
@@ -50,8 +47,7 @@ static PyObject *list_hits(const DetectorObject *self) {
     for (int i = 0; hits && i < detector->hit_count; i++) {
         const Hit hit = detector->hits[i];
         PyObject *numbers = named_integers(self->hit_type, (const int32_t[]){hit.score, hit.level, hit.x, hit.y}, 4);
-        PyList_SET_ITEM(hits, i, numbers);
-        if (!numbers) Py_CLEAR(hits);
+        if (!numbers || PyList_SetItem(hits, i, numbers)) Py_CLEAR(hits);
     }
     return hits;
 }
@@ -94,12 +90,6 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-PyTypeObject DetectorType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "pupiledge._native.Detector",
-    .tp_basicsize = sizeof(DetectorObject),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = create,
-    .tp_dealloc = (destructor)destroy,
-    .tp_methods = methods,
-};
+static PyType_Slot slots[] = {{Py_tp_new, create}, {Py_tp_dealloc, destroy}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec detector_spec = {"pupiledge._native.Detector", sizeof(DetectorObject), 0, Py_TPFLAGS_IMMUTABLETYPE, slots};

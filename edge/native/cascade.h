@@ -22,7 +22,7 @@ typedef struct {
 } Fit;
 
 typedef struct {
-    int rows, columns;
+    int rows, columns, is_narrow;
     const int8_t *weights;
     const int32_t *biases, *gains_q24;
 } Layer;
@@ -46,5 +46,9 @@ void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inpu
 
 void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit);
 
-/* The features of patches that all lie on the start's origin. Requires: feature_count accepts them for one point. */
-void describe_start(Sampler *sampler, const Patch *patches, int patch_count, Start start, uint8_t *features);
+/* Goes on from the fit's points and scores. Requires: they and the axis are within COORDINATE_LIMIT_Q8. */
+void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Axis axis, Fit *fit);
+
+static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8); }
+
+static inline int64_t floor_divide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }

@@ -16,6 +16,7 @@ typedef struct {
 void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame) {
     sampler->kernels = kernels;
     sampler->frame = frame;
+    sampler->fetched = (Box){0};
     for (int i = 0; i < WINDOW_COUNT; i++) sampler->windows[i].level = -1;
     sampler_expect_nothing(sampler);
 }
@@ -95,26 +96,12 @@ static Box window_box(const Sampler *sampler, const Placement *placements, int c
     return with_margin(sampler->expected[slot].level == level ? grown(box, sampler->expected[slot].box) : box);
 }
 
-static void fill(const Sampler *sampler, Window *window, int level, Box box) {
-    const Frame frame = sampler->frame;
+/* Requires: `frame` is plain, and has a pixel on that level. */
+static void pair_level(const Kernels *kernels, const Frame frame, int level, Box box, uint8_t *pairs) {
     const int width = frame.width >> level, height = frame.height >> level;
-    window->level = level;
-    window->box = box;
-    if (!width || !height) {
-        memset(window->pairs, 0, 2 * (size_t)(box.width * box.height));
-        return;
-    }
     const int first = (int)clamp(box.left, 0, width - 1);
     const int count = (int)clamp(box.left + box.width - 1, 0, width - 1) - first + 1;
     const int before = (int)clamp(-box.left, 0, box.width - count);
-
-    /* A new frame is in no cache, and its rows are too far apart for the processor to foresee. */
-    const int top = (int)clamp(box.top, 0, height - 1), bottom = (int)clamp(box.top + box.height, 0, height);
-    for (int y = top << level; y < bottom << level; y++) {
-        const uint8_t *line = frame.pixels + y * frame.stride + (first << level);
-        for (int x = 0; x < count << level; x += 64) __builtin_prefetch(line + x);
-        __builtin_prefetch(line + (count << level) - 1);
-    }
 
     uint8_t lines[2][MAX_WINDOW_WIDTH];
     const uint8_t *upper = NULL;
@@ -125,7 +112,7 @@ static void fill(const Sampler *sampler, Window *window, int level, Box box) {
         if (y != upper_y && (level || count < box.width)) {
             uint8_t *line = lines[spare ^= 1];
             if (level)
-                sampler->kernels->reduce_row(lower, frame.stride, level, count, line + before);
+                kernels->reduce_row(lower, frame.stride, level, count, line + before);
             else
                 memcpy(line + before, lower, (size_t)count);
             if (count < box.width) {
@@ -134,9 +121,45 @@ static void fill(const Sampler *sampler, Window *window, int level, Box box) {
             }
             lower = line;
         }
-        if (row) sampler->kernels->pair_rows(upper, lower, box.width, window->pairs + 2 * (row - 1) * box.width);
+        if (row) kernels->pair_rows(upper, lower, box.width, pairs + 2 * (row - 1) * box.width);
         upper = lower;
         upper_y = y;
+    }
+}
+
+/* A new frame is in no cache, and its rows are too far apart for the processor to foresee. */
+static void fetch(Sampler *sampler, int level, Box box) {
+    const Frame *frame = &sampler->frame;
+    const int side = 1 << level, left = greater(box.left, 0) * side, top = greater(box.top, 0) * side;
+    const int width = lesser(box.left + box.width, frame->width >> level) * side - left;
+    const Box pixels = {left, top, width, lesser(box.top + box.height, frame->height >> level) * side - top};
+    if (width <= 0 || contains(sampler->fetched, pixels)) return;
+    sampler->fetched = pixels;
+    for (int x = 0; x < width + CACHE_LINE - 1; x += CACHE_LINE) {
+        const uint8_t *column = frame->pixels + left + lesser(x, width - 1);
+#pragma GCC unroll 8
+        for (int y = top; y < top + pixels.height; y++) prefetch(column + y * frame->stride);
+    }
+}
+
+static void fill(Sampler *sampler, Window *window, int level, Box box) {
+    const Frame *frame = &sampler->frame;
+    const int width = frame->width >> level, height = frame->height >> level;
+    window->level = level;
+    window->box = box;
+    if (!width || !height) {
+        memset(window->pairs, 0, 2 * (size_t)(box.width * box.height));
+    } else if (is_plain(frame)) {
+        fetch(sampler, level, box);
+        pair_level(sampler->kernels, *frame, level, box, window->pairs);
+    } else { /* only what the window shows is turned, or made grey */
+        uint8_t piece[WINDOW_PAIRS];
+        Box inside = {(int)clamp(box.left, 0, width - 1), (int)clamp(box.top, 0, height - 1), 0, 0};
+        inside.width = (int)clamp(box.left + box.width - 1, 0, width - 1) - inside.left + 1;
+        inside.height = (int)clamp(box.top + box.height - 1, 0, height - 1) - inside.top + 1;
+        read_level(sampler->kernels, frame, level, inside, piece, inside.width);
+        pair_level(sampler->kernels, plain_frame(piece, inside.width, inside.width, inside.height), 0,
+                   (Box){box.left - inside.left, box.top - inside.top, box.width, box.height}, window->pairs);
     }
 }
 

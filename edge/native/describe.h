@@ -1,10 +1,9 @@
 /* From a frame and a shape to a feature vector; the twin of pupiledge/engine/kernels/describe.py. */
 #pragma once
 
-#include "kernels.h"
+#include "frames.h"
 
 enum {
-    MAX_FRAME_SIDE = 8192,
     MAX_POINTS = 128,
     MAX_PATCHES = 128,
     MAX_PATCH_SIDE_Q8 = 4 << 8,
@@ -14,12 +13,6 @@ enum {
     WINDOW_COUNT = 4,
 };
 
-typedef struct {
-    const uint8_t *pixels;
-    ptrdiff_t stride;
-    int width, height;
-} Frame;
-
 /* One eye distance along the line of the eyes, in Q8 pixels; `hand` is -1 to see the picture mirrored, else 1. */
 typedef struct {
     int32_t x, y, hand;
@@ -28,10 +21,6 @@ typedef struct {
 typedef struct {
     int32_t point, side_q8, has_tones;
 } Patch;
-
-typedef struct {
-    int left, top, width, height;
-} Box;
 
 /* A piece of one reduced level with the frame's edge repeated, so that sampling needs no bounds checks. */
 typedef struct {
@@ -43,6 +32,7 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     Frame frame;
+    Box fetched; /* the frame's pixels that were last asked into the cache */
     struct {
         int level;
         Box box;

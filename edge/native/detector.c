@@ -9,6 +9,12 @@ enum { SKIP_ROWS_BIT = 30, ALL_LEVELS = (1 << SKIP_ROWS_BIT) - 1 };
 
 static const int STEPS_Q8[3] = {256, 323, 406}; /* the cube roots of two */
 
+static int lowest_bit(uint32_t bits) {
+    int index = 0;
+    while (!(bits >> index & 1)) index++;
+    return index;
+}
+
 static int reserve(Detector *detector, int width, int rows) {
     const int stride = width + SCAN_LANES; /* vectors run past the end of a row */
     if (stride == detector->stride && rows <= detector->rows) return 1;
@@ -53,7 +59,7 @@ static void scan_level(Detector *detector, const uint8_t *picture, int width, in
             uint32_t alive = columns - x < SCAN_LANES ? (1u << (columns - x)) - 1 : ~0u;
             alive = detector->kernels->scan(picture + y * detector->stride + x, &detector->ferns, alive, scores);
             for (; alive && detector->hit_count < MAX_HITS; alive &= alive - 1) {
-                const int lane = __builtin_ctz(alive);
+                const int lane = lowest_bit(alive);
                 if (scores[lane] > threshold)
                     detector->hits[detector->hit_count++] = (Hit){scores[lane], level, x + lane, y};
             }
@@ -64,8 +70,7 @@ static void scan_level(Detector *detector, const uint8_t *picture, int width, in
 int scan_picture(Detector *detector, Frame picture, int threshold) {
     begin(detector, threshold);
     if (!reserve(detector, picture.width, picture.height)) return 0;
-    for (int y = 0; y < picture.height; y++)
-        memcpy(detector->canvas + y * detector->stride, picture.pixels + y * picture.stride, (size_t)picture.width);
+    read_level(detector->kernels, &picture, 0, (Box){0, 0, picture.width, picture.height}, detector->canvas, detector->stride);
     scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold, 0);
     return 1;
 }
@@ -81,11 +86,9 @@ int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold) {
     Frame octaves[MAX_OCTAVES], source = frame;
     int count = 0;
     for (int level = BASE_LEVEL; count < MAX_OCTAVES && (part & ALL_LEVELS) >> 3 * count; level = 1) {
-        const Frame octave = {next, stride, source.width >> level, source.height >> level};
+        const Frame octave = plain_frame(next, stride, source.width >> level, source.height >> level);
         if (octave.width < SMALLEST_SIDE || octave.height < SMALLEST_SIDE) break;
-        for (int y = 0; y < octave.height; y++)
-            detector->kernels->reduce_row(source.pixels + (y << level) * source.stride, source.stride, level,
-                                          octave.width, next + y * stride);
+        read_level(detector->kernels, &source, level, (Box){0, 0, octave.width, octave.height}, next, stride);
         repeat_edges(next, stride, octave.width, octave.height);
         next += (octave.height + border) * stride;
         source = octaves[count++] = octave;

@@ -13,6 +13,7 @@ enum {
     TONES_FLOOR = 512,
     TONES_GAIN_Q16 = (24 * TONES_SIZE) << 16, /* the mean deviation maps to 24 steps */
     FEATURE_MAX = 127,                        /* two products with an int8 weight then fit an int16 */
+    NARROW_WEIGHT = 32,                       /* and eight products with such a weight do */
     FERN_TESTS = 4,
     FERNS_PER_GATE = 4, /* votes are within +-31, so four of them fit an int8 */
     SCAN_LANES = 32,
@@ -33,6 +34,9 @@ typedef struct {
 typedef struct {
     const char *name;
 
+    /* out[i] = the grey of the three bytes at colours[3i]: blue, green and red, or with `red_first` the reverse. */
+    void (*grey_row)(const uint8_t *colours, int red_first, int count, uint8_t *out);
+
     /* out[i] = rounded mean of the 2^level square that starts at source[i << level]; level >= 1. */
     void (*reduce_row)(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out);
 
@@ -51,6 +55,9 @@ typedef struct {
     /* sums = weights[rows][columns] . inputs, with inputs <= FEATURE_MAX. */
     void (*multiply)(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums);
 
+    /* The same for weights within +-NARROW_WEIGHT, which some processors multiply faster. */
+    void (*multiply_narrow)(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums);
+
     /* Bilinear shrink by 256 <= step_q8 <= 448. May read and write 16 bytes past the end of a row. */
     void (*shrink)(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out);
 
@@ -62,7 +69,21 @@ extern const Kernels kernels_plain;
 
 /* NULL where this build or this processor lacks the instructions. */
 const Kernels *kernels_avx2(void);
+const Kernels *kernels_vnni(void);
 const Kernels *kernels_neon(void);
+const Kernels *kernels_sdot(void);
+
+enum { BLUE_Q15 = 3735, GREEN_Q15 = 19235, RED_Q15 = 9798 };
+
+static inline uint8_t grey_of(int blue, int green, int red) {
+    return (uint8_t)((blue * BLUE_Q15 + green * GREEN_Q15 + red * RED_Q15 + (1 << 14)) >> 15);
+}
+
+#ifdef __GNUC__
+#define prefetch __builtin_prefetch
+#else
+#define prefetch(address) ((void)0)
+#endif
 
 static inline int lesser(int first, int second) { return first < second ? first : second; }
 static inline int greater(int first, int second) { return first > second ? first : second; }

@@ -24,8 +24,20 @@ static inline uint16x8_t add_neighbours(uint16x8_t first, uint16x8_t second) {
 }
 
 static inline int32_t sum_lanes(int32x4_t value) {
+#ifdef __aarch64__
+    return vaddvq_s32(value);
+#else
     const int32x2_t half = vadd_s32(vget_low_s32(value), vget_high_s32(value));
     return vget_lane_s32(vpadd_s32(half, half), 0);
+#endif
+}
+
+static inline int8x16x4_t load_four(const int8_t *from) {
+#ifdef __aarch64__
+    return vld1q_s8_x4(from);
+#else
+    return (int8x16x4_t){{vld1q_s8(from), vld1q_s8(from + 16), vld1q_s8(from + 32), vld1q_s8(from + 48)}};
+#endif
 }
 
 static inline uint8x16_t look_up(uint8x16_t table, uint8x16_t index) {
@@ -37,15 +49,32 @@ static inline uint8x16_t look_up(uint8x16_t table, uint8x16_t index) {
 #endif
 }
 
+static inline uint16x4_t four_greys(uint16x4_t blue, uint16x4_t green, uint16x4_t red) {
+    return vrshrn_n_u32(vmlal_n_u16(vmlal_n_u16(vmull_n_u16(blue, BLUE_Q15), green, GREEN_Q15), red, RED_Q15), 15);
+}
+
+static void grey_row(const uint8_t *colours, int red_first, int count, uint8_t *out) {
+    int i = 0;
+    for (; i + 8 <= count; i += 8) {
+        const uint8x8x3_t pixels = vld3_u8(colours + 3 * i);
+        const uint16x8_t blue = vmovl_u8(red_first ? pixels.val[2] : pixels.val[0]), green = vmovl_u8(pixels.val[1]);
+        const uint16x8_t red = vmovl_u8(red_first ? pixels.val[0] : pixels.val[2]);
+        vst1_u8(out + i, vmovn_u16(vcombine_u16(four_greys(vget_low_u16(blue), vget_low_u16(green), vget_low_u16(red)),
+                                                four_greys(vget_high_u16(blue), vget_high_u16(green), vget_high_u16(red)))));
+    }
+    kernels_plain.grey_row(colours + 3 * i, red_first, count - i, out + i);
+}
+
 /* Eight sums of 2^level squares; at most 256 * 255, so level <= 4. */
 static inline __attribute__((always_inline)) uint16x8_t block_sums(const uint8_t *source, ptrdiff_t stride,
                                                                    int level) {
     uint16x8_t sums[8];
     const int parts = 1 << (level - 1);
-    for (int part = 0; part < parts; part++) {
-        uint16x8_t sum = vdupq_n_u16(0);
-        for (int row = 0; row < 1 << level; row++) sum = vpadalq_u8(sum, vld1q_u8(source + row * stride + 16 * part));
-        sums[part] = sum;
+    for (int part = 0; part < parts; part++) sums[part] = vpaddlq_u8(vld1q_u8(source + 16 * part));
+#pragma GCC unroll 16
+    for (int row = 1; row < 1 << level; row++) {
+        source += stride;
+        for (int part = 0; part < parts; part++) sums[part] = vpadalq_u8(sums[part], vld1q_u8(source + 16 * part));
     }
     for (int left = parts / 2; left; left /= 2)
         for (int part = 0; part < left; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
@@ -66,25 +95,28 @@ static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
     return (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
 }
 
-static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
-    if (level > 4) {
-        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
-        return;
-    }
-    if (count < 8) {
-        kernels_plain.reduce_row(source, stride, level, count, out);
-        return;
-    }
+static inline __attribute__((always_inline)) void block_means(const uint8_t *source, ptrdiff_t stride, int level, int count,
+                                                              uint8_t *out) {
     const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
     for (int next = 0; next < count; next += 8) {
-        const int i = next + 8 > count ? count - 8 : next; /* the last vector overlaps rather than overruns */
-        const uint8_t *blocks = source + (i << level);
-        const uint16x8_t sum = level == 1   ? block_sums(blocks, stride, 1)
-                               : level == 2 ? block_sums(blocks, stride, 2)
-                               : level == 3 ? block_sums(blocks, stride, 3)
-                                            : block_sums(blocks, stride, 4);
-        vst1_u8(out + i, vmovn_u16(vrshlq_u16(sum, shift)));
+        const int i = lesser(next, count - 8); /* the last vector overlaps rather than overruns */
+        vst1_u8(out + i, vmovn_u16(vrshlq_u16(block_sums(source + (i << level), stride, level), shift)));
     }
+}
+
+static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
+    if (level > 4)
+        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
+    else if (count < 8)
+        kernels_plain.reduce_row(source, stride, level, count, out);
+    else if (level == 1)
+        block_means(source, stride, 1, count, out);
+    else if (level == 2)
+        block_means(source, stride, 2, count, out);
+    else if (level == 3)
+        block_means(source, stride, 3, count, out);
+    else
+        block_means(source, stride, 4, count, out);
 }
 
 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
@@ -228,6 +260,30 @@ static void multiply(const int8_t *weights, int rows, int columns, const uint8_t
     }
 }
 
+static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    enum { ROWS = 8, COLUMNS = 64 };
+    const int whole_rows = columns % COLUMNS ? 0 : rows - rows % ROWS;
+    for (int row = 0; row < whole_rows; row += ROWS, weights += ROWS * columns) {
+        int32x4_t totals[ROWS];
+        for (int i = 0; i < ROWS; i++) totals[i] = vdupq_n_s32(0);
+        for (ptrdiff_t column = 0; column < columns; column += COLUMNS) {
+            const int8x16x4_t input = load_four((const int8_t *)inputs + column);
+#pragma GCC unroll 8
+            for (int i = 0; i < ROWS; i++) {
+                const int8x16x4_t weight = load_four(weights + (ptrdiff_t)i * columns + column);
+                int16x8_t products = vmull_s8(vget_low_s8(weight.val[0]), vget_low_s8(input.val[0]));
+                for (int part = 0; part < 4; part++) {
+                    if (part) products = vmlal_s8(products, vget_low_s8(weight.val[part]), vget_low_s8(input.val[part]));
+                    products = vmlal_s8(products, vget_high_s8(weight.val[part]), vget_high_s8(input.val[part]));
+                }
+                totals[i] = vpadalq_s16(totals[i], products);
+            }
+        }
+        for (int i = 0; i < ROWS; i++) sums[row + i] = sum_lanes(totals[i]);
+    }
+    multiply(weights, rows - whole_rows, columns, inputs, sums + whole_rows);
+}
+
 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
     for (int column = 0; column < width; column += 8) {
         const int start = shrink_position_q8(column, step_q8) >> 8;
@@ -294,7 +350,7 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
 #endif
 
 const Kernels *kernels_neon(void) {
-    static const Kernels kernels = {"neon", reduce_row, pair_rows, sample, hog, tones, multiply, shrink, scan};
+    static const Kernels kernels = {"neon", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, scan};
 #ifdef __arm__
     if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) return NULL;
 #endif

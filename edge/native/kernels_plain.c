@@ -3,6 +3,10 @@
 
 #include "kernels.h"
 
+static void grey_row(const uint8_t *colours, int red_first, int count, uint8_t *out) {
+    for (int i = 0; i < count; i++, colours += 3) out[i] = grey_of(colours[2 * red_first], colours[1], colours[2 - 2 * red_first]);
+}
+
 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
     const int side = 1 << level;
     for (int i = 0; i < count; i++, source += side) {
@@ -119,4 +123,4 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
     return alive;
 }
 
-const Kernels kernels_plain = {"plain", reduce_row, pair_rows, sample, hog, tones, multiply, shrink, scan};
+const Kernels kernels_plain = {"plain", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, scan};

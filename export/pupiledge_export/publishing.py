@@ -7,6 +7,7 @@ import numpy as np
 
 from pupiledge.app import selftest
 from pupiledge.engine.definition import NumpyKernels
+from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.engine.onnx import npz_digest
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.model import bundle
@@ -16,7 +17,7 @@ from pupiledge.sources.demo import DemoScene
 from pupiledge.system.files import replacing
 from pupiledge.tracker import Tracker
 from pupiledge.vision.eyes import eye_starts
-from pupiledge.vision.faces import FaceFinder, eye_line
+from pupiledge.vision.faces import FaceFinder
 from pupiledge_export.onnx_graph import to_onnx
 
 VECTOR_PICTURE = np.s_[44:132, 116:204]  # the face, in the demo's 320x240 picture
@@ -37,7 +38,7 @@ def with_vectors(model: Model) -> Model:
         "face_starts": np.array([FaceFinder(model, engine).start(line) for line in lines], np.int32),
         "eye_starts": np.array([start for line in lines for start in eye_starts(line, joint)], np.int32),
     }
-    return replace(model, vectors=inputs | selftest.results(engine, inputs, model.svr))
+    return replace(model, vectors=inputs | selftest.results(engine, inputs))
 
 
 def publish(model: Model, folder: Path) -> None:

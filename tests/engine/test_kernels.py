@@ -1,15 +1,23 @@
 """Every native variant against the NumPy definition, and the definition against the formulas."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
 
 from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
-from pupiledge.engine.kernels import describe, detector
-from pupiledge.engine.kernels.filtering import PairFilter, Response
+from pupiledge.engine.kernels import describe, detector, frames
+from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.engine.kernels.following import Gates
+from pupiledge.engine.kernels.lines import EyeLine, corners_of, eye_line
+from pupiledge.engine.kernels.readout import Rules
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
-from pupiledge.model.parts import Layer
+from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, GAZE_SCORES, Layer
+from pupiledge.sources.demo import DemoScene
+from pupiledge.vision.eyes import eye_starts
 from support.random_models import (
     random_cascade,
     random_detector,
@@ -48,45 +56,79 @@ def test_features_match_on_every_reduced_level(native, level):
     np.testing.assert_array_equal(native.describe_many(*shapes), DEFINITION.describe_many(*shapes))
 
 
-def test_the_eyes_appearance_matches(native):
-    rng, model = np.random.default_rng(4), bundle.load()
-    ours, defined = native.engine(model).describe_eyes, DEFINITION.engine(model).describe_eyes
-    for _ in range(40):
-        height, width = rng.choice(SIZES, 2)
-        picture, starts = random_picture(rng, height, width), [random_start(rng, height, width) for _ in range(2)]
-        starts.append((1 << 30, -(1 << 30), 1 << 30, 5, -1))
-        assert ours(picture, *starts) == defined(picture, *starts)
-        pair = [ours(picture, start) for start in starts[:2]]
-        assert _native.difference(*pair) == describe.difference(*pair)
-
-
-def test_the_filters_match():
-    rng = np.random.default_rng(5)
+def test_following_matches(native):
+    rng, model, scene, outcomes = np.random.default_rng(4), bundle.load(), DemoScene((320, 240)), set()
+    gates = Gates(6, 1024)
+    ours, defined = (kernels.engine(model).new_follower(gates) for kernels in (native, DEFINITION))
+    line = eye_line(tuple(round(256 * value) for pupil in scene.pupils(0) for value in pupil * 2))
+    eyes = tuple(native.fitter(model.eye)(scene.frame(0), *eye_starts(line, False)))
+    line = eye_line(corners_of(eyes))
+    look = defined.look(scene.frame(0), eyes, line)
+    for t, speed, scored in product((0, 0.02, 0.06, 0.4), (0, 200, 1 << 30), (b"", look)):
+        arguments = scene.frame(t), eyes, line, line._replace(x=line.x - speed), scored
+        followed = ours.follow(*arguments)
+        assert followed == defined.follow(*arguments)
+        assert ours.is_unchanged(*arguments[:3], look) == defined.is_unchanged(*arguments[:3], look) == (t < 0.01)
+        outcomes.add(followed and followed[3])
+    assert outcomes == {None, False, True}
     for _ in range(30):
-        response, start = (
-            Response(*rng.uniform((1, 5, 0.003, 0.03), (9, 20, 0.03, 0.2))),
-            complex(*rng.normal(0, 99, 2)),
-        )
-        ours, defined = (kind(response, start, -start) for kind in (_native.PairFilter, PairFilter))
-        for _ in range(40):
-            right, left = (point + complex(*rng.normal(0, rng.choice([0.2, 5]), 2)) for point in (start, -start))
-            step = right, left, rng.uniform(20, 90), rng.uniform(0, 0.2)
-            ours.left = defined.left = left if rng.random() < 0.1 else defined.left
-            assert ours.step(*step) == pytest.approx(defined.step(*step), rel=1e-9, abs=1e-15)
-            assert (ours.right, ours.left) == pytest.approx((defined.right, defined.left), rel=1e-12)
+        picture, reach = random_picture(rng, *rng.choice(SIZES, 2)), rng.choice([1 << 12, 1 << 16, 1 << 30])
+        wild = tuple(eye._make(rng.integers(-reach, reach, len(eye)).tolist()) for eye in eyes)
+        lines = [EyeLine(*rng.integers(-reach, reach, 4).tolist()) for _ in range(2)]
+        assert ours.look(picture, wild, lines[0]) == defined.look(picture, wild, lines[0])
+        assert ours.follow(picture, wild, *lines, b"") == defined.follow(picture, wild, *lines, b"")
+
+
+@pytest.mark.parametrize("smoothing", [False, True])
+@pytest.mark.parametrize("scores", [EYE_SCORES, (*EYE_SCORES, "shut", "head_x", *GAZE_SCORES)])
+def test_the_read_outs_match(smoothing, scores):
+    rng, kind, model = np.random.default_rng(5), fit_type(scores, EYE_POINTS), bundle.load()
+    rules = Rules(kind, replace(model.thresholds, shut_gap=0.05), "gaze_x" in scores)
+    ours, defined = (kernels.engine(model).new_readout(rules, smoothing) for kernels in (NativeKernels(), DEFINITION))
+    usual = {"presence": 9000, "gap": 1200, "accuracy": 5000, "shut": -9000}
+    places = [(0, 0, 6000, 0, 3000, 0), (21000, 0, 15000, 0, 18000, 0)]
+    means = np.array([[1, *(usual.get(name, 0) for name in scores), *np.add(place, 20000)] for place in places])
+    t, states = 0.0, set()
+    for _ in range(1500):
+        values = np.rint(rng.normal(means, rng.choice([15, 150, 900, 12000], p=[0.6, 0.2, 0.1, 0.1]))).astype(int)
+        values[:, 0], values[:, -6:] = rng.random(2) < 0.97, values[:, -6:] * (rng.random() < 0.99)
+        fits = tuple(map(kind._make, values.tolist()))
+        turn = complex(*rng.normal(0.2, rng.choice([0.01, 0.8]), 2)) if rules.tells_gaze else None
+        t += rng.choice([0.01, 0.033, 0.3, 0.7, 0, -1], p=[0.3, 0.5, 0.14, 0.02, 0.02, 0.02])
+        arguments = fits, eye_line(corners_of(fits)), turn, (480, 640), 533.0, t
+        reading, wanted = ours.read(*arguments), defined.read(*arguments)
+        assert reading == wanted
+        assert list(map(type, reading)) == list(map(type, wanted)) and hash(reading[0]) == hash((*reading[0],))
+        states.add(reading[0].state)
+    assert states == {"open", "shut", "hidden"}
+
+
+def test_the_patch_experts_match(native):
+    rng, chosen = np.random.default_rng(6), set()
+    for number in range(24):
+        filters = dict(zip(("equalise", "blur", "sobel"), (bool(number >> bit & 1) for bit in range(3)), strict=True))
+        expert = replace(bundle.load().svr, **filters, **({"gain_q12": -(2**31) + 1} if number > 20 else {}))
+        picture = random_picture(rng, *rng.choice(SIZES, 2))
+        hexagon = np.array([(-4, 0), (-2, -2), (2, -2), (4, 0), (2, 2), (-2, 2)]) * rng.choice([0, 300, 1500, 1 << 28])
+        outlines = [(*(hexagon * (hand, 1) + rng.integers(0, 900, (6, 2))).ravel().tolist(), hand) for hand in (1, -1)]
+        peaks = native.patch_fitter(expert)(picture, *outlines)
+        assert peaks == DEFINITION.patch_fitter(expert)(picture, *outlines)
+        chosen |= {peak.chosen for peak in peaks}
+    assert chosen == {0, 1}
 
 
 def test_layers_match_around_the_vector_width(native):
     rng = np.random.default_rng(1)
-    for columns in SIZES:
-        for rows in (1, 3, 4, 5, 9):
+    for columns in (*SIZES, 128, 192):
+        for rows in (1, 3, 4, 5, 8, 9, 21):
             layer, inputs = random_layer(rng, rows, columns), rng.integers(0, 128, (3, columns)).astype(np.uint8)
-            np.testing.assert_array_equal(native.apply_layer(layer, inputs), DEFINITION.apply_layer(layer, inputs))
+            for each in (layer, replace(layer, weights=layer.weights >> 2)):
+                np.testing.assert_array_equal(native.apply_layer(each, inputs), DEFINITION.apply_layer(each, inputs))
 
 
-@pytest.mark.parametrize("weight", [-128, 127])
+@pytest.mark.parametrize("weight", [-128, -33, -32, 32, 33, 127])
 def test_the_largest_products_do_not_saturate(native, weight):
-    layer = Layer(np.full((1, 24576), weight, np.int8), np.zeros(1, np.int32), np.full(1, 1 << 12, np.int32))
+    layer = Layer(np.full((8, 24576), weight, np.int8), np.zeros(8, np.int32), np.full(8, 1 << 12, np.int32))
     assert native.apply_layer(layer, np.full((1, 24576), 127, np.uint8))[0, 0] == weight * 127 * 6
 
 
@@ -111,14 +153,33 @@ def test_wild_weights_and_starts_stay_in_bounds(native):
         assert native.fitter(cascade)(frame, start) == DEFINITION.fitter(cascade)(frame, start)
 
 
-def test_row_strides_do_not_matter(native):
-    rng = np.random.default_rng(4)
-    cascade, ferns, wide = random_cascade(rng, 3), random_detector(rng), rng.integers(0, 256, (200, 512), np.uint8)
-    fit, scan, start = native.fitter(cascade), native.scanner(ferns), (25600, 12800, 15000, 900, 1)
-    wide.flags.writeable = False
-    for view in (wide[:120, :456], wide[::2, 3:200], wide[::-1, 1:150]):
-        assert fit(view, start) == fit(view.copy(), start)
-        assert scan(view, 60, detector.ALL_LEVELS) == scan(view.copy(), 60, detector.ALL_LEVELS) != []
+def layouts(rng, height, width):
+    """Views as cameras, decoders and rotation give them."""
+    colour = rng.integers(0, 256, (height, width, 4), np.uint8)
+    packed, grey = colour[..., :3].copy(), colour[..., 0].copy()
+    for stored in (grey, packed, packed[..., ::-1], colour, colour[..., :2].copy()[..., 0], np.asfortranarray(packed)):
+        stored.flags.writeable = False
+        turned = np.rot90(stored, rng.integers(4))
+        yield from (stored, turned, turned[:, ::-1], stored[::2, 1:] if width > 1 else stored)
+    yield np.broadcast_to(grey[:1, :1], (height, width))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (7, 19), (90, 163), (270, 301)])
+def test_every_layout_reads_as_its_plain_grey_copy(native, size):
+    rng = np.random.default_rng(size)
+    fit, scan, svr = native.fitter(random_cascade(rng, 3)), native.scanner(random_detector(rng)), bundle.load().svr
+    for view in layouts(rng, *size):
+        grey = frames.to_grey(view).copy()
+        np.testing.assert_array_equal(native.to_grey(view), grey)
+        starts = [random_start(rng, *grey.shape), *((9000, 9000, 3000 << level, 900, 1) for level in range(0, 11, 2))]
+        assert fit(view, *starts) == fit(grey, *starts)
+        assert scan(view, 60, detector.ALL_LEVELS) == scan(grey, 60, detector.ALL_LEVELS)
+        outline = (0, 0, 999, -999, 3000, -999, 4000, 0, 3000, 2000, 999, 2000, 1)
+        assert native.patch_fitter(svr)(view, outline) == native.patch_fitter(svr)(grey, outline)
+        ours, spared = bytearray(rng.bytes(frames.POINTS_ACROSS**2)), (*rng.integers(0, 40, 2).tolist(), 60, 70)
+        defined = ours.copy()
+        assert _native.count_changes(view, ours, spared) == frames.count_changes(view, defined, spared)
+        assert ours == defined
 
 
 def test_detector_matches(native):
@@ -160,9 +221,27 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
     ]:
         with pytest.raises(ValueError, match=r"patch|layer|outputs"):
             _native.Cascade("plain", shape, 0, False, (stage,), tuple)
-    for wrong in (frame[:, ::2], frame[0], frame[:0], frame.astype(np.int16), np.zeros((1, 8193), np.uint8)):
+    for wrong in (
+        np.zeros((9, 9, 2), np.uint8),
+        frame[0],
+        frame[:0],
+        frame.astype(np.int16),
+        np.zeros((1, 8193), np.uint8),
+    ):
         with pytest.raises(ValueError, match="frame"):
             fit(wrong, (0, 0, 1, 0, 1))
+    with pytest.raises(ValueError, match="cannot be followed"):
+        _native.Follower(fit.__self__, 1, patch, (6, 9), tuple)
+    follower, eyes, line = NativeKernels().engine(bundle.load()).new_follower(Gates(6, 9)), ((0,) * 3,) * 2, (0,) * 4
+    for call in (
+        lambda: follower.look(frame, eyes, line),
+        lambda: follower.is_unchanged(frame, eyes, line, b"short"),
+        lambda: follower.follow(frame),
+        lambda: _native.count_changes(frame, bytearray(9), line),
+        lambda: _native.fit_svr((b"", b"", 0, 0, 0, 0, 0), tuple, frame),
+    ):
+        with pytest.raises(ValueError, match=r"wrong|missing"):
+            call()
     with pytest.raises(ValueError, match="outside the window"):
         _native.Detector("plain", bytes([20] * 64), bytes(64), bytes(2), tuple)
     with pytest.raises(ValueError, match="named tuple"):

@@ -36,9 +36,15 @@ def test_neon_gives_this_machines_coordinates(arm_python, machine, reference):
     assert_same_eyes(trace, reference)
 
 
-@pytest.mark.parametrize("machine", TOOLS)
-def test_arm_kernels_give_the_definitions_bits(arm_python, machine):
-    run_tests(arm_python(machine), "engine/test_kernels.py")
+def test_a_pi_5s_processor_takes_the_dot_product_kernel(arm_python, reference):
+    trace = trace_demo(arm_python("aarch64"), QEMU_CPU="cortex-a76")
+    assert trace["kernel"] == "sdot"
+    assert_same_eyes(trace, reference)
+
+
+@pytest.mark.parametrize(("machine", "processor"), [("aarch64", "cortex-a76"), ("armv6", "cortex-a7")])
+def test_arm_kernels_give_the_definitions_bits(arm_python, machine, processor):
+    run_tests(arm_python(machine), "engine/test_kernels.py", QEMU_CPU=processor)
 
 
 @pytest.mark.parametrize("machine", TOOLS)

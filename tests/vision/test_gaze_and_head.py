@@ -109,16 +109,36 @@ def test_eyes_behind_dark_lenses_are_hidden(film, person):
 
 
 @everyone
+def of_the_lids(samples):
+    return [event.kind for sample in samples for event in sample.events if event.kind not in ("fixation", "dwell")]
+
+
+@pytest.mark.parametrize(
+    ("changes", "frames", "kinds"),
+    [
+        ({"closure": (1, 1)}, 40, ["long_blink"]),
+        ({"closure": (1, 0)}, 12, ["wink_right"]),
+        ({"closure": (0, 1)}, 12, ["wink_left"]),
+        ({"hand": (3.5, 0)}, 8, []),
+        ({"hand": (0, 0)}, 8, []),
+        ({"hand": (0, 0)}, 45, []),
+    ],
+    ids=str,
+)
+def test_long_blinks_winks_and_a_covering_hand(film, person, changes, frames, kinds):
+    assert of_the_lids(film((person, 20), (replace(person, **changes), frames), (person, 10))) == kinds
+
+
 def test_a_downward_look_is_open_and_no_blink(film, person):
     samples = film((person, 10), (looking(person, 0, 28), 8), (person, 5))
-    assert all(s.left.state == s.right.state == "open" and not s.events for s in samples)
+    assert all(s.left.state == s.right.state == "open" for s in samples) and not of_the_lids(samples)
     assert samples[17].gaze.valid and samples[17].gaze.pitch > samples[9].gaze.pitch + 20
 
 
 @everyone
 @pytest.mark.parametrize("pitch", [15, 25])
 def test_nor_is_a_glance_down_that_is_as_quick_as_one(film, person, pitch):
-    assert not any(sample.events for sample in film((person, 30), (looking(person, 0, pitch), 5), (person, 5)))
+    assert not of_the_lids(film((person, 30), (looking(person, 0, pitch), 5), (person, 5)))
 
 
 @everyone

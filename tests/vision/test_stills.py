@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from pupiledge import Sample, Tracker
 from pupiledge.errors import FrameError, UsageError
@@ -94,14 +95,15 @@ def test_no_face_where_there_is_none(backend):
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [
-        (np.zeros((9, 9, 3), np.uint8), "colour"),
+        (np.zeros((3, 9, 9), np.uint8), "3 or 4 channels last"),
+        (Image.new("I;16", (9, 9)), "8 bits a channel"),
         (np.zeros((9, 9)), "float64"),
         (np.zeros((0, 9), np.uint8), "9x0"),
         (np.zeros((2, 8193), np.uint8), "8192"),
         (None, "NoneType"),
     ],
 )
-def test_what_is_no_grey_picture_is_named(tracker, frame, cause):
+def test_what_is_no_picture_is_named(tracker, frame, cause):
     with pytest.raises(FrameError, match=cause):
         tracker.locate(frame)
     with pytest.raises(FrameError, match=cause):

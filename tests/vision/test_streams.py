@@ -1,12 +1,14 @@
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from pupiledge import Tracker
 from pupiledge.engine.native import NativeKernels
-from pupiledge.vision.searching import SEARCH_SHARES
 from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, noisy, placed, pupils_of, shut
 
 
@@ -24,7 +26,7 @@ def searches(monkeypatch):
         scan = scanner(kernels, detector)
 
         def counted(frame, threshold, part):
-            if part & 1 or part in SEARCH_SHARES:
+            if part & 1:
                 calls.append((threshold, part))
             return scan(frame, threshold, part)
 
@@ -45,24 +47,52 @@ def test_a_moving_face_is_followed_with_one_search(searches):
     assert len(searches) == 1
 
 
-def test_eyes_that_look_the_same_are_fitted_less_often_but_no_change_is_missed():
-    engine, fits = Tracker().engine, []
-
-    def counted(frame, *starts):
-        fits.append(frame)
-        return engine.fit_eyes(frame, *starts)
-
-    def fitted(frames, **options):
-        fits.clear()
-        samples = play(frames, backend=engine._replace(fit_eyes=counted), **options)
-        return samples, [any(frame is seen for seen in fits) for frame in frames]
-
-    frames = [PORTRAIT.copy() for _ in range(21)] + [shut(0)] + [np.roll(PORTRAIT, 1, axis=1) for _ in range(9)]
-    samples, was_fitted = fitted(frames)
-    assert 5 <= sum(was_fitted[:21]) <= 8 and was_fitted[21] and was_fitted[22]
+def test_eyes_that_look_the_same_are_read_less_often_but_no_change_is_missed():
+    frames = [PORTRAIT] * 21 + [shut(0)] + [np.roll(PORTRAIT, 1, axis=1)] * 9
+    samples = play(frames)
+    is_new = [sample is not last for last, sample in pairwise([None, *samples])]
+    assert 5 <= sum(is_new[:21]) <= 12 and is_new[21] and is_new[22]
     assert samples[21].right.state == "shut"
     assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=0.25)
-    assert all(fitted(frames, smoothing=False)[1])
+    assert not any(sample is last for last, sample in pairwise(play(frames, smoothing=False)))
+
+
+@pytest.mark.parametrize("fps", [15, 30, 120])
+def test_a_dwell_is_not_late_because_the_eyes_rest(fps):
+    [(number, dwell)] = [(k, e) for k, sample in enumerate(play([PORTRAIT] * 2 * fps, fps)) for e in sample.events]
+    assert dwell == ("dwell", 0, pytest.approx(1, abs=1.01 / fps)) and number / fps == dwell.duration
+
+
+def test_following_from_the_last_frame_is_as_exact_as_a_whole_fit_and_seldom_needs_one():
+    engine, whole = Tracker().engine, []
+
+    def counted(frame, *starts):
+        whole.append(starts)
+        return engine.fit_eyes(frame, *starts)
+
+    frames = [frame for frame, _ in dance(900)[:200]]
+    samples = play(frames, backend=engine._replace(fit_eyes=counted), smoothing=False)
+    stills = map(Tracker().locate, frames[::8])
+    assert len(whole) < 50
+    assert (
+        np.mean([error(sample, pupils_of(still)) for sample, still in zip(samples[::8], stills, strict=True)]) < 0.008
+    )
+
+
+@pytest.mark.parametrize("backend", ["native", "numpy", "onnx"])
+def test_colour_arrays_and_pil_images_give_what_their_grey_gives(backend):
+    colour = np.dstack([PORTRAIT // 2, PORTRAIT, 255 - (255 - PORTRAIT) // 3])[20:340, 160:480]
+    grey, image = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), Image.fromarray(colour[..., ::-1].copy())
+    tracker = Tracker(backend=backend)
+
+    def both(picture):
+        tracker.reset()
+        return [sample._replace(id=0) for sample in (tracker.locate(picture), *play([picture] * 3, tracker=tracker))]
+
+    wanted = both(grey)
+    assert wanted[-1].face and both(image) == both(np.asarray(image.convert("L")))
+    for same in (colour, cv2.cvtColor(colour, cv2.COLOR_BGR2BGRA), grey[..., None], np.asfortranarray(grey)):
+        assert both(same) == wanted
 
 
 def test_a_nearer_face_is_searched_for_less_often_while_the_picture_stays_the_same():
@@ -128,10 +158,25 @@ def test_a_face_that_leaves_is_dropped_at_once_and_found_again_in_time(fps, abse
     assert error(samples[-1], pupils) < 0.05
 
 
-def test_an_idle_frame_searches_only_a_part(searches):
-    play([ROOM] * 13)
-    whole, *parts = (part for _, part in searches)
-    assert len(parts) == 12 and whole not in parts
+def test_a_still_room_is_seldom_searched_and_a_moving_one_more_often(searches):
+    play([ROOM] * 300)
+    still = len(searches)
+    play([np.roll(ROOM, 4 * number, axis=1) for number in range(300)])
+    assert 5 <= still <= 9 and len(searches) - still >= 30
+
+
+@pytest.mark.parametrize("fps", [15, 30, 120])
+def test_the_smallest_face_is_found_at_once_in_a_room_that_was_still(fps):
+    small, pupils = placed(150 + 300j, 34)
+    entered = ROOM.copy()
+    entered[250:380, 100:200] = small[250:380, 100:200]
+    assert error(play([ROOM] * (fps + 3) + [entered], fps)[-1], pupils) < 0.06
+
+
+def test_a_face_that_fades_in_is_found_soon_after_it_can_be():
+    frames = [cv2.addWeighted(PORTRAIT, share, ROOM, 1 - share, 0) for share in np.linspace(0, 1, 90)]
+    first = [sample.face for sample in play(frames)].index(True)
+    assert not Tracker().update(frames[first - 21], 0).face  # two quick searches earlier
 
 
 def test_a_jump_is_followed_in_the_same_frame():

@@ -18,9 +18,9 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
 from pupiledge.tracker import Tracker
-from pupiledge.vision.directions import head_direction
 from pupiledge.vision.eyes import eye_starts
 from pupiledge.vision.faces import FaceFinder
+from pupiledge.vision.readout import head_direction
 
 FPS = 30
 ROUNDS = 5

@@ -8,18 +8,16 @@ from pupiledge.engine.base import MAX_STARTS, Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
 from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.errors import BundleError
-from pupiledge.model.parts import PatchExpert
 from pupiledge.tracker import Tracker
 from pupiledge.vision.frames import checked_frame
-from pupiledge.vision.svr import fit_outlines
 
 INPUTS = ("picture", "face_starts", "eye_starts")
 _ANY_SCORE = -(1 << 15)
 
 
-def results(engine: Engine, inputs: dict[str, np.ndarray], expert: PatchExpert | None = None) -> dict[str, np.ndarray]:
+def results(engine: Engine, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     picture, face_starts, eye_starts = (inputs[name] for name in INPUTS)
-    picture = checked_frame(picture)
+    picture = engine.to_grey(checked_frame(picture))
     computed: dict[str, list[Any]] = {
         "hits": engine.scan(picture, _ANY_SCORE, ALL_LEVELS),
         "face_fits": engine.fit_faces(picture, *map(Start._make, face_starts.tolist())),
@@ -27,8 +25,8 @@ def results(engine: Engine, inputs: dict[str, np.ndarray], expert: PatchExpert |
     }
     if engine.fit_head:
         computed["head_fits"] = engine.fit_head(picture, *map(Start._make, face_starts.tolist()))
-    if expert:
-        computed["svr_peaks"] = fit_outlines(expert, engine, picture, _outlines(computed["eye_fits"]))
+    if engine.fit_svr:
+        computed["svr_peaks"] = engine.fit_svr(picture, *_outlines(computed["eye_fits"]))
     return {name: np.array(values, np.int32) for name, values in computed.items()}
 
 
@@ -48,5 +46,5 @@ def differences(tracker: Tracker) -> list[str]:
         s.dtype != np.int32 or s.shape[1:] != (len(Start._fields),) or len(s) > MAX_STARTS for s in starts
     ):
         raise BundleError("the bundle has no usable test vectors; export it again")
-    computed = results(tracker.engine, vectors, tracker.bundle.svr)
+    computed = results(tracker.engine, vectors)
     return [name for name, values in computed.items() if not np.array_equal(values, vectors.get(name, ()))]

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pupiledge.behaviour.screen_map import ScreenMap, fit_map
-from pupiledge.engine.base import APPEARANCE_PATCHES
+from pupiledge.engine.kernels.following import LOOK_PATCHES
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.model.parts import feature_count
 from pupiledge.records.sample import Appearance, Sample, Screen
@@ -18,7 +18,7 @@ from pupiledge.system.files import replacing
 
 FORMAT, VERSION = "pupiledge calibration", 1
 MAX_BYTES = 1 << 20
-FEATURES = 2 * feature_count(APPEARANCE_PATCHES)
+FEATURES = 2 * feature_count(LOOK_PATCHES)
 FINEST_GRID = (8, 6)
 FEWEST_TARGETS = 3
 FEWEST_TARGETS_FOR_APPEARANCE = 5

@@ -47,6 +47,11 @@ class FixationWatcher:
         self._times, self._t, self._gaze, self._step = times, -inf, 0j, 0.0
         self._fixation = self._dwell = self._told = _Stay(0j, -inf)
 
+    @property
+    def next_due(self) -> float:
+        """When a dwell will be reached, if the gaze stays."""
+        return inf if self._dwell is self._told else self._dwell.since + self._times.dwell
+
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
         fixation, dt = self._fixation, t - self._t

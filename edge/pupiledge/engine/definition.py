@@ -4,11 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from pupiledge.engine.base import APPEARANCE_PATCHES, Engine, Fitter, Scan
+from pupiledge.engine.base import Engine, Fitter, PatchFitter, Scan
 from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import detector as ferns
+from pupiledge.engine.kernels import svr
 from pupiledge.engine.kernels.describe import describe
-from pupiledge.model.parts import Cascade, Detector, Layer, Model
+from pupiledge.engine.kernels.following import EyeFollower
+from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert
 
 
 class NumpyKernels:
@@ -16,14 +18,22 @@ class NumpyKernels:
 
     def engine(self, model: Model) -> Engine:
         scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
-        describe_eyes = partial(descent.describe_at, APPEARANCE_PATCHES)
-        return Engine("numpy", self.name, scan, describe_eyes, self.fitter(model.face), self.fitter(model.eye), head)
+        fitters = (
+            self.fitter(model.face),
+            self.fitter(model.eye),
+            head,
+            self.patch_fitter(model.svr) if model.svr else None,
+        )
+        return Engine("numpy", self.name, scan, *fitters, partial(EyeFollower, model.eye))
 
     def scanner(self, detector: Detector) -> Scan:
         return partial(ferns.scan, detector)
 
     def fitter(self, cascade: Cascade) -> Fitter:
         return lambda frame, *starts: [descent.fit(cascade, frame, start) for start in starts]
+
+    def patch_fitter(self, expert: PatchExpert) -> PatchFitter:
+        return lambda frame, *outlines: [svr.fit(expert, frame, outline) for outline in outlines]
 
     def scan_levels(self, detector: Detector, pictures: np.ndarray, threshold: int) -> list[list[ferns.Hit]]:
         return [ferns.scan_level(detector, picture, threshold) for picture in pictures]

@@ -6,12 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.engine.base import APPEARANCE_PATCHES, Engine, Fitter, Scan
+from pupiledge.engine.base import Engine, Fitter, PatchFitter, Scan
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.fits import fit_type
-from pupiledge.model.parts import Cascade, Detector, Layer, Model, feature_count
+from pupiledge.engine.kernels.following import LOOK_PATCHES, EyeFollower, Gates, moving_stages
+from pupiledge.engine.kernels.lines import EyeLine
+from pupiledge.engine.kernels.readout import Readout, Rules
+from pupiledge.engine.kernels.svr import Peak
+from pupiledge.model.parts import ONE_Q12, Cascade, Detector, Layer, Model, PatchExpert, feature_count
+from pupiledge.records.sample import STATES, Eye, Gaze, Head
 
 KERNEL_NAMES = _native.kernel_names()
+# What binding_readout.c reads of an eye's fit, in its order.
+_READ = ("presence", "gap", "accuracy", "shut", "gaze_x", "gaze_y", "outer_x", "inner_x", "pupil_x")
 
 
 class PackedLayer(NamedTuple):
@@ -36,15 +43,40 @@ def _layer(layer: Layer) -> PackedLayer:
     return PackedLayer(layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes())
 
 
+def _readout(rules: Rules, smoothing: bool) -> Readout:
+    kind, thresholds, tells_gaze = rules
+    places = tuple(kind._fields.index(name) if name in kind._fields else 0 for name in _READ)
+    limits = thresholds.shut_gap, thresholds.open_gap, thresholds.valid_confidence, thresholds.shut * ONE_Q12
+    return _native.Readout(places, limits, tells_gaze, smoothing, (Eye, Gaze, Head), STATES)
+
+
 class NativeKernels:
     def __init__(self, name: str = KERNEL_NAMES[0]) -> None:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
         scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
-        describe = partial(_native.describe_at, self.name, APPEARANCE_PATCHES.tobytes())
-        fitters = self.fitter(model.face), self.fitter(model.eye), head
-        return Engine("native", self.name, scan, describe, *fitters, None, _native.PairFilter, _native.difference)
+        eye = self._cascade(model.eye)
+        fitters = self.fitter(model.face), eye.fit, head, self.patch_fitter(model.svr) if model.svr else None
+
+        def follower(gates: Gates) -> EyeFollower:
+            return _native.Follower(eye, moving_stages(model.eye), LOOK_PATCHES.tobytes(), gates, EyeLine)
+
+        return Engine(
+            "native", self.name, scan, *fitters, follower, _readout, self.to_grey, _native.count_changes, True
+        )
+
+    def to_grey(self, frame: np.ndarray) -> np.ndarray:
+        if frame.ndim == 2 and frame.strides[1] == 1:
+            return frame
+        return np.frombuffer(_native.to_grey(self.name, frame), np.uint8).reshape(frame.shape[:2])
+
+    def patch_fitter(self, expert: PatchExpert) -> PatchFitter:
+        arrays, filters = (
+            (expert.weights.tobytes(), expert.prior_q12.tobytes()),
+            (expert.equalise, expert.blur, expert.sobel),
+        )
+        return partial(_native.fit_svr, (*arrays, expert.gain_q12, expert.bias_q12, *filters), Peak)
 
     def scanner(self, detector: Detector) -> Scan:
         return self._detector(detector).scan
@@ -54,12 +86,15 @@ class NativeKernels:
         return _native.Detector(self.name, *arrays, Hit)
 
     def fitter(self, cascade: Cascade) -> Fitter:
+        return self._cascade(cascade).fit
+
+    def _cascade(self, cascade: Cascade) -> _native.Cascade:
         stages = tuple(
             PackedStage(s.patches.tobytes(), tuple(map(_layer, s.layers)), s.moves, s.gate_q12, s.first_score)
             for s in cascade.stages
         )
         mean_shape, fit = cascade.mean_shape_q12.tobytes(), fit_type(cascade.scores, cascade.points)
-        return _native.Cascade(self.name, mean_shape, len(cascade.scores), cascade.realigns, stages, fit).fit
+        return _native.Cascade(self.name, mean_shape, len(cascade.scores), cascade.realigns, stages, fit)
 
     def scan_levels(self, detector: Detector, pictures: np.ndarray, threshold: int) -> list[list[Hit]]:
         scanner = self._detector(detector)

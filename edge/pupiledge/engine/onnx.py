@@ -1,4 +1,4 @@
-"""The ONNX back end: the bundle's model.onnx, run by onnxruntime. The detector is not part of the graph."""
+"""The ONNX back end: the bundle's model.onnx, run by onnxruntime. The graph holds only whole fits."""
 
 import hashlib
 import os
@@ -66,8 +66,15 @@ def onnx_engine(model: Model, npz: Path, other: Engine) -> Engine:
     if session.get_modelmeta().custom_metadata_map.get(DIGEST_KEY) != npz_digest(npz):
         raise BundleError(f"{path}: it was not exported with this {npz.name}; {_EXPORT_AGAIN}")
     fits = {name: fitter(session, name, fit_type(c.scores, c.points)._make) for name, c in model.cascades.items()}
-    fitters = fits["face"], fits["eye"], fits.get("head"), fitter(session, "svr", Peak._make)
-    return Engine("onnx", "onnx", other.scan, other.describe_eyes, *fitters)
+    return other._replace(
+        backend="onnx",
+        kernel="onnx",
+        fit_faces=fits["face"],
+        fit_eyes=fits["eye"],
+        fit_head=fits.get("head"),
+        fit_svr=fitter(session, "svr", Peak._make) if model.svr else None,
+        reads_any_layout=False,
+    )
 
 
 def _require_onnxruntime() -> Any:

@@ -1,23 +1,57 @@
-"""Noticing that something large has come into view, for far less than a search costs."""
+"""Deciding when to search from how the picture changes, which costs far less to see than a search does."""
+
+from math import inf
+from typing import Literal
 
 import numpy as np
 
-SAMPLES_ACROSS = 32
-LEAST_CHANGE = 16  # grey levels; noise stays under this
+from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.frames import POINTS_ACROSS, Box, grid_step
+from pupiledge.engine.kernels.lines import EyeLine
+
+NOWHERE: Box = (0, 0, 0, 0)
+HEAD_REACH = (1.5, 1.5, 1.5, 2.3)  # eye distances to the left of, above, right of and below the middle of the eyes
+# Changes are counted in points of a grid that has about 750. The smallest head covers 16.
+FEWEST_POINTS = 4
+MANY_POINTS = 400
+SURGE = 3.0  # a frame that changes so many times more than is usual shows something new
+USUAL_S, MOST_USUAL = 0.3, 40
+CHANGED_S = 0.3  # the longest that any change waits for its search
+FIRST_THOROUGH_S, THOROUGH_S = 0.7, 2.0  # after a new scene, and from then on
 
 
 class ChangeWatch:
-    """Compares a sparse grid of each frame's pixels with that of the last frame that had changed."""
+    """Times are seconds of the stream."""
 
-    def __init__(self) -> None:
-        self._before = np.empty(0, np.int16)
+    def __init__(self, engine: Engine) -> None:
+        self._count, self._grid = engine.count_changes, bytearray(POINTS_ACROSS**2)
+        self._usual, self._unsearched = 0.0, 0
+        self._searched, self._thorough_due = -inf, inf
 
-    def changed(self, frame: np.ndarray, least_area: float) -> bool:
-        """Whether about `least_area` pixels or more differ."""
-        step = max(frame.shape) // SAMPLES_ACROSS or 1
-        grid = frame[step // 2 :: step, step // 2 :: step].astype(np.int16)
-        same_size = grid.shape == self._before.shape
-        if same_size and np.count_nonzero(abs(grid - self._before) > LEAST_CHANGE) * step * step < least_area:
-            return False
-        self._before = grid
-        return True
+    def changed_area(self, frame: np.ndarray, beside: EyeLine) -> int:
+        """In pixels since the last call, leaving out the head on that line."""
+        x, y, unit = beside.x >> 8, beside.y >> 8, beside.length / 256
+        left, top, right, bottom = HEAD_REACH
+        head = x - int(left * unit), y - int(top * unit), x + int(right * unit), y + int(bottom * unit)
+        self._usual = 0.0
+        return self._count(frame, self._grid, head) * grid_step(frame) ** 2
+
+    def search_due(self, frame: np.ndarray, now: float, period: float) -> Literal["quick", "thorough"] | None:
+        """For each frame in which nobody is in view."""
+        points, usual = self._count(frame, self._grid, NOWHERE), self._usual
+        unsearched = self._unsearched = self._unsearched + points
+        is_surge = points >= FEWEST_POINTS + SURGE * usual
+        if is_surge:
+            self._usual = points if points < MOST_USUAL else MOST_USUAL
+        else:
+            self._usual += (points - usual) * (period / USUAL_S if period < USUAL_S else 1)
+        if points >= MANY_POINTS or self._thorough_due == inf:
+            self._thorough_due = now + FIRST_THOROUGH_S
+        elif now >= self._thorough_due:
+            self._thorough_due, self._searched, self._unsearched = now + THOROUGH_S, now, 0
+            return "thorough"
+        elif not (is_surge or unsearched >= (FEWEST_POINTS if now - self._searched >= CHANGED_S else MANY_POINTS)):
+            return None
+        # A quick search takes every other row, so a surge is owed a second one.
+        self._searched, self._unsearched = now, FEWEST_POINTS * is_surge
+        return "quick"

@@ -7,9 +7,10 @@ import numpy as np
 
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.fits import Fit, Start, fit_type
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
 from pupiledge.model.parts import EYE_SIDES, ONE_Q12, Model
 from pupiledge.system.tuples import make
-from pupiledge.vision.faces import EyeLine, Face, eye_line
+from pupiledge.vision.faces import Face
 
 
 class Placing(NamedTuple):
@@ -32,17 +33,6 @@ CAREFUL_STARTS = (
 STRAY_LIMITS = (0.3, 0.1)  # eye distances that a seen and a hidden eye may lie from where the face puts it
 STRAYED_ACCURACY_Q12 = -8 * ONE_Q12
 HIDDEN_EYE_LOGIT = -2.0  # a hidden eye counts against a face only so far
-
-EyePair = tuple[Fit, Fit]  # the subject's right eye, then the left
-
-
-def corners_of(eyes: EyePair) -> tuple[int, ...]:
-    """x and y of each, from the picture's left to its right."""
-    right, left = eyes
-    return (
-        right.outer_x, right.outer_y, right.inner_x, right.inner_y,
-        left.inner_x, left.inner_y, left.outer_x, left.outer_y,
-    )  # fmt: skip
 
 
 def evidence(face: Face, eyes: EyePair) -> float:

@@ -12,8 +12,8 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS, BASE_LEVEL, BORDER, STEPS_Q8, Hit
 from pupiledge.engine.kernels.fits import Start
+from pupiledge.engine.kernels.lines import EyeLine, eye_line
 from pupiledge.model.parts import ONE_Q12, Cascade, Model
-from pupiledge.system.tuples import make
 
 # Where the detector's window expects a face, in its own pixels.
 WINDOW_EYE_DISTANCE = 8.1
@@ -27,43 +27,6 @@ CLOSE_UP_STEP = 0.45  # eye distances between the places that are tried
 SMALLEST_CLOSE_UP = 48  # pixels on the frame's shorter side
 SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
 _LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
-
-
-class EyeLine(NamedTuple):
-    """The midpoint of the eyes and the vector from the subject's right eye to the left, in Q8 pixels."""
-
-    x: int
-    y: int
-    dx: int
-    dy: int
-
-    @property
-    def length(self) -> float:
-        return hypot(self.dx, self.dy)
-
-    @property
-    def ends(self) -> tuple[complex, complex]:
-        """The middles of the right and the left eye, in pixels."""
-        middle, half = complex(self.x, self.y) / 256, complex(self.dx, self.dy) / 512
-        return middle - half, middle + half
-
-    def near(self, other: "EyeLine", reach: float) -> bool:
-        """Whether the midpoints lie within `reach` eye distances of each other."""
-        return hypot(self.x - other.x, self.y - other.y) < reach * max(self.length, other.length)
-
-    def shift_to(self, other: "EyeLine") -> float:
-        """A bound on how far either eye moves from this line to the other, in eye distances."""
-        x, y, dx, dy = self
-        return (hypot(other.x - x, other.y - y) + hypot(other.dx - dx, other.dy - dy) / 2) / (hypot(dx, dy) or 1.0)
-
-
-def eye_line(corners: tuple[int, ...]) -> EyeLine:
-    """From x and y of the four eye corners, in the order of the picture from left to right."""
-    x0, y0, x1, y1, x2, y2, x3, y3 = corners
-    right_x, right_y, left_x, left_y = x0 + x1, y0 + y1, x2 + x3, y2 + y3
-    return make(
-        EyeLine, ((right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1)
-    )
 
 
 class Face(NamedTuple):

@@ -5,6 +5,8 @@ from math import inf
 
 import numpy as np
 
+from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.vision.changes import ChangeWatch
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.following import LOST_SHIFT, Follower
@@ -19,16 +21,17 @@ CLEARLY_NEARER = 1.25  # as a ratio of the faces' sizes
 MAYBE_NEARER = 1.15  # the same for eye distances, which also change as a head turns
 LOOKOUT_S = 0.3  # how often, while the user is followed, the search for other people may run
 QUIET_LOOKOUT_S = 2.0  # how often it runs for a nearer face when little in the picture has changed
+BUSY_LOOKOUTS = 4  # a picture that has kept changing for so many, with nobody new in it, is searched half as often
 ARRIVAL_AREA = 2.0  # in squares of a face's eye distance: a third of its head
-SPREAD_SEARCH_PERIOD = 0.07  # seconds; a slower stream is searched whole, or a face would wait over 0.2 s
+LONGEST_PERIOD = 0.15  # seconds; the first frame, and each of a slower stream, is searched whole
 USUAL_PERIOD = 1 / 30  # stands in for a step of the caller's clock that is not forwards
 
 
 class People:
     """Up to `most` people are reported. More are followed only while they may become the user."""
 
-    def __init__(self, faces: FaceFinder, searcher: Searcher, follower: Follower, most: int) -> None:
-        self._faces, self._searcher, self._follower, self._most = faces, searcher, follower, most
+    def __init__(self, engine: Engine, faces: FaceFinder, searcher: Searcher, follower: Follower, most: int) -> None:
+        self._engine, self._faces, self._searcher, self._follower, self._most = engine, faces, searcher, follower, most
         self.last_id = 0
         self.forget()
 
@@ -39,23 +42,31 @@ class People:
         self._departed: Person | None = None  # the last user who stayed and was then given up
         self._reported: Person | None = None  # the user in the last frame's result
         self._vacant_since = self._quiet_lookout_due = -inf
-        self._changes = ChangeWatch()
-        self._t, self._now, self._number, self._lookout_due = -inf, 0.0, 0, 0.0
+        self._changes = ChangeWatch(self._engine)
+        self._busy_lookouts = 0
+        self.calm_for = 0.0  # seconds after the last frame in which only the user's eyes need watching
+        self._t, self._now, self._lookout_due = -inf, 0.0, 0.0
 
-    def step(self, frame: np.ndarray, t: float) -> tuple[Person | None, list[Person]]:
-        """The user, if they are to be reported for this frame, and the others."""
+    def step(self, frame: np.ndarray, t: float, resting: Person | None) -> tuple[Person | None, list[Person]]:
+        """The user, if they are to be reported for this frame, and the others. `resting` is known not to have moved."""
         period, self._t, before = t - self._t, t, self._now
         self._now = now = before + (period if 0 < period < 1e6 else USUAL_PERIOD)
-        self._number += 1
         just_lost = False
         for person in self._known:
-            if person.seen == before:
-                just_lost |= not self._follow(person, frame)
+            if person is resting:
+                person.seen = now
+            elif person.seen == before:
+                just_lost |= not self._follower.follow(frame, person, now)
         user = self._user
+        self.calm_for = 0.0
         if user and user.seen == now and len(self._known) == 1 and now < self._lookout_due and not self._departed:
-            return self._report(user), []
-        self._part_merged(before)
-        self._look(frame, whole=just_lost or not 0 <= period < SPREAD_SEARCH_PERIOD)
+            self.calm_for = self._lookout_due - now
+            return user if user is self._reported else self._report(user), []
+        if len(self._known) > 1:
+            self._part_merged(before)
+        self._look(frame, just_lost or not 0 <= period < LONGEST_PERIOD, now - before)
+        if not (self._known or self._departed):
+            return None, []
         self._choose(frame)
         user = self._report(self._user if self._user and self._user.seen == now else None)
         others = [person for person in self._in_view() if person is not self._user]
@@ -75,18 +86,6 @@ class People:
         self._reported = user and self._named(user) if self._reported in (None, user) else None
         return self._reported
 
-    def _follow(self, person: Person, frame: np.ndarray) -> bool:
-        """A fit may slide onto a face that comes in front. Its size gives that away."""
-        if self._follower.rests(frame, self._number, person.look, self._t):
-            person.before, person.seen = person.line, self._now
-            return True
-        followed = self._follower.follow(frame, self._number, person.line)
-        if followed is None or not person.is_as_large(followed[1]):
-            return False
-        person.before = person.line
-        person.moved(*followed, self._now)
-        return True
-
     def _part_merged(self, before: float) -> None:
         """Of two tracks on one face, the one that jumped there has lost its own."""
         for pair in combinations(self._in_view(), 2):
@@ -94,24 +93,34 @@ class People:
                 jumped = max(pair, key=lambda person: person.before.shift_to(person.line))
                 jumped.line, jumped.seen = jumped.before, before
 
-    def _look(self, frame: np.ndarray, whole: bool) -> None:
+    def _look(self, frame: np.ndarray, whole: bool, step: float) -> None:
         now, user = self._now, self._user
         for person in (*self._known, self._departed):
             if person and person.seen < now:
                 self._recognise(self._searcher.at(frame, person.line))
         known = [person.line for person in self._in_view()]
-        if user is None or user.seen < now:
-            self._recognise((self._searcher.whole if whole else self._searcher.share)(frame, self._number, known))
-        elif now >= self._lookout_due:
-            has_room = len(known) < self._most or self._departed
-            least = 0.0 if has_room else MAYBE_NEARER * user.line.length
-            changed = self._changes.changed(frame, ARRIVAL_AREA * (least / 256) ** 2)
-            if changed or now >= self._quiet_lookout_due:
-                self._quiet_lookout_due = now + (0 if changed else QUIET_LOOKOUT_S)  # once more, as they may be blurred
-                self._recognise(self._searcher.whole(frame, self._number, known, least))
-        else:
-            return
+        if user and user.seen == now:
+            if now < self._lookout_due:
+                return
+            self._look_out(frame, user, known)
+        elif whole:
+            self._recognise(self._searcher.whole(frame, known))
+        elif self._known:
+            self._recognise(self._searcher.half(frame, known))
+        elif due := self._changes.search_due(frame, now, step):
+            self._recognise(self._searcher.half(frame, known, thorough=due == "thorough"))
         self._lookout_due = now + LOOKOUT_S
+
+    def _look_out(self, frame: np.ndarray, user: Person, known: list[EyeLine]) -> None:
+        """For other people, while the user is followed."""
+        least = 0.0 if len(known) < self._most or self._departed else MAYBE_NEARER * user.line.length
+        changed = self._changes.changed_area(frame, user.line) >= ARRIVAL_AREA * (least / 256) ** 2
+        self._busy_lookouts = self._busy_lookouts + 1 if changed and len(self._known) == 1 else 0
+        if self._busy_lookouts > BUSY_LOOKOUTS and self._busy_lookouts % 2:
+            return
+        if changed or self._now >= self._quiet_lookout_due:
+            self._quiet_lookout_due = self._now + (0 if changed else QUIET_LOOKOUT_S)  # once more: they may be blurred
+            self._recognise(self._searcher.half(frame, known, least))
 
     def _recognise(self, sightings: list[Sighting]) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from pupiledge.vision.eyes import EyePair, corners_of
-from pupiledge.vision.faces import EyeLine, eye_line
-from pupiledge.vision.resting import Look
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
 from pupiledge.vision.searching import Sighting
 
 STAY_S = 0.9
@@ -18,23 +16,25 @@ class Person:
 
     def __init__(self, sighting: Sighting, now: float) -> None:
         self.id: int | None = None  # given when they are first reported
+        self.fits = 0  # how often they have been followed to another frame
         self.sure = False  # whether they were ever beyond doubt a face
         self.arrived = self._settled = now
-        self.before = self._place = sighting.face.line  # in the frame before, and when they settled
+        self.line = self._place = sighting.face.line  # now, and when they settled
         self._stayed_before = False
         self.sighted(sighting, now)
 
     def sighted(self, sighting: Sighting, now: float) -> None:
         self.sure |= sighting.sure
         self.memory: Any = None  # the caller's, for as long as they are followed without a break
-        self.moved(sighting.eyes, eye_line(corners_of(sighting.eyes)), now)
+        self.scored_look, self.scored_at = b"", now  # of eyes that are surely open, when their scores were worked out
+        self.moved(sighting.eyes, eye_line(corners_of(sighting.eyes)), b"", now)
 
-    def moved(self, eyes: EyePair, line: EyeLine, now: float) -> None:
+    def moved(self, eyes: EyePair, line: EyeLine, look: bytes, now: float) -> None:
         if self._place.shift_to(line) > STAY_SHIFT:
             self._place = line
             self.settle(now)
-        self.eyes, self.line, self.seen = eyes, line, now
-        self.look: Look | None = None  # the caller's; it is still here after a frame in which it lasted
+        self.before: EyeLine = self.line  # in the frame before
+        self.eyes, self.line, self.look, self.seen = eyes, line, look, now
 
     def settle(self, now: float) -> None:
         """Count their stay from now."""

@@ -1,121 +1,89 @@
-"""Turning the cascades' integers into what users see."""
+"""From a face's fits to its sample."""
 
-from math import exp, hypot, radians, tan
+from math import inf, radians, tan
 
 import numpy as np
 
-from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.fits import Fit
-from pupiledge.model.parts import ONE_Q12, Model
-from pupiledge.records.sample import HIDDEN, NO_FACE, OPEN, SHUT, Appearance, Eye, Gaze, Point, Sample
+from pupiledge.engine.base import Engine, Fitter
+from pupiledge.engine.kernels.directions import tilt
+from pupiledge.engine.kernels.fits import Start
+from pupiledge.engine.kernels.following import EyeFollower
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
+from pupiledge.engine.kernels.readout import Rules
+from pupiledge.model.parts import Model
+from pupiledge.records.sample import Appearance, Sample
 from pupiledge.system.tuples import make
-from pupiledge.vision.directions import head_direction, read_head, tilt, yaw_and_pitch
-from pupiledge.vision.eyes import EyePair, corners_of, one_eye
-from pupiledge.vision.faces import EyeLine, eye_line
-from pupiledge.vision.resting import Look, take_look
-from pupiledge.vision.smoothing import Smoother
-from pupiledge.vision.steadying import SteadyGaze, SteadyHead
+from pupiledge.vision.eyes import one_eye
 from pupiledge.vision.svr import PatchFinder
 
 USUAL_FOV = 62.0  # degrees; a Camera Module 2's, and near that of most webcams
 FOV_LIMITS = (1, 179)
-NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
+# The head is judged again after so many seconds if the eyes have moved by so many eye distances. It cannot turn by
+# more than about a degree without moving them 0.02.
+QUICK_HEAD_SHIFT = 0.1
+USUAL_HEAD_S, USUAL_HEAD_SHIFT = 0.09, 0.02
+STILL_HEAD_S = 0.5
+MOST_APPEARANCES = 32
+RESTING_SHARE = 0.4  # a gaze that keeps less of its past is following a glance
+
+
+def head_direction(fit_head: Fitter, frame: np.ndarray, line: EyeLine) -> complex:
+    """The mean over the face and its mirror image."""
+    seen, mirrored = fit_head(frame, make(Start, (*line, 1)), make(Start, (*line, -1)))
+    return complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) / 2 * tilt(line)
 
 
 class History:
     """What reading out keeps of one person between frames."""
 
-    def __init__(self, engine: Engine, smoothing: bool) -> None:
-        self.eyes = Smoother(engine.new_filter) if smoothing else None
-        self.gaze = SteadyGaze(engine.new_filter) if smoothing else None
-        self.head = engine.fit_head and SteadyHead(engine.fit_head, engine.new_filter, smoothing)
-        self.sample = NO_FACE  # the last one
-        self.look: Look | None = None  # while it lasts, that sample holds
+    __slots__ = ("appearance", "head_line", "head_t", "is_at_rest", "read", "turn")
+
+    def __init__(self, engine: Engine, rules: Rules, smoothing: bool) -> None:
+        self.read = engine.new_readout(rules, smoothing).read
+        self.turn: complex | None = None  # the head's direction, and where and when it was judged
+        self.head_line, self.head_t = EyeLine(0, 0, 0, 0), -inf
+        self.appearance: Appearance | None = None
+        self.is_at_rest = False
 
 
 class Reader:
-    """`fov` is in degrees across the picture's longer side, so that it holds for a camera on its side too."""
-
-    def __init__(self, model: Model, engine: Engine, svr: PatchFinder | None = None) -> None:
-        self.fov, self._thresholds, self._svr = USUAL_FOV, model.thresholds, svr
-        self._engine, self._fit_head = engine, engine.fit_head
-        scores = one_eye(model)[0]._fields
-        self._tells_shut, self.tells_gaze = "shut" in scores, "gaze_x" in scores and model.head is not None
+    def __init__(
+        self, model: Model, engine: Engine, follower: EyeFollower | None = None, svr: PatchFinder | None = None
+    ) -> None:
+        self._engine, self._fit_head, self._follower, self._svr = engine, engine.fit_head, follower, svr
+        kind = one_eye(model)[0]
+        self.tells_gaze = "gaze_x" in kind._fields and model.head is not None
+        self._rules = Rules(kind, model.thresholds, self.tells_gaze)
         self._model = model.fingerprint if self.tells_gaze else None
+        self.set_fov(USUAL_FOV)
+
+    def set_fov(self, degrees: float) -> None:
+        """Across the picture's longer side, so that it holds for a camera on its side too."""
+        self.fov, self._focal_share = degrees, 1 / 2 / tan(radians(degrees) / 2)
+
+    def new_history(self, smoothing: bool) -> History:
+        return History(self._engine, self._rules, smoothing)
 
     def still(self, frame: np.ndarray, eyes: EyePair, id: int) -> Sample:
-        (right, left), line = self._eyes(frame, eyes), eye_line(corners_of(eyes))
-        gaze = head = appearance = None
+        return self.moving(frame, eyes, eye_line(corners_of(eyes)), b"", id, self.new_history(False), 0.0)
+
+    def moving(
+        self, frame: np.ndarray, eyes: EyePair, line: EyeLine, look: bytes, id: int, history: History, t: float
+    ) -> Sample:
+        """`look` is empty unless it has been taken already."""
         if self._fit_head:
-            direction = head_direction(self._fit_head, frame, line)
-            head = read_head(direction, *line.ends, frame.shape, self._focal(frame))
-            if self.tells_gaze:
-                gaze = Gaze(*yaw_and_pitch(_gaze(eyes, right, left, line)), right.valid or left.valid)
-                if right.valid and left.valid:
-                    appearance = Appearance((take_look(self._engine, frame, eyes, line, 0.0).features,))
-        return Sample(True, left, right, _corners(eyes), id, gaze, head, (), appearance, model=self._model)
-
-    def moving(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, id: int, history: History, t: float) -> Sample:
-        (right, left), corners, gaze, appearance = self._eyes(frame, eyes), _corners(eyes), None, None
-        if history.eyes:
-            right, left = history.eyes.smooth(right, left, _eye_distance(corners), t)
-        pose = history.sample.head
-        if head := history.head:
-            if head.judges(frame, line, t):
-                pose = read_head(head.direction, head.right, head.left, frame.shape, self._focal(frame))
-            if self.tells_gaze:
-                direction, valid = _gaze(eyes, right, left, line), right.valid or left.valid
-                look = take_look(self._engine, frame, eyes, line, t) if right.valid and left.valid else None
-                if history.gaze:
-                    direction, valid = history.gaze.steadied(direction, right, left, t)
-                    appearance = history.gaze.with_earlier(look.features if look and valid else None)
-                    history.look = look if valid and history.gaze.is_at_rest else None
-                elif look:
-                    appearance = Appearance((look.features,))
-                gaze = make(Gaze, (*yaw_and_pitch(direction), valid))
-        return make(Sample, (True, left, right, corners, id, gaze, pose, (), appearance, None, (), self._model))
-
-    def eye(self, fit: Fit, hand: int, frame_shape: tuple[int, ...]) -> Eye:
-        """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""
-        thresholds, presence, accuracy = self._thresholds, fit.presence, fit.accuracy
-        outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
-        offset = (complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2) / ((inner - outer) * hand or 1)
-        # This runs on every frame, and `min` and `max` cost several times what a comparison does.
-        x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, fit.gap / ONE_Q12 if fit.gap > 0 else 0.0
-        openness = gap / thresholds.open_gap if gap < thresholds.open_gap else 1.0
-        confidence = 1 / (1 + exp(-(presence if presence < accuracy else accuracy) / ONE_Q12))
-        if not (fit.passed and presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5):
-            state = HIDDEN
-        elif gap < thresholds.shut_gap or (self._tells_shut and fit.shut > thresholds.shut * ONE_Q12):
-            state = SHUT
-        else:
-            state = OPEN
-        valid = state == OPEN and confidence >= thresholds.valid_confidence
-        return make(Eye, (x, y, offset.real, offset.imag, openness, confidence, valid, state, gap))
-
-    def _eyes(self, frame: np.ndarray, eyes: EyePair) -> tuple[Eye, Eye]:
-        right, left = self._svr.place_pupils(frame, eyes) if self._svr else eyes
-        shape = frame.shape
-        return self.eye(right, 1, shape), self.eye(left, -1, shape)
-
-    def _focal(self, frame: np.ndarray) -> float:
-        return max(frame.shape) / 2 / tan(radians(self.fov) / 2)
-
-
-def _gaze(fits: EyePair, right: Eye, left: Eye, line: EyeLine) -> complex:
-    """The mean of both eyes' directions. The left eye's is as its mirror image would give it."""
-    right_fit, left_fit = fits
-    rights = right.confidence if right.valid else NO_WEIGHT
-    lefts = left.confidence if left.valid else NO_WEIGHT
-    both = rights * complex(right_fit.gaze_x, right_fit.gaze_y) + lefts * complex(-left_fit.gaze_x, left_fit.gaze_y)
-    return both / (rights + lefts) * tilt(line)
-
-
-def _corners(eyes: EyePair) -> tuple[Point, ...]:
-    x0, y0, x1, y1, x2, y2, x3, y3 = corners_of(eyes)
-    return (x0 / 256, y0 / 256), (x1 / 256, y1 / 256), (x2 / 256, y2 / 256), (x3 / 256, y3 / 256)
-
-
-def _eye_distance(corners: tuple[Point, ...]) -> float:
-    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = corners
-    return hypot(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2 or 1.0
+            age = t - history.head_t
+            if not 0 < age < STILL_HEAD_S or history.head_line.shift_to(line) > (
+                USUAL_HEAD_SHIFT if age > USUAL_HEAD_S else QUICK_HEAD_SHIFT
+            ):
+                history.turn, history.head_line, history.head_t = head_direction(self._fit_head, frame, line), line, t
+        shape, fits = frame.shape, self._svr.place_pupils(frame, eyes) if self._svr else eyes
+        focal = (shape[0] if shape[0] > shape[1] else shape[1]) * self._focal_share
+        left, right, corners, gaze, head, kept = history.read(fits, line, history.turn, shape, focal, t)
+        appearance = None
+        if self._follower and gaze and gaze.valid and right.valid and left.valid:
+            # As many earlier looks as the smoothed gaze remembers.
+            earlier = history.appearance[: int(kept / (1 - kept + 1 / MOST_APPEARANCES))] if history.appearance else ()
+            appearance = make(Appearance, (look or self._follower.look(frame, eyes, line), *earlier))
+        history.appearance, history.is_at_rest = appearance, appearance is not None and kept > RESTING_SHARE
+        return make(Sample, (True, left, right, corners, id, gaze, head, (), appearance, None, (), self._model))

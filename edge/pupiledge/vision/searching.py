@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge.engine.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
+from pupiledge.engine.kernels.lines import EyeLine, EyePair
 from pupiledge.model.parts import Thresholds
-from pupiledge.vision.eyes import EyeFinder, EyePair, evidence
-from pupiledge.vision.faces import SURE_MARGIN, EyeLine, Face, FaceFinder, close_ups, levels_from
+from pupiledge.vision.eyes import EyeFinder, evidence
+from pupiledge.vision.faces import SURE_MARGIN, Face, FaceFinder, close_ups, levels_from
 
-# With nobody in view each frame searches one of three sets of pyramid levels that cost about the same, and every
-# other row of it. A face is hit on several rows, so three frames nearly always find it, and six surely.
-SEARCH_SHARES = [levels | rows for rows in (SKIP_ODD_ROWS, SKIP_EVEN_ROWS) for levels in (1, 0x2AAAAAAA, 0x15555554)]
-PATIENT_SEARCH_FRAMES = 13  # how often the search is more generous, so that a faint face is found in the end
-CLOSE_UP_FRAMES = 3  # how often one place for a close-up is tried
+# A quick search takes every other row of windows. A face is hit on several rows, so one nearly always finds it.
+ROWS_IN_TURN = (SKIP_ODD_ROWS, SKIP_EVEN_ROWS)
+THOROUGH_SEARCHES = 13  # one in so many of those that run whatever the picture does, so that a faint face is found too
 
 
 class Sighting(NamedTuple):
@@ -32,25 +31,36 @@ class Searcher:
 
     def __init__(self, faces: FaceFinder, eyes: EyeFinder, thresholds: Thresholds) -> None:
         self._faces, self._eyes, self._thresholds = faces, eyes, thresholds
+        self._turns, self._unasked = [1, 1], 0  # the rows that the last quick and thorough searches took
 
     def still(self, frame: np.ndarray) -> list[Sighting]:
         found = self._real(frame, self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS))
         return self._or_close_up(frame, found, close_ups(*frame.shape))
 
-    def whole(self, frame: np.ndarray, number: int, known: Sequence[EyeLine], least: float = 0.0) -> list[Sighting]:
-        """Frame `number` of a stream, for faces with at least about `least` Q8 pixels between the eyes."""
-        found = self._real(frame, self._faces.search(frame, self._hit_threshold(number), levels_from(least), known))
-        return found if known else self._or_close_up(frame, found, close_ups(*frame.shape))
+    def whole(self, frame: np.ndarray, known: Sequence[EyeLine]) -> list[Sighting]:
+        found = self._real(frame, self._faces.search(frame, self._thresholds.stream_hit, ALL_LEVELS, known))
+        return found if known else self._or_close_up(frame, found, close_ups(*frame.shape[:2]))
 
-    def share(self, frame: np.ndarray, number: int, known: Sequence[EyeLine]) -> list[Sighting]:
-        """A sixth of the search, unless that glimpses a face: another level may then hold a larger one."""
-        part = SEARCH_SHARES[number % len(SEARCH_SHARES)]
-        glimpsed = self._real(frame, self._faces.search(frame, self._hit_threshold(number), part, known))
-        if not glimpsed:
-            lines = [] if known or number % CLOSE_UP_FRAMES else close_ups(*frame.shape)
-            return self._or_close_up(frame, [], lines and [lines[number // CLOSE_UP_FRAMES % len(lines)]])
-        found = self.whole(frame, number, known)
-        return _ranked(found + [new for new in glimpsed if not any(new.face.line.near(s.face.line, 1) for s in found)])
+    def half(
+        self, frame: np.ndarray, known: Sequence[EyeLine], least: float = 0.0, thorough: bool | None = None
+    ) -> list[Sighting]:
+        """For faces with at least about `least` Q8 pixels between the eyes.
+
+        A thorough search takes fainter hits, and tries close-ups. Unless the caller says, one is thorough now and then.
+        """
+        if thorough is None:
+            self._unasked += 1
+            thorough = self._unasked % THOROUGH_SEARCHES == 0
+        turn = self._turns[thorough] = 1 - self._turns[thorough]
+        strict, generous = self._thresholds.stream_hit, self._thresholds.still_hit
+        threshold = (strict + generous) // 2 if thorough else strict
+        found = self._real(frame, self._faces.search(frame, threshold, levels_from(least) | ROWS_IN_TURN[turn], known))
+        if known:
+            return found
+        if not found:
+            return self._or_close_up(frame, [], close_ups(*frame.shape[:2])) if thorough else []
+        every = self.whole(frame, known)  # the other rows may hold a larger face
+        return _ranked(every + [new for new in found if not any(new.face.line.near(s.face.line, 1) for s in every)])
 
     def at(self, frame: np.ndarray, line: EyeLine) -> list[Sighting]:
         """A face where one was before."""
@@ -63,10 +73,6 @@ class Searcher:
             return found
         close = self._real(frame, self._faces.among(frame, lines))
         return _ranked(found + close)[:1] if close else found
-
-    def _hit_threshold(self, number: int) -> int:
-        strict, generous = self._thresholds.stream_hit, self._thresholds.still_hit
-        return strict if number % PATIENT_SEARCH_FRAMES else (strict + generous) // 2
 
     def _real(self, frame: np.ndarray, faces: list[Face]) -> list[Sighting]:
         found, least = [], self._thresholds.face

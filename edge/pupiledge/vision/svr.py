@@ -4,23 +4,23 @@ import numpy as np
 
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels import svr
+from pupiledge.engine.kernels.lines import EyePair, corners_of, eye_line
 from pupiledge.errors import BundleError
-from pupiledge.model.parts import OUTLINE_POINTS, Model, PatchExpert
-from pupiledge.vision.eyes import EyePair, corners_of
-from pupiledge.vision.faces import FaceFinder, eye_line
+from pupiledge.model.parts import OUTLINE_POINTS, Model
+from pupiledge.vision.faces import FaceFinder
 
 HANDS = (1, -1)
 
 
 class PatchFinder:
     def __init__(self, model: Model, engine: Engine) -> None:
-        if model.svr is None:
+        if engine.fit_svr is None:
             raise BundleError("this bundle has no SVR patch expert; train it from a recipe with an [svr] table")
-        self._expert, self._engine, self._faces = model.svr, engine, FaceFinder(model, engine)
+        self._fit, self._engine, self._faces = engine.fit_svr, engine, FaceFinder(model, engine)
         self._outlines = [[model.face_points.index(point) for point in eye] for eye in OUTLINE_POINTS]
 
     def place_pupils(self, frame: np.ndarray, eyes: EyePair) -> EyePair:
-        peaks = fit_outlines(self._expert, self._engine, frame, self.outlines(frame, corners_of(eyes)))
+        peaks = self._fit(frame, *self.outlines(frame, corners_of(eyes)))
         right, left = (eye._replace(pupil_x=peak.x, pupil_y=peak.y) for eye, peak in zip(eyes, peaks, strict=True))
         return right, left
 
@@ -32,12 +32,6 @@ class PatchFinder:
             (*_on_corners([face[2 * i : 2 * i + 2] for i in indices], *eye), hand)
             for indices, eye, hand in zip(self._outlines, eyes, HANDS, strict=True)
         ]
-
-
-def fit_outlines(expert: PatchExpert, engine: Engine, frame: np.ndarray, outlines: list[svr.Outline]) -> list[svr.Peak]:
-    if engine.fit_svr:
-        return engine.fit_svr(frame, *outlines)
-    return [svr.fit(expert, frame, outline) for outline in outlines]
 
 
 def _on_corners(hexagon: list[tuple[int, ...]], outer_x: int, outer_y: int, inner_x: int, inner_y: int) -> list[int]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from pupiledge import Tracker
+from pupiledge.engine.kernels.lines import corners_of, eye_line
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.system.pictures import read_grey
-from pupiledge.vision.eyes import EyeFinder, corners_of
-from pupiledge.vision.faces import FaceFinder, eye_line
+from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.faces import FaceFinder
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.training.eye_examples import SURELY_OPEN_GAP, SURELY_SHUT_GAP
 from pupiledge_export.training.portraits import Portrait, as_complex, as_pairs, load_portraits

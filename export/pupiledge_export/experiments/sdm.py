@@ -9,10 +9,11 @@ import numpy as np
 
 from pupiledge.engine import choose_kernels
 from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.engine.kernels.lines import EyeLine, eye_line
 from pupiledge.model.parts import Cascade, Model
 from pupiledge.system.pictures import read_grey
 from pupiledge.vision.eyes import EyeFinder
-from pupiledge.vision.faces import EyeLine, FaceFinder, candidates, eye_line
+from pupiledge.vision.faces import FaceFinder, candidates
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.experiments.outcome import Outcome, Scores, scored
 from pupiledge_export.experiments.sdm_plans import Plan, Variant, eye_recipe, face_recipe

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge.engine.kernels.fits import Start, fit_type
+from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.model.parts import DETECTOR_WINDOW, ONE_Q12, OUTLINE_POINTS, Model
 from pupiledge.vision.eyes import (
     CAREFUL_STARTS,
@@ -18,7 +19,7 @@ from pupiledge.vision.eyes import (
     Placing,
     one_eye,
 )
-from pupiledge.vision.faces import LEAST_EYE_DISTANCE_Q8, WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT, eye_line
+from pupiledge.vision.faces import LEAST_EYE_DISTANCE_Q8, WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT
 from pupiledge_export.onnx_graph import svr
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import fit, fit_size

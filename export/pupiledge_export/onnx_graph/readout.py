@@ -1,12 +1,12 @@
-"""The twin of `pupiledge.vision.readout` for one still picture. A test holds its results to the tracker's."""
+"""The twin of `pupiledge.engine.kernels.readout` for one still picture. A test holds its results to the tracker's."""
 
 import numpy as np
 
+from pupiledge.engine.kernels.directions import LONGEST_DIRECTION
 from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.engine.kernels.readout import NO_WEIGHT
 from pupiledge.model.parts import ONE_Q12, Model, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, STATES
-from pupiledge.vision.directions import LONGEST_DIRECTION
-from pupiledge.vision.readout import NO_WEIGHT
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import fit
 from pupiledge_export.onnx_graph.geometry import Fits, length, real

@@ -8,7 +8,8 @@ import numpy as np
 
 from pupiledge.engine.base import Scan
 from pupiledge.engine.kernels.detector import ALL_LEVELS
-from pupiledge.vision.faces import EyeLine, candidates
+from pupiledge.engine.kernels.lines import EyeLine
+from pupiledge.vision.faces import candidates
 from pupiledge_export.recipe import Synthesis
 from pupiledge_export.synthesis import camera, clutter, head
 from pupiledge_export.training.examples import Example, Examples, gather

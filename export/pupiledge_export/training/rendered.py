@@ -29,7 +29,7 @@ LABEL_NOISE = 0.02  # eye distances by which people misplace a face point
 
 
 def direction(angles: np.ndarray) -> np.ndarray:
-    """From yaw and pitch in degrees to the x + iy of `pupiledge.vision.directions`."""
+    """From yaw and pitch in degrees to the x + iy of `pupiledge.engine.kernels.directions`."""
     yaw, pitch = np.radians(angles[..., 0]), np.radians(angles[..., 1])
     return np.sin(yaw) * np.cos(pitch) + 1j * np.sin(pitch)
 

@@ -10,12 +10,12 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app import selftest
 from pupiledge.engine.kernels import svr
+from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.errors import BundleError, PupiledgeError
 from pupiledge.model import bundle
 from pupiledge.model.parts import OUTLINE_POINTS
 from pupiledge.sources.demo import DemoScene
 from pupiledge.vision.eyes import EyeFinder
-from pupiledge.vision.faces import EyeLine
 from pupiledge.vision.svr import PatchFinder
 from pupiledge_export.publishing import with_vectors
 from pupiledge_export.recipe import SvrRecipe

@@ -9,8 +9,8 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app import selftest
 from pupiledge.app.cli import main
+from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.vision.eyes import EyeFinder
-from pupiledge.vision.faces import eye_line
 from pupiledge.vision.readout import Reader
 from pupiledge_export.rendering.folder import read_renders
 from support.cartoons import RECIPE, cartoon, room, write_data

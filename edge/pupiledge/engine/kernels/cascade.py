@@ -1,4 +1,4 @@
-"""Supervised descent in fixed point. All but `fit` and `descend` take any leading batch dimensions, for training."""
+"""Supervised descent in fixed point. What gives no `Fit` takes any leading batch dimensions, for training."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,6 +10,8 @@ from pupiledge.model.parts import FEATURE_MAX, Cascade, Layer
 
 COORDINATE_LIMIT_Q8 = 1 << 22  # bounds points and axes, and with them every product below
 OUTPUT_LIMIT_Q12 = 1 << 17
+
+Outputs = Callable[[int, np.ndarray, np.ndarray], np.ndarray]  # of a stage, given its index, the points and the axis
 
 
 def bounded(values_q8: np.ndarray) -> np.ndarray:
@@ -51,27 +53,38 @@ def aligned_axis(mean_shape_q12: np.ndarray, points_q8: np.ndarray, hand: np.nda
     return np.stack([bounded(x), bounded(y), hand], axis=-1)
 
 
-def fit(cascade: Cascade, frame: np.ndarray, start: Start) -> Fit:
+def _outputs_on(cascade: Cascade, frame: np.ndarray) -> Outputs:
     def outputs_of(index: int, points_q8: np.ndarray, axis: np.ndarray) -> np.ndarray:
         stage = cascade.stages[index]
         return regress(stage.layers, describe(frame, points_q8, tuple(axis.tolist()), stage.patches))
 
-    return descend(cascade, start, outputs_of)
+    return outputs_of
 
 
-def describe_at(patches: np.ndarray, frame: np.ndarray, *starts: tuple[int, ...]) -> bytes:
-    """For each `Start` in turn, the features of patches that all lie on its origin."""
-    placements = bounded(np.array(starts, np.int64))
-    return b"".join(describe(frame, row[None, :2], tuple(row[2:].tolist()), patches).tobytes() for row in placements)
+def fit(cascade: Cascade, frame: np.ndarray, start: Start) -> Fit:
+    return descend(cascade, start, _outputs_on(cascade, frame))
 
 
-def descend(cascade: Cascade, start: Start, outputs_of: Callable[[int, np.ndarray, np.ndarray], np.ndarray]) -> Fit:
+def resume(cascade: Cascade, frame: np.ndarray, stages: range, earlier: Fit, axis: np.ndarray) -> Fit:
+    """Some of the stages, from the points and scores of an earlier fit."""
+    points, scores = np.array(earlier.points, np.int64), np.array(earlier[1 : earlier.first_point], np.int64)
+    return _run(cascade, stages, points.reshape(-1, 2), scores, axis, _outputs_on(cascade, frame))
+
+
+def descend(cascade: Cascade, start: Start, outputs_of: Outputs) -> Fit:
     """Equation 3 of Larumbe, Cabeza and Villanueva (2018), once for each stage."""
     placement = bounded(np.array(start, np.int64))
     axis = placement[2:]
     points = move(placement[:2], cascade.mean_shape_q12, axis)
-    scores, passed = np.zeros(len(cascade.scores), np.int64), 1
-    for index, stage in enumerate(cascade.stages):
+    return _run(cascade, range(len(cascade.stages)), points, np.zeros(len(cascade.scores), np.int64), axis, outputs_of)
+
+
+def _run(
+    cascade: Cascade, stages: range, points: np.ndarray, scores: np.ndarray, axis: np.ndarray, outputs_of: Outputs
+) -> Fit:
+    passed = 1
+    for index in stages:
+        stage = cascade.stages[index]
         steps, given = np.split(outputs_of(index, points, axis), [stage.moves * points.size])
         if stage.moves:
             points = move(points, steps.reshape(-1, 2), axis)

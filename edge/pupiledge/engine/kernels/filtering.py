@@ -1,10 +1,25 @@
 """A low-pass filter whose cut-off rises with movement, as in the One Euro filter (Casiez, Roussel and Vogel, 2012).
 
 Movement is measured on both eyes together, since they move together and their noise does not.
+Here and in the modules that use it, the order of operations is that of the C twin, so that the doubles are the same.
 """
 
-from math import exp
+from math import exp, sqrt
 from typing import NamedTuple
+
+
+def squared(point: complex) -> float:
+    return point.real * point.real + point.imag * point.imag
+
+
+def length(point: complex) -> float:
+    return sqrt(squared(point))
+
+
+def _weight(right: complex, left: complex, unit: float) -> float:
+    """The fourth power of the movement. An eye that moves alone counts half, as it would in the mean of the two."""
+    share = max(squared(right + left), squared(right), squared(left)) / (4 * unit * unit)
+    return share * share
 
 
 class Response(NamedTuple):
@@ -25,14 +40,12 @@ class PairFilter:
     def step(self, right: complex, left: complex, unit: float, dt: float) -> float:
         """Returns the share of the past that is kept."""
         rest_rate, trend_rate, drift, jump = self._response
-        right_lag, left_lag = (right - self.right) / unit, (left - self.left) / unit
+        right_lag, left_lag = (right - self.right) * (1 / unit), (left - self.left) * (1 / unit)
         share = 1 - exp(-trend_rate * dt)
         right_trend = self._right_trend = self._right_trend + share * (right_lag - self._right_trend)
         left_trend = self._left_trend = self._left_trend + share * (left_lag - self._left_trend)
-        # An eye that moves alone counts half, as it would in the mean of the two.
-        trend = max(abs(right_trend + left_trend), abs(right_trend), abs(left_trend)) / (2 * drift)
-        lag = max(abs(right_lag + left_lag), abs(right_lag), abs(left_lag)) / (2 * jump)
-        kept = exp(-rest_rate * dt * (1 + trend**4) - 3 * lag**4)
-        self.right = right - kept * right_lag * unit
-        self.left = left - kept * left_lag * unit
+        trend, lag = _weight(right_trend, left_trend, drift), _weight(right_lag, left_lag, jump)
+        kept = exp(-rest_rate * dt * (1 + trend) - 3 * lag)
+        self.right = right - right_lag * (kept * unit)
+        self.left = left - left_lag * (kept * unit)
         return kept

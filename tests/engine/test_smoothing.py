@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pupiledge import Eye
-from pupiledge.vision.smoothing import Smoother
+from pupiledge.engine.kernels.smoothing import Smoother
 
 EYE_DISTANCE, EYE_WIDTH = 100, 40
 
@@ -17,7 +17,7 @@ def smoothed(gaze, fps, left_gaze=None, left_valid=None):
             Eye(EYE_DISTANCE * shift, 0.0, EYE_DISTANCE * shift / EYE_WIDTH, 0.0, 1.0, 1.0, ok)
             for shift, ok in zip((right, left), valid, strict=True)
         ]
-        rows.append([eye.x / EYE_DISTANCE for eye in smoother.smooth(*eyes, EYE_DISTANCE, number / fps)])
+        rows.append([eye.x / EYE_DISTANCE for eye in smoother.smooth(*eyes, EYE_DISTANCE, 1 / fps)])
     return np.array(rows)
 
 

@@ -1,0 +1,54 @@
+#include "following.h"
+
+#include <stdlib.h>
+
+static Axis axis_of(EyeLine line, int side) { return (Axis){bounded(line.dx), bounded(line.dy), side ? -1 : 1}; }
+
+/* Each eye's outer and inner corner are its first two points. */
+static EyeLine eye_line(const Fit eyes[2]) {
+    const int32_t *right = eyes[0].points, *left = eyes[1].points;
+    const int32_t right_x = right[0] + right[2], right_y = right[1] + right[3];
+    const int32_t left_x = left[0] + left[2], left_y = left[1] + left[3];
+    return (EyeLine){(right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1};
+}
+
+void take_look(const Follower *follower, Sampler samplers[2], const Fit eyes[2], EyeLine line, uint8_t *look) {
+    for (int side = 0; side < 2; side++) {
+        int32_t points[2 * EYE_POINTS];
+        for (int i = 0; i < 2 * EYE_POINTS; i++) points[i] = bounded(eyes[side].points[i]);
+        describe(samplers + side, follower->patches, follower->patch_count, points, axis_of(line, side),
+                 look + side * follower->look_size / 2);
+    }
+}
+
+int looks_alike(const Follower *follower, const uint8_t *first, const uint8_t *second) {
+    int sum = 0;
+    for (int i = 0; i < follower->look_size; i++) sum += abs(first[i] - second[i]);
+    return sum < follower->least_change;
+}
+
+int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const uint8_t *scored,
+           uint8_t *look) {
+    const Cascade *cascade = follower->cascade;
+    const EyeLine last = *line;
+    const int32_t shift[2] = {bounded(last.x) - bounded(before.x), bounded(last.y) - bounded(before.y)};
+    for (int side = 0; side < 2; side++) {
+        const Axis axis = axis_of(last, side);
+        const int64_t squared_axis = (int64_t)axis.x * axis.x + (int64_t)axis.y * axis.y;
+        const int64_t longest_squared = follower->longest_step_q8 * follower->longest_step_q8 * squared_axis >> 16;
+        int32_t expected[2 * EYE_POINTS], *points = eyes[side].points;
+        for (int i = 0; i < 2 * EYE_POINTS; i++) expected[i] = points[i] = bounded((int64_t)points[i] + shift[i % 2]);
+        run_stages(cascade, follower->moving - 1, follower->moving, samplers + side, axis, eyes + side);
+        if (!eyes[side].passed) return GIVEN_UP;
+        for (int i = 0; i < 2 * EYE_POINTS; i += 2) {
+            const int64_t x = points[i] - expected[i], y = points[i + 1] - expected[i + 1];
+            if (x * x + y * y > longest_squared) return GIVEN_UP;
+        }
+    }
+    *line = eye_line(eyes);
+    take_look(follower, samplers, eyes, *line, look);
+    if (scored && looks_alike(follower, look, scored)) return KEPT_SCORES;
+    for (int side = 0; side < 2; side++)
+        run_stages(cascade, follower->moving, cascade->stage_count, samplers + side, axis_of(last, side), eyes + side);
+    return eyes[0].passed && eyes[1].passed ? SCORED : GIVEN_UP;
+}

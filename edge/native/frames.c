@@ -1,0 +1,105 @@
+#include "frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SCRATCH_BYTES = 1 << 14,
+    LARGEST_SQUARE = 7, /* the highest level of which one square fits the scratch */
+    POINT_WIDTH = 8,
+    LEAST_CHANGE = 16,
+};
+
+static inline ptrdiff_t magnitude(ptrdiff_t step) { return step < 0 ? -step : step; }
+
+static void grey_run(const Kernels *kernels, const Frame *frame, const uint8_t *first, int count, uint8_t *restrict out) {
+    const ptrdiff_t step = frame->step, next = frame->channel_step;
+    if (frame->is_colour && step == 3 && magnitude(next) == 1)
+        kernels->grey_row(next > 0 ? first : first - 2, next < 0, count, out);
+    else if (frame->is_colour)
+        for (int i = 0; i < count; i++) out[i] = grey_of(first[i * step], first[i * step + next], first[i * step + 2 * next]);
+    else if (step == 2) /* YUYV; as a constant it becomes vectors */
+        for (int i = 0; i < count; i++) out[i] = first[2 * i];
+    else if (step == 1)
+        memcpy(out, first, (size_t)count);
+    else
+        for (int i = 0; i < count; i++) out[i] = first[i * step];
+}
+
+/* One row of `count` squares, from the frame's row that starts at `first`. Requires: step >= 0. */
+static void reduced_run(const Kernels *kernels, const Frame *frame, const uint8_t *first, int level, int count, uint8_t *out) {
+    uint8_t scratch[SCRATCH_BYTES];
+    const int side = 1 << level;
+    if (!level) {
+        grey_run(kernels, frame, first, count, out);
+    } else if (is_plain(frame)) {
+        kernels->reduce_row(first, frame->stride, level, count, out);
+    } else if (level <= LARGEST_SQUARE) {
+        for (int done = 0, most = SCRATCH_BYTES >> 2 * level; done < count; done += most) {
+            const int squares = lesser(most, count - done), width = squares * side;
+            for (int y = 0; y < side; y++)
+                grey_run(kernels, frame, first + y * frame->stride + done * side * frame->step, width, scratch + y * width);
+            kernels->reduce_row(scratch, width, level, squares, out + done);
+        }
+    } else {
+        for (int i = 0; i < count; i++) {
+            uint64_t sum = 0;
+            for (int y = 0; y < side; y++) {
+                grey_run(kernels, frame, first + y * frame->stride + i * side * frame->step, side, scratch);
+                for (int x = 0; x < side; x++) sum += scratch[x];
+            }
+            out[i] = (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
+        }
+    }
+}
+
+/* Memory is read in its own order, and only the reduced pixels are put in the picture's. */
+void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, uint8_t *out, ptrdiff_t stride) {
+    const int side = 1 << level, is_turned = frame->step != 1 && magnitude(frame->stride) < magnitude(frame->step);
+    const uint8_t *first = frame->pixels + box.top * side * frame->stride + box.left * side * frame->step;
+    const int runs = is_turned ? box.width : box.height, count = is_turned ? box.height : box.width;
+    Frame stored = *frame;
+    ptrdiff_t out_step = is_turned ? stride : 1;
+    if (is_turned) {
+        stored.stride = frame->step;
+        stored.step = frame->stride;
+    }
+    if (stored.step < 0) {
+        first += (count * side - 1) * stored.step;
+        out += (count - 1) * out_step;
+        stored.step = -stored.step;
+        out_step = -out_step;
+    }
+    uint8_t line[MAX_FRAME_SIDE];
+    for (int run = 0; run < runs; run++) {
+        uint8_t *to = out + run * (is_turned ? 1 : stride);
+        reduced_run(kernels, &stored, first + run * side * stored.stride, level, count, out_step == 1 ? to : line);
+        for (int i = 0; out_step != 1 && i < count; i++) to[i * out_step] = line[i];
+    }
+}
+
+int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4]) {
+    const int step = (greater(frame->width, frame->height) + POINTS_ACROSS - 1) / POINTS_ACROSS, plain = is_plain(frame);
+    int count = 0;
+    for (int y = step / 2; y < frame->height; y += step)
+        for (int x = 0; plain && x < frame->width; x += greater(step, CACHE_LINE)) prefetch(frame->pixels + y * frame->stride + x);
+    for (int y = step / 2; y < frame->height; y += step, grid += POINTS_ACROSS) {
+        const uint8_t *row = frame->pixels + y * frame->stride;
+        uint8_t *known = grid;
+        for (int x = step / 2; x <= frame->width - POINT_WIDTH; x += step, known++) {
+            int sum = 0;
+            if (plain) {
+                uint64_t eight;
+                memcpy(&eight, row + x, POINT_WIDTH);
+                const uint64_t pairs = (eight & 0x00FF00FF00FF00FFu) + (eight >> 8 & 0x00FF00FF00FF00FFu);
+                sum = (int)(pairs * 0x0001000100010001u >> 48);
+            } else {
+                for (int i = 0; i < POINT_WIDTH; i++) sum += grey_at(frame, x + i, y);
+            }
+            if (abs(sum / POINT_WIDTH - *known) <= LEAST_CHANGE) continue;
+            *known = (uint8_t)(sum / POINT_WIDTH);
+            count += x < spared[0] || y < spared[1] || x >= spared[2] || y >= spared[3];
+        }
+    }
+    return count;
+}

@@ -1,0 +1,29 @@
+"""All the events of one person."""
+
+from math import inf
+
+from pupiledge.behaviour.fixations import FixationWatcher
+from pupiledge.behaviour.lids import LidWatcher
+from pupiledge.behaviour.times import EventTimes
+from pupiledge.records.sample import NO_FACE, Event, Sample
+
+
+class EventWatcher:
+    """From when they are found until they are lost."""
+
+    def __init__(self, times: EventTimes) -> None:
+        self._lids, self._fixations = LidWatcher(times), FixationWatcher(times)
+        self._sample, self._t = NO_FACE, inf
+
+    @property
+    def next_due(self) -> float:
+        """Until this time, a sample that stays the same need not be shown to the watcher."""
+        return self._fixations.next_due
+
+    def events(self, sample: Sample, t: float, last_t: float) -> tuple[Event, ...]:
+        """`last_t` is the time of the frame before, up to which the last sample has held."""
+        earlier = self.events(self._sample, last_t, self._t) if last_t > self._t else ()
+        self._sample, self._t = sample, t
+        assert sample.right and sample.left
+        events = earlier + self._lids.events(sample.right, sample.left, t)
+        return events + self._fixations.events(sample.gaze, t) if sample.gaze else events

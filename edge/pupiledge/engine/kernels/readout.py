@@ -1,0 +1,78 @@
+"""Turning the cascades' integers into the pixels and degrees that users see. It works in doubles."""
+
+from math import exp, inf
+from typing import NamedTuple
+
+from pupiledge.engine.kernels.directions import read_head, tilt, yaw_and_pitch
+from pupiledge.engine.kernels.filtering import length, squared
+from pupiledge.engine.kernels.fits import Fit
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of
+from pupiledge.engine.kernels.smoothing import GazeSmoother, HeadSmoother, Smoother
+from pupiledge.model.parts import ONE_Q12, Thresholds
+from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
+
+NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
+
+# The left and the right eye, their corners, the gaze, the head, and the share of its past that the gaze has kept.
+Reading = tuple[Eye, Eye, tuple[Point, ...], Gaze | None, Head | None, float]
+
+
+class Rules(NamedTuple):
+    kind: type[Fit]  # one eye's
+    thresholds: Thresholds
+    tells_gaze: bool
+
+
+def read_eye(fit: Fit, hand: int, frame_shape: tuple[int, ...], thresholds: Thresholds) -> Eye:
+    """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""
+    outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
+    away, across = complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2, (inner - outer) * hand or 1
+    offset = away * across.conjugate() * (1 / squared(across))
+    x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, max(fit.gap, 0) / ONE_Q12
+    confidence = 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
+    if not (fit.passed and fit.presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5):
+        state = HIDDEN
+    elif gap < thresholds.shut_gap or getattr(fit, "shut", -inf) > thresholds.shut * ONE_Q12:
+        state = SHUT
+    else:
+        state = OPEN
+    valid = state == OPEN and confidence >= thresholds.valid_confidence
+    return Eye(x, y, offset.real, offset.imag, min(gap / thresholds.open_gap, 1.0), confidence, valid, state, gap)
+
+
+class Readout:
+    """With `smoothing`, it serves one person's frames in turn."""
+
+    def __init__(self, rules: Rules, smoothing: bool) -> None:
+        self._rules, self._smoothing, self._t = rules, smoothing, -inf
+        self._eyes, self._gaze, self._head = Smoother(), GazeSmoother(), HeadSmoother()
+
+    def read(
+        self, fits: EyePair, line: EyeLine, turn: complex | None, frame_shape: tuple[int, ...], focal: float, t: float
+    ) -> Reading:
+        """`turn` is the head's direction, if the model gives one, and `focal` the focal length in pixels."""
+        dt, self._t = t - self._t, t
+        right, left = (read_eye(*pair, frame_shape, self._rules.thresholds) for pair in zip(fits, (1, -1), strict=True))
+        x0, y0, x1, y1, x2, y2, x3, y3 = (value / 256 for value in corners_of(fits))
+        gaze = head = None
+        if self._smoothing:
+            between = length(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2) or 1.0
+            right, left = self._eyes.smooth(right, left, between, dt)
+        if self._rules.tells_gaze:
+            direction, valid = _gaze(fits, right, left) * tilt(line), right.valid or left.valid
+            if self._smoothing:
+                direction, valid = self._gaze.smooth(direction, right, left, dt)
+            gaze = Gaze(*yaw_and_pitch(direction), valid)
+        if turn is not None:
+            pose = self._head.smooth(turn, *line.ends, dt) if self._smoothing else (turn, *line.ends)
+            head = read_head(*pose, frame_shape, focal)
+        return left, right, ((x0, y0), (x1, y1), (x2, y2), (x3, y3)), gaze, head, self._gaze.kept
+
+
+def _gaze(fits: EyePair, right: Eye, left: Eye) -> complex:
+    """The mean of both eyes' directions. The left eye's is as its mirror image would give it."""
+    right_fit, left_fit = fits
+    rights = right.confidence if right.valid else NO_WEIGHT
+    lefts = left.confidence if left.valid else NO_WEIGHT
+    both = rights * complex(right_fit.gaze_x, right_fit.gaze_y) + lefts * complex(-left_fit.gaze_x, left_fit.gaze_y)
+    return both * (1 / (rights + lefts))
