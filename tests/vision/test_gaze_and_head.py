@@ -108,7 +108,6 @@ def test_eyes_behind_dark_lenses_are_hidden(film, person):
     assert not sample.gaze.valid
 
 
-@everyone
 def of_the_lids(samples):
     return [event.kind for sample in samples for event in sample.events if event.kind not in ("fixation", "dwell")]
 
@@ -125,10 +124,12 @@ def of_the_lids(samples):
     ],
     ids=str,
 )
+@everyone
 def test_long_blinks_winks_and_a_covering_hand(film, person, changes, frames, kinds):
     assert of_the_lids(film((person, 20), (replace(person, **changes), frames), (person, 10))) == kinds
 
 
+@everyone
 def test_a_downward_look_is_open_and_no_blink(film, person):
     samples = film((person, 10), (looking(person, 0, 28), 8), (person, 5))
     assert all(s.left.state == s.right.state == "open" for s in samples) and not of_the_lids(samples)
