@@ -60,7 +60,8 @@ def with_setting(text: str, key: str, value: object) -> str:
     return "".join([*lines[:start], setting, *lines[end:]])
 
 
-def configure(config: Path, changes: dict[str, object]) -> None:
+def configure(config: Path, changes: dict[str, object], group: str | None = None) -> None:
+    """A camera's address may hold a password, so a file that is given one can be read only by its owner and `group`."""
     exists = config.exists()
     old = text = (config if exists else EXAMPLE).read_bytes().decode("utf-8-sig")
     for key, value in changes.items():
@@ -73,11 +74,18 @@ def configure(config: Path, changes: dict[str, object]) -> None:
         shutil.copy2(config, backup)
         print(f"Set {' and '.join(changes)} in {config}; what it held before is in {backup}.", file=sys.stderr)
     with replacing(config.resolve()) as scratch:
+        scratch.touch(0o600)
         scratch.write_bytes(text.encode())
+        mode = 0o644
         if exists:
             before = config.stat()
             os.chown(scratch, before.st_uid, before.st_gid)
-            scratch.chmod(before.st_mode)
+            mode = before.st_mode
+        if "://" in str(changes.get("source")):
+            mode &= 0o640
+            if group:
+                shutil.chown(scratch, group=group)
+        scratch.chmod(mode)
 
 
 def main() -> int:
@@ -85,6 +93,7 @@ def main() -> int:
     parser.add_argument("config", type=Path)
     parser.add_argument("--source")
     parser.add_argument("--out", action="append")
+    parser.add_argument("--group", help="the service's")
     parser.add_argument("--check", action="store_true", help="change nothing")
     parser.add_argument("--extras", action="store_true", help="only print the package's extras that the file needs")
     args = parser.parse_args()
@@ -94,9 +103,10 @@ def main() -> int:
         check_for_service(changes)
         configured = read_config(args.config) if args.config.exists() else {}
         if args.extras:
-            print("onnx" if configured.get("backend") == "onnx" else "")
+            has_lsl = any(out.lower().startswith("lsl:") for out in configured.get("out", ()))
+            print(",".join(["onnx"] * (configured.get("backend") == "onnx") + ["lsl"] * has_lsl))
         elif not args.check:
-            configure(args.config, changes)
+            configure(args.config, changes, args.group)
             if not (args.out or configured.get("out")):
                 print(f"Nothing is sent until you set out in {args.config}, or install with --out.", file=sys.stderr)
     except (UsageError, UnicodeError, OSError) as error:

@@ -24,7 +24,8 @@ Usage: sudo firmware_scripts/install.sh [OPTION]...
 
   --out DEST       where records go, such as udp://192.168.1.20:5005 or serial:/dev/ttyACM0;
                    may be given several times
-  --source SOURCE  picam[:N], usb:N, a /dev/... path, demo, or auto for the first camera found (default)
+  --source SOURCE  picam[:N], usb:N, a /dev/... path, a network camera's address, demo, or auto for
+                   the first camera found (default)
   --enable-uart    make /dev/serial0 the UART on pins 8 and 10, with no login console on it
   --enable-mouse   let the service move this machine's pointer; --out mouse: does so too
   --enable-gadget  make this Pi a USB mouse, which changes config.txt; --out mouse:gadget does so too
@@ -162,7 +163,7 @@ install_all() {
     if $dry_run; then
         echo "would create $CONFIG if it is missing${settings[*]:+, and set in it: ${settings[*]}}"
     else
-        configure
+        configure --group "$ACCOUNT"
         install_extras
     fi
     if $uart; then
@@ -200,9 +201,10 @@ uninstall() {
         run rm "$COMMAND"
     fi
     run rm -rf "$VENV"
+    run rm -f "$RECORDINGS/page-secret"
     # The hidden list that ?keep= makes of its recordings is worth nothing without them.
     if [[ -d $RECORDINGS && -n $(find "$RECORDINGS/" -mindepth 1 ! -name '.*.kept' -print -quit) ]]; then
-        notes+=("Kept the recordings in $RECORDINGS, and the account $ACCOUNT that owns them.")
+        notes+=("Kept the recordings and any calibration in $RECORDINGS, and the account $ACCOUNT that owns them.")
     elif getent passwd "$ACCOUNT" >/dev/null; then
         run rm -df "$RECORDINGS"/.*.kept "$RECORDINGS"
         run userdel "$ACCOUNT"

@@ -77,14 +77,26 @@ static PyObject *is_unchanged(FollowerObject *self, PyObject *const *arguments, 
     return PyBool_FromLong(looks_alike(&self->follower, features, earlier));
 }
 
+static PyObject *anchor(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    Py_buffer view;
+    Fit eyes[2];
+    EyeLine line;
+    if (!begin(self, arguments, count == 3, &view, eyes, &line)) return NULL;
+    const Anchor found = find_anchor(&self->follower, self->samplers, eyes, line);
+    PyBuffer_Release(&view);
+    return PyBytes_FromStringAndSize((const char *)&found, sizeof found);
+}
+
 static PyObject *follow_eyes(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
     uint8_t features[MAX_LOOK];
     Py_buffer view;
     Fit eyes[2];
     EyeLine line, before = {0};
-    if ((count == 5 && !read_line(arguments[3], &before)) || !begin(self, arguments, count == 5, &view, eyes, &line))
+    const int is_complete = count == 6 && PyBytes_Check(arguments[4]) && PyBytes_Size(arguments[4]) == sizeof(Anchor);
+    if ((is_complete && !read_line(arguments[3], &before)) || !begin(self, arguments, is_complete, &view, eyes, &line))
         return NULL;
-    const int outcome = follow(&self->follower, self->samplers, eyes, &line, before, features_of(self, arguments[4]), features);
+    const int outcome = follow(&self->follower, self->samplers, eyes, &line, before, (const Anchor *)PyBytes_AsString(arguments[4]),
+                               features_of(self, arguments[5]), features);
     PyBuffer_Release(&view);
     if (outcome == GIVEN_UP) Py_RETURN_NONE;
     PyObject *const parts[] = {
@@ -99,7 +111,8 @@ static PyObject *follow_eyes(FollowerObject *self, PyObject *const *arguments, P
 static PyMethodDef methods[] = {
     {"look", FASTCALL(look), "look(frame, eyes, line)"},
     {"is_unchanged", FASTCALL(is_unchanged), "is_unchanged(frame, eyes, line, look)"},
-    {"follow", FASTCALL(follow_eyes), "follow(frame, eyes, line, before, scored)"},
+    {"anchor", FASTCALL(anchor), "anchor(frame, eyes, line)"},
+    {"follow", FASTCALL(follow_eyes), "follow(frame, eyes, line, before, anchor, scored)"},
     {0},
 };
 

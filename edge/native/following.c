@@ -27,19 +27,36 @@ int looks_alike(const Follower *follower, const uint8_t *first, const uint8_t *s
     return sum < follower->least_change;
 }
 
-int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const uint8_t *scored,
-           uint8_t *look) {
+Anchor find_anchor(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine line) {
+    const int32_t middle[2] = {bounded(line.x), bounded(line.y)};
+    Anchor anchor;
+    for (int side = 0; side < 2; side++) {
+        int32_t *places = anchor.places[side], *points = eyes[side].points;
+        for (int i = 0; i < 2 * EYE_POINTS; i++) places[i] = (points[i] = bounded(points[i])) - middle[i % 2];
+        run_stages(follower->cascade, follower->moving - 1, follower->moving, samplers + side, axis_of(line, side), eyes + side);
+        for (int i = 0; i < 2 * EYE_POINTS; i++) anchor.pull[side][i] = (points[i] - middle[i % 2] - places[i]) >> 1;
+    }
+    return anchor;
+}
+
+int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor,
+           const uint8_t *scored, uint8_t *look) {
     const Cascade *cascade = follower->cascade;
     const EyeLine last = *line;
-    const int32_t shift[2] = {bounded(last.x) - bounded(before.x), bounded(last.y) - bounded(before.y)};
+    const int32_t middle[2] = {bounded(last.x), bounded(last.y)};
+    const int32_t shift[2] = {middle[0] - bounded(before.x), middle[1] - bounded(before.y)};
     for (int side = 0; side < 2; side++) {
         const Axis axis = axis_of(last, side);
         const int64_t squared_axis = (int64_t)axis.x * axis.x + (int64_t)axis.y * axis.y;
         const int64_t longest_squared = follower->longest_step_q8 * follower->longest_step_q8 * squared_axis >> 16;
         int32_t expected[2 * EYE_POINTS], *points = eyes[side].points;
-        for (int i = 0; i < 2 * EYE_POINTS; i++) expected[i] = points[i] = bounded((int64_t)points[i] + shift[i % 2]);
+        for (int i = 0; i < 2 * EYE_POINTS; i++) {
+            const int64_t was = i < 4 ? (int64_t)middle[i % 2] + anchor->places[side][i] : points[i];
+            expected[i] = points[i] = bounded(was + shift[i % 2]);
+        }
         run_stages(cascade, follower->moving - 1, follower->moving, samplers + side, axis, eyes + side);
         if (!eyes[side].passed) return GIVEN_UP;
+        for (int i = 0; i < 2 * EYE_POINTS; i++) points[i] = bounded((int64_t)points[i] - anchor->pull[side][i]);
         for (int i = 0; i < 2 * EYE_POINTS; i += 2) {
             const int64_t x = points[i] - expected[i], y = points[i + 1] - expected[i + 1];
             if (x * x + y * y > longest_squared) return GIVEN_UP;

@@ -23,8 +23,15 @@ typedef struct {
 void take_look(const Follower *follower, Sampler samplers[2], const Fit eyes[2], EyeLine line, uint8_t *look);
 int looks_alike(const Follower *follower, const uint8_t *first, const uint8_t *second);
 
+typedef struct {
+    int32_t places[2][2 * EYE_POINTS], pull[2][2 * EYE_POINTS];
+} Anchor;
+
+/* Changes `eyes`. */
+Anchor find_anchor(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine line);
+
 enum { GIVEN_UP, KEPT_SCORES, SCORED };
 
 /* Changes `eyes` and `line`. `scored` may be NULL. */
-int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const uint8_t *scored,
-           uint8_t *look);
+int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor,
+           const uint8_t *scored, uint8_t *look);

@@ -9,6 +9,7 @@ typedef struct {
 static const Response POSITION = {4, 14, 0.003, 0.03}, OFFSET = {4, 14, 0.009, 0.07};
 static const Response GAZE = {4, 14, 0.02, 0.14}, HEAD = {4, 14, 0.012, 0.08};
 static const double MAX_PAUSE = 0.5, LID_RATE = 12, LID_CHANGE = 0.25, HOLD_S = 1, NO_WEIGHT = 1e-6;
+static const double USUAL_GAP_RATE = 2, BLINKING_SHARE = 0.55, BLINKING_S = 0.1;
 static const double EYE_DISTANCE_M = 0.063, LONGEST_DIRECTION = 0.99, ONE_Q12 = 4096, DEGREES = 57.29577951308232;
 
 static inline Vector plus(Vector a, Vector b) { return (Vector){a.x + b.x, a.y + b.y}; }
@@ -57,6 +58,24 @@ static Eye read_eye(const Readout *rules, const EyeFit *fit, int hand, int width
     eye.state = !(fit->passed && fit->presence > 0 && is_inside) ? HIDDEN : is_shut ? SHUT : OPEN;
     eye.valid = eye.state == OPEN && eye.confidence >= rules->valid_confidence;
     return eye;
+}
+
+static void smooth_lids(Readout *readout, Eye eyes[2], int goes_on, double dt) {
+    if (!goes_on) {
+        readout->usual_gaps[0] = readout->usual_gaps[1] = 0;
+        readout->since_shut = INFINITY;
+    }
+    readout->since_shut = eyes[0].state == SHUT || eyes[1].state == SHUT ? 0 : readout->since_shut + fabs(dt);
+    for (int i = 0; i < 2; i++) {
+        const double usual = readout->usual_gaps[i];
+        if (eyes[i].state != OPEN) continue;
+        if (readout->since_shut < BLINKING_S && eyes[i].gap < BLINKING_SHARE * usual) {
+            eyes[i].state = SHUT;
+            eyes[i].valid = 0;
+        } else {
+            readout->usual_gaps[i] = usual ? usual + (eyes[i].gap - usual) * (USUAL_GAP_RATE * dt) : eyes[i].gap;
+        }
+    }
 }
 
 static void smooth_eyes(Readout *readout, Eye eyes[2], double eye_distance, int goes_on, double dt) {
@@ -138,6 +157,7 @@ void read_out(Readout *readout, const EyeFit fits[2], EyeLine line, const Vector
         eyes[i] = read_eye(readout, fits + i, i ? -1 : 1, width, height);
         middles[i] = times(plus(vector(fits[i].outer), vector(fits[i].inner)), 1 / 512.0);
     }
+    if (readout->smoothing && readout->tells_gaze) smooth_lids(readout, eyes, goes_on, dt);
     if (readout->smoothing) smooth_eyes(readout, eyes, or_one(length(minus(middles[1], middles[0]))), goes_on, dt);
     if (readout->tells_gaze) {
         const double rights = eyes[0].valid ? eyes[0].confidence : NO_WEIGHT;

@@ -19,7 +19,7 @@ from pupiledge.model.parts import Model
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder
-from pupiledge.vision.following import LONGEST_UNCHANGED_S, RESTING_SHIFT, Follower, eye_follower
+from pupiledge.vision.following import LONGEST_UNCHANGED_S, Follower, eye_follower
 from pupiledge.vision.frames import checked_frame
 from pupiledge.vision.people import MOST_FACES, People
 from pupiledge.vision.person import Person
@@ -167,7 +167,7 @@ class Tracker:
         if self._calibration:
             sample = self._on_screen(sample)
         history, watcher = user.memory
-        if history.is_at_rest and user.look and not sample.events and user.before.shift_to(user.line) < RESTING_SHIFT:
+        if history.is_at_rest and user.look and not sample.events and user.is_still:
             self._rests_until = min(t + LONGEST_UNCHANGED_S, watcher.next_due)
             self._resting, self._resting_sample, self._resting_eyes = user, sample, (user.eyes, user.line, user.look)
         else:

@@ -1,9 +1,11 @@
+import re
 import signal
 
 import pytest
 
 from pupiledge import Calibration, Gaze, Sample
 from support import CHECKOUT
+from support.guides import commands
 from support.running import pi_camera, pupiledge
 
 DOTS = [(0, 0), (1, 0), (0, 1), (1, 1)]
@@ -63,3 +65,10 @@ def test_calibrate_may_replace_a_damaged_calibration(tmp_path):
     path.write_text(path.read_text()[:60])
     result = pupiledge("calibrate", "demo", "--frames", 1, "--preview-address", 0, "--calibration", path)
     assert result.returncode == 0 and "damaged" in result.stderr and not result.records
+
+
+@pytest.mark.parametrize("guide", ["pointer.md", "study.md"])
+def test_the_guides_command_prints_the_link_to_calibrate_at(guide):
+    [words] = [words for words in commands(guide) if words[0] == "calibrate"]
+    result = pupiledge(*words, "--frames", 1, "--preview-address", 0, env=pi_camera())
+    assert result.returncode == 0 and re.search(r"http://127\.0\.0\.1:\d+/calibrate\n", result.stderr)

@@ -64,8 +64,9 @@ def test_following_matches(native):
     eyes = tuple(native.fitter(model.eye)(scene.frame(0), *eye_starts(line, False)))
     line = eye_line(corners_of(eyes))
     look = defined.look(scene.frame(0), eyes, line)
+    anchor = defined.anchor(scene.frame(0), eyes, line)
     for t, speed, scored in product((0, 0.02, 0.06, 0.4), (0, 200, 1 << 30), (b"", look)):
-        arguments = scene.frame(t), eyes, line, line._replace(x=line.x - speed), scored
+        arguments = scene.frame(t), eyes, line, line._replace(x=line.x - speed), anchor, scored
         followed = ours.follow(*arguments)
         assert followed == defined.follow(*arguments)
         assert ours.is_unchanged(*arguments[:3], look) == defined.is_unchanged(*arguments[:3], look) == (t < 0.01)
@@ -76,7 +77,9 @@ def test_following_matches(native):
         wild = tuple(eye._make(rng.integers(-reach, reach, len(eye)).tolist()) for eye in eyes)
         lines = [EyeLine(*rng.integers(-reach, reach, 4).tolist()) for _ in range(2)]
         assert ours.look(picture, wild, lines[0]) == defined.look(picture, wild, lines[0])
-        assert ours.follow(picture, wild, *lines, b"") == defined.follow(picture, wild, *lines, b"")
+        assert ours.anchor(picture, wild, lines[0]) == defined.anchor(picture, wild, lines[0])
+        arguments = picture, wild, *lines, rng.bytes(len(anchor)) if rng.random() < 0.5 else anchor, b""
+        assert ours.follow(*arguments) == defined.follow(*arguments)
 
 
 @pytest.mark.parametrize("smoothing", [False, True])

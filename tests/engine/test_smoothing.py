@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pupiledge import Eye
-from pupiledge.engine.kernels.smoothing import Smoother
+from pupiledge.engine.kernels.smoothing import LidSmoother, Smoother
 
 EYE_DISTANCE, EYE_WIDTH = 100, 40
 
@@ -47,3 +47,24 @@ def test_a_shut_eyes_guesses_neither_shake_the_other_nor_linger():
     result = smoothed(noise, 30, guesses, [True] * 20 + [False] * 40 + [True])
     assert np.diff(result[20:60, 0]).std() < np.diff(noise).std() / 5
     assert result[-1, 1] == 0
+
+
+@pytest.mark.parametrize(
+    ("gaps", "states"),
+    [
+        ([(0.14, 0.14)] * 2, "oo oo"),
+        ([(0.02, 0.14), (0.14, 0.14), (0.3, 0.3)], "ss ss oo"),
+        ([(0.02, 0.22)] * 2, "so so"),
+        ([(0.02, 0.02), *[(0.14, 0.14)] * 4], "ss ss ss oo oo"),
+    ],
+    ids=["a downward look", "a blink", "a wink", "a blink that ends looking down"],
+)
+def test_a_narrow_eye_is_shut_only_as_part_of_a_blink(gaps, states):
+    smoother = LidSmoother()
+
+    def seen(pair):
+        eyes = smoother.smooth(*(Eye(0, 0, 0, 0, 0, 1, g > 0.1, "open" if g > 0.1 else "shut", g) for g in pair), 0.04)
+        assert all(eye.valid == (eye.state == "open") for eye in eyes)
+        return "".join(eye.state[0] for eye in eyes)
+
+    assert " ".join(map(seen, [(0.33, 0.33), *gaps])) == f"oo {states}"

@@ -223,3 +223,11 @@ def test_a_broken_configuration_is_named_and_left_alone(tmp_path):
     result = configure(tmp_path / "a.toml", "--out=a.csv")
     assert result.returncode == 2 and "a.toml" in result.stderr and "Traceback" not in result.stderr
     assert (tmp_path / "a.toml").read_text() == "out = ["
+
+
+def test_a_cameras_password_is_not_left_for_everyone_to_read(tmp_path):
+    config = tmp_path / "pupiledge.toml"
+    assert configure(config, "--out", "lsl:eyes").returncode == 0 and config.stat().st_mode & 0o777 == 0o644
+    assert configure(config, "--extras").stdout == "lsl\n"
+    assert configure(config, "--source", "rtsp://me:secret@127.0.0.1/eyes").returncode == 0
+    assert "secret" in config.read_text() and config.stat().st_mode & 0o777 == 0o640

@@ -1,7 +1,9 @@
 """Run by test_lsl.py in a network namespace with only loopback: the guide's commands reach pylsl's own inlets."""
 
+import contextlib
 import os
 import signal
+import tempfile
 import time
 from pathlib import Path
 
@@ -72,6 +74,19 @@ def the_demo_with_a_version_1_bundle():
     assert sum("gaze and head are NaN" in line for line in running.log) == 1
 
 
+def the_study_guide():
+    [words] = [words for words in guides.commands("study.md") if "lsl:eyes" in words]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        running = Running(*words[1:], "demo")
+        try:
+            got, _ = columns(inlet("eyes"), 5)
+            assert running.stop(signal.SIGINT) == 0
+        finally:
+            running.kill()
+        recorded = wire.read_csv(Path("p01.csv").read_bytes())[int(got["seq"][0])]
+    assert abs(recorded["gaze"]["yaw"] - got["gaze_yaw"][0]) < 0.01
+
+
 def a_video_waits_for_its_receiver():
     scene = DemoScene((320, 240))
     video = write_video(Path(os.environ["LSLAPICFG"]).with_name("a.avi"), [scene.frame(n / 30) for n in range(20)])
@@ -106,6 +121,7 @@ def the_doctor():
 
 a_camera_with_two_faces()
 the_demo_with_a_version_1_bundle()
+the_study_guide()
 a_video_waits_for_its_receiver()
 a_video_is_paced_for_a_receiver_and_goes_on_without_one()
 the_doctor()

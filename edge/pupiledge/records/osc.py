@@ -60,7 +60,7 @@ class _Message:
         return self.preamble + self._layout.pack(*values)
 
     def decode(self, arguments: bytes) -> dict[str, Any]:
-        if self.part and not any(arguments):
+        if self.part not in ("", "counts") and not any(arguments):
             return {}
         pairs = zip(self._fields, self._layout.unpack(arguments), strict=True)
         return {field.name: _decoded(field, value) for field, value in pairs}

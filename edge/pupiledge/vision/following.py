@@ -18,7 +18,7 @@ LOST_SHIFT = 0.2  # and before the face cascade takes over
 SURE_Q12 = 3 * ONE_Q12 // 2  # how sure each score of an eye must be for the next frame to start from its points
 # A shift of 0.007 eye distances changes each feature of a look by about 2, and so does a noisy picture.
 GATES = Gates(longest_step_q8=6, least_change=2 * 2 * feature_count(LOOK_PATCHES))
-RESTING_SHIFT = 0.012  # eyes that have just moved further are unlikely to look the same in the next frame
+ANCHOR_SCORINGS = 8  # eyes whose look has changed so often are fitted afresh
 LONGEST_UNCHANGED_S = 0.11  # smoothing would hold back so small a change for longer than this
 
 
@@ -51,21 +51,25 @@ class Follower:
         """Move the person to where they are in this frame. False if they have gone."""
         kernel, number = self._kernel, person.fits + 1
         person.fits = number
-        if kernel and person.scored_look and (number % FACE_CHECK_FRAMES or not _is_due(person.eyes, number)):
+        if kernel and person.anchor and (number % FACE_CHECK_FRAMES or not _is_due(person.eyes, number)):
             scored = person.scored_look if now - person.scored_at < self._scores_last else b""
-            if followed := kernel.follow(frame, person.eyes, person.line, person.before, scored):
+            before = person.line if person.is_still else person.before
+            if followed := kernel.follow(frame, person.eyes, person.line, before, person.anchor, scored):
                 eyes, line, look, is_scored = followed
                 if not is_scored or _are_sure(eyes):
                     person.moved(eyes, line, look, now)
                     if is_scored:
-                        person.scored_look, person.scored_at = look, now
+                        person.scored_look, person.scored_at, person.scorings = look, now, person.scorings + 1
+                        if person.scorings == ANCHOR_SCORINGS:
+                            person.anchor = b""
                     return True
         found = self._fit_afresh(frame, number, person.line)
         if found is None or not person.is_as_large(found[1]):  # a fit may slide onto a face that comes in front
             return False
         look = kernel.look(frame, *found) if kernel else b""
         person.moved(*found, look, now)
-        person.scored_look, person.scored_at = look if kernel and _are_sure(found[0]) else b"", now
+        person.anchor = kernel.anchor(frame, *found) if kernel and _are_sure(found[0]) else b""
+        person.scored_look, person.scored_at, person.scorings = look, now, 0
         return True
 
     def _fit_afresh(self, frame: np.ndarray, number: int, last: EyeLine) -> tuple[EyePair, EyeLine] | None:

@@ -7,6 +7,7 @@ from pupiledge.vision.searching import Sighting
 
 STAY_S = 0.9
 STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in STAY_S
+STILL_SHIFT = 0.012  # in a frame; less is mostly noise
 SAME_SIZE = 1.3  # the most that one person's eye distance changes by, between frames or while they are hidden
 RETURN_REACH = 1.5  # eye distances from where they were lost; it grows by as much again in a second
 
@@ -17,6 +18,7 @@ class Person:
     def __init__(self, sighting: Sighting, now: float) -> None:
         self.id: int | None = None  # given when they are first reported
         self.fits = 0  # how often they have been followed to another frame
+        self.scorings = 0  # how often their eyes were scored since the last whole fit
         self.sure = False  # whether they were ever beyond doubt a face
         self.arrived = self._settled = now
         self.line = self._place = sighting.face.line  # now, and when they settled
@@ -26,7 +28,8 @@ class Person:
     def sighted(self, sighting: Sighting, now: float) -> None:
         self.sure |= sighting.sure
         self.memory: Any = None  # the caller's, for as long as they are followed without a break
-        self.scored_look, self.scored_at = b"", now  # of eyes that are surely open, when their scores were worked out
+        self.anchor = b""  # empty unless the eyes are surely open, and so can be followed from their points
+        self.scored_look, self.scored_at = b"", now  # when the eyes' scores were last worked out
         self.moved(sighting.eyes, eye_line(corners_of(sighting.eyes)), b"", now)
 
     def moved(self, eyes: EyePair, line: EyeLine, look: bytes, now: float) -> None:
@@ -34,6 +37,7 @@ class Person:
             self._place = line
             self.settle(now)
         self.before: EyeLine = self.line  # in the frame before
+        self.is_still = self.line.shift_to(line) < STILL_SHIFT
         self.eyes, self.line, self.look, self.seen = eyes, line, look, now
 
     def settle(self, now: float) -> None:

@@ -73,7 +73,7 @@ def lid_gap(outline: np.ndarray) -> float:
 
 def shut_by_gap(gap: float) -> float:
     """1 or 0 where an exact gap leaves no doubt, else NaN."""
-    return 1.0 if gap < 0.07 else 0.0 if gap > 0.17 else np.nan
+    return 1.0 if gap < 0.07 else 0.0 if gap > 0.135 else np.nan
 
 
 def load_portraits(faces: Sequence[LabelledFace]) -> list[Portrait]:

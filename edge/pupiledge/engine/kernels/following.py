@@ -32,8 +32,17 @@ def _axes(line: EyeLine) -> np.ndarray:
     return bounded(np.array([(line.dx, line.dy, 1), (line.dx, line.dy, -1)], np.int64))
 
 
+def _middle(line: EyeLine) -> np.ndarray:
+    return bounded(np.array(line[:2], np.int64))
+
+
 def _points(eyes: EyePair) -> np.ndarray:
     return np.array([eye.points for eye in eyes], np.int64).reshape(2, -1, 2)
+
+
+def _at(eyes: EyePair, points: np.ndarray) -> EyePair:
+    right, left = (eye._make((*eye[: eye.first_point], *points[i].ravel().tolist())) for i, eye in enumerate(eyes))
+    return right, left
 
 
 class EyeFollower:
@@ -48,30 +57,41 @@ class EyeFollower:
     def is_unchanged(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, look: bytes) -> bool:
         return difference(self.look(frame, eyes, line), look) < self._gates.least_change
 
+    def anchor(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> bytes:
+        """What ties the next frames to this whole fit. By itself the last moving stage would let the corners drift.
+
+        It is int32: each point from the line's middle, then half the step that the stage would add to it here.
+        """
+        points = bounded(_points(eyes))
+        steps = _points(self._stepped(frame, _at(eyes, points), _axes(line))) - points
+        return np.array([points - _middle(line), steps >> 1], np.int32).tobytes()
+
     def follow(
-        self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, scored: bytes
+        self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes, scored: bytes
     ) -> Followed | None:
-        """The points go on as the line came from `before`, and the last moving stage corrects them.
+        """The pupils and the anchor's corners go on as the line came from `before`, and the last stage corrects them.
 
         The scores are kept if the eyes then look as they did when they were `scored`; that may be empty.
         Gives None if a gate is not passed.
         """
-        expected = bounded(_points(eyes) + np.subtract(*bounded(np.array([line[:2], before[:2]], np.int64))))
-        right, left = (
-            eye._make((*eye[: eye.first_point], *points.ravel().tolist()))
-            for eye, points in zip(eyes, expected, strict=True)
-        )
-        axes = _axes(line)
-        eyes = self._resumed(frame, range(self._moving - 1, self._moving), (right, left), axes)
+        (places, pull), expected = np.frombuffer(anchor, np.int32).reshape(2, 2, -1, 2), _points(eyes)
+        expected[:, :2] = _middle(line) + places[:, :2]
+        expected, axes = bounded(expected + _middle(line) - _middle(before)), _axes(line)
+        eyes = self._stepped(frame, _at(eyes, expected), axes)
+        points = bounded(_points(eyes) - pull)
         longest_squared = self._gates.longest_step_q8**2 * int((axes[0, :2] ** 2).sum()) >> 16
-        if not (eyes[0].passed and eyes[1].passed) or ((_points(eyes) - expected) ** 2).sum(2).max() > longest_squared:
+        if not (eyes[0].passed and eyes[1].passed) or ((points - expected) ** 2).sum(2).max() > longest_squared:
             return None
+        eyes = _at(eyes, points)
         line = eye_line(corners_of(eyes))
         look = self.look(frame, eyes, line)
         if len(scored) == len(look) and difference(look, scored) < self._gates.least_change:
             return eyes, line, look, False
         eyes = self._resumed(frame, range(self._moving, len(self._cascade.stages)), eyes, axes)
         return (eyes, line, look, True) if eyes[0].passed and eyes[1].passed else None
+
+    def _stepped(self, frame: np.ndarray, eyes: EyePair, axes: np.ndarray) -> EyePair:
+        return self._resumed(frame, range(self._moving - 1, self._moving), eyes, axes)
 
     def _resumed(self, frame: np.ndarray, stages: range, eyes: EyePair, axes: np.ndarray) -> EyePair:
         right, left = (resume(self._cascade, frame, stages, *pair) for pair in zip(eyes, axes, strict=True))

@@ -7,7 +7,7 @@ from pupiledge.engine.kernels.directions import read_head, tilt, yaw_and_pitch
 from pupiledge.engine.kernels.filtering import length, squared
 from pupiledge.engine.kernels.fits import Fit
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of
-from pupiledge.engine.kernels.smoothing import GazeSmoother, HeadSmoother, Smoother
+from pupiledge.engine.kernels.smoothing import GazeSmoother, HeadSmoother, LidSmoother, Smoother
 from pupiledge.model.parts import ONE_Q12, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
 
@@ -45,7 +45,7 @@ class Readout:
 
     def __init__(self, rules: Rules, smoothing: bool) -> None:
         self._rules, self._smoothing, self._t = rules, smoothing, -inf
-        self._eyes, self._gaze, self._head = Smoother(), GazeSmoother(), HeadSmoother()
+        self._lids, self._eyes, self._gaze, self._head = LidSmoother(), Smoother(), GazeSmoother(), HeadSmoother()
 
     def read(
         self, fits: EyePair, line: EyeLine, turn: complex | None, frame_shape: tuple[int, ...], focal: float, t: float
@@ -55,6 +55,8 @@ class Readout:
         right, left = (read_eye(*pair, frame_shape, self._rules.thresholds) for pair in zip(fits, (1, -1), strict=True))
         x0, y0, x1, y1, x2, y2, x3, y3 = (value / 256 for value in corners_of(fits))
         gaze = head = None
+        if self._smoothing and self._rules.tells_gaze:
+            right, left = self._lids.smooth(right, left, dt)
         if self._smoothing:
             between = length(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2) or 1.0
             right, left = self._eyes.smooth(right, left, between, dt)

@@ -3,7 +3,7 @@
 from math import exp, inf
 
 from pupiledge.engine.kernels.filtering import PairFilter, Response, length
-from pupiledge.records.sample import Eye
+from pupiledge.records.sample import OPEN, SHUT, Eye
 from pupiledge.system.tuples import make
 
 MAX_PAUSE = 0.5  # seconds between frames after which the past says nothing
@@ -16,6 +16,31 @@ HEAD = Response(rest_rate=4.0, trend_rate=14.0, drift=0.012, jump=0.08)
 LID_RATE = 12.0  # radians a second: the cut-off of the lid gap's recent mean
 LID_CHANGE = 0.25  # a gap this much below that mean is a lid on its way down, which drags the gaze along
 HOLD_S = 1.0  # the gaze from before the eyes shut or were hidden stays the best estimate this long
+USUAL_GAP_RATE = 2.0  # radians a second
+BLINKING_SHARE = 0.55  # of an eye's usual gap; the open eye of a wink stays over this
+BLINKING_S = 0.1
+
+
+class LidSmoother:
+    """A narrow eye is open in a downward look. Beside a shut eye, or just after one, it is part of a blink."""
+
+    def __init__(self) -> None:
+        self._usual, self._since_shut = [0.0, 0.0], inf
+
+    def smooth(self, right: Eye, left: Eye, dt: float) -> tuple[Eye, Eye]:
+        if not 0 < dt < MAX_PAUSE:
+            self._usual, self._since_shut = [0.0, 0.0], inf
+        self._since_shut = 0.0 if SHUT in (right.state, left.state) else self._since_shut + abs(dt)
+        return self._judged(right, 0, dt), self._judged(left, 1, dt)
+
+    def _judged(self, eye: Eye, side: int, dt: float) -> Eye:
+        gap, usual = eye.gap or 0.0, self._usual[side]
+        if eye.state != OPEN:
+            return eye
+        if self._since_shut < BLINKING_S and gap < BLINKING_SHARE * usual:
+            return eye._replace(state=SHUT, valid=False)
+        self._usual[side] = usual + (gap - usual) * (USUAL_GAP_RATE * dt) if usual else gap
+        return eye
 
 
 class Smoother:

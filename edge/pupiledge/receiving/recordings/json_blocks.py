@@ -83,8 +83,6 @@ class JsonParser:
         record = json.loads(text)
         if "seq" not in record and "t" not in record:
             raise ValueError("no seq and no t")
-        if record.get("id") and "events" in record and not record.get("counts") and "file" not in record:
-            record["counts"] = dict.fromkeys(EVENT_KINDS, 0)  # OSC cannot tell counts that are all 0 from none
         values = []
         for field in self._fields:
             value = (record.get(field.part) or {} if field.part else record).get(field.name)
