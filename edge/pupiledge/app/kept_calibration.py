@@ -23,6 +23,7 @@ class KeptCalibration:
 
     def __init__(self, settings: Settings, tracker: Tracker, *, for_any_source: bool = False) -> None:
         self.tracker, self.path = tracker, settings.calibration or state_folder() / DEFAULT_NAME
+        self.orientation = settings.orientation
         self._is_named = settings.calibration is not None
         self.calibration: Calibration | None = None
         self.problem = ""

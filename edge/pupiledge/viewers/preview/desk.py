@@ -24,6 +24,7 @@ TROUBLED_SHARE = 0.3  # a bad verdict that held for so much of a sitting is name
 
 class Keeper(Protocol):
     tracker: Tracker
+    orientation: Orientation
     calibration: Calibration | None
     problem: str  # why a saved calibration is not in use
 
@@ -40,7 +41,6 @@ class Desk:
         self._sitting: Sitting | None = None
         self._name = ""  # of the latest sitting, so that a page heeds only the one that it began
         self._result: dict[str, Any] | None = None
-        self._orientation = Orientation()
 
     @property
     def is_busy(self) -> bool:
@@ -79,7 +79,6 @@ class Desk:
 
     def show(self, view: View, verdict: Verdict) -> None:
         with self._turn:
-            self._orientation = view.orientation
             if self._sitting is None:
                 return
             self._verdicts[verdict] += 1
@@ -96,7 +95,7 @@ class Desk:
             raise PupiledgeError("there is no calibration to correct; calibrate first")
         keeper.check_place()
         self._keeper_at_start, self._aspect, self._verdicts = keeper, aspect, Counter[Verdict]()
-        self._sitting = Sitting(self._orientation, keeper.calibration if corrects else None)
+        self._sitting = Sitting(keeper.orientation, keeper.calibration if corrects else None)
         self._name, self._result = secrets.token_hex(4), None
 
     def _with_clearest_cause(self, outcome: Outcome) -> Outcome:
