@@ -2,13 +2,40 @@
 
 import os
 import shlex
-import shutil
+import subprocess
 import sysconfig
 from glob import glob
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
-compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")[0]
+# Unless told not to, clang fuses a product with a sum on ARM, which rounds differently from the definition.
+_GNU_FLAGS = ["-O3", "-std=c11", "-ffp-contract=off"]
+FLAGS = {
+    "unix": [*_GNU_FLAGS, "-fvisibility=hidden"],
+    "mingw32": [*_GNU_FLAGS, "-Wa,-muse-unaligned-vector-move"],  # on Windows, GCC cannot align the stack for AVX
+    "msvc": ["/O2", "/std:c11", "/fp:precise"],
+}
+
+
+def has_compiler() -> bool:
+    """It is run, because a Mac without the command line tools has a `cc` that only offers to install them."""
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "gcc")[0]
+    try:
+        return subprocess.run([compiler, "--version"], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+class BuildForThisCompiler(build_ext):
+    def build_extension(self, extension: Extension) -> None:
+        kind = self.compiler.compiler_type
+        extension.extra_compile_args = FLAGS.get(kind, FLAGS["unix"])
+        extension.libraries = [] if kind == "msvc" else ["m"]
+        # With no compiler NumPy does the work, but a failed build fails. Only trying shows whether MSVC is there.
+        extension.optional = kind == "msvc" or not has_compiler()
+        super().build_extension(extension)
+
 
 setup(
     packages=[*find_packages("edge"), *find_packages("export"), "pupiledge_models"],
@@ -28,11 +55,9 @@ setup(
             "pupiledge._native",
             sources=sorted(glob("edge/native/*.c")),
             depends=sorted(glob("edge/native/*.h")),
-            libraries=["m"],
-            extra_compile_args=["-O3", "-std=c11", "-fvisibility=hidden"],
             py_limited_api=True,
-            optional=not shutil.which(compiler),  # only with no compiler does NumPy do the work; a failed build fails
         )
     ],
+    cmdclass={"build_ext": BuildForThisCompiler},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

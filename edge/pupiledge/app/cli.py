@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import signal
@@ -72,6 +73,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         record.msg, record.args = _discreet(record.getMessage(), words), ()
         return True
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a file's or a pipe's encoding may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.addFilter(hide)
     handler.setFormatter(JournalFormatter() if is_journal(2) else logging.Formatter())

@@ -17,6 +17,7 @@ from pupiledge.engine.kernels.fits import Start
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
+from pupiledge.system.clock import cpu_time
 from pupiledge.tracker import Tracker
 from pupiledge.vision.eyes import eye_starts
 from pupiledge.vision.faces import FaceFinder
@@ -36,10 +37,10 @@ def microseconds(call: Callable[[], object], seconds: float) -> float:
     repeats = max(1, int(seconds / ROUNDS / (time.perf_counter() - started)))
     means = []
     for _ in range(ROUNDS):
-        started = time.process_time()
+        started = cpu_time()
         for _ in range(repeats):
             call()
-        means.append(1e6 * (time.process_time() - started) / repeats)
+        means.append(1e6 * (cpu_time() - started) / repeats)
     return median(means)
 
 

@@ -1,9 +1,10 @@
 """What all outputs share."""
 
 import logging
-import time
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol
+
+from pupiledge.system import clock as system_clock
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +14,7 @@ QUIET_S = 5.0
 
 
 class Clock(Protocol):
-    """The module `time`, or a test's stand-in for it."""
+    """The module `system.clock`, or a test's stand-in for it."""
 
     def monotonic(self) -> float: ...
 
@@ -27,7 +28,7 @@ class Run(NamedTuple):
     overwrite: bool = False
     stills: bool = False  # then records have a `file`
     patient: bool = False  # a service is starting: what cannot be opened yet is tried again
-    clock: Clock = time
+    clock: Clock = system_clock
 
 
 class Sink(ABC):
@@ -50,7 +51,7 @@ class Sink(ABC):
 class Trouble:
     """Logs each cause once, and the recovery once it has lasted, however often an output flaps."""
 
-    def __init__(self, name: object, clock: Clock = time) -> None:
+    def __init__(self, name: object, clock: Clock = system_clock) -> None:
         self._name, self._clock = name, clock
         self._causes: set[str] = set()
         self._last_seen = 0.0

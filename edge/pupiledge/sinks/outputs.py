@@ -1,7 +1,6 @@
 """All the outputs of a run, as one."""
 
 import logging
-import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ from pupiledge.records.record import Record
 from pupiledge.sinks.base import Clock, Run, Sink
 from pupiledge.sinks.destination import Destination
 from pupiledge.sinks.schemes import parse_destinations
+from pupiledge.system import clock as system_clock
 from pupiledge.system.systemd import supervised
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Outputs:
     With `more_results`, the run makes something besides records, so it outlasts the last reader.
     Under systemd, a recording whose name is taken gets a number, so that the service survives a restart, and one
     that cannot be opened at the start is tried again, so that a missing disk does not keep it from starting.
-    `clock` is the module `time`, unless a test gives another.
+    `clock` is the module `system.clock`, unless a test gives another.
     """
 
     def __init__(
@@ -36,7 +36,7 @@ class Outputs:
         overwrite: bool = False,
         stills: bool = False,
         more_results: bool = False,
-        clock: Clock = time,
+        clock: Clock = system_clock,
     ) -> None:
         self._more_results = more_results
         self._fps = fps

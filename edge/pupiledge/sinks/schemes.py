@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ def _split(text: str) -> tuple[Scheme, str, str]:
         for path, _, query in ((text, "", ""), text.rpartition("?")):  # a file's name may hold a "?" itself
             if scheme := SCHEMES.get(os.path.splitext(path)[1].lower()):
                 return scheme, path, query
-    if text.startswith("/dev/tty"):
+    if re.match(r"/dev/(tty|cu\.)|(?i:com[0-9]+)($|\?)", text):
         raise UsageError(f"for a serial port write serial:{text}")
     raise UsageError(f"expected {_forms()}")
 

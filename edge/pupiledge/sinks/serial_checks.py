@@ -1,22 +1,17 @@
 """What is wrong with a serial port. It is not opened, since that resets an Arduino."""
 
-import glob
-import grp
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pupiledge.system.serial_port import DEBUG_SOCKET, DEBUG_SOCKET_CURE, ENABLE_UART, is_debug_socket
+from pupiledge.system.serial_port import DEBUG_SOCKET, DEBUG_SOCKET_CURE, ENABLE_UART, is_debug_socket, ports
 from pupiledge.system.systemd import unit_properties
 
 CONSOLES = Path("/proc/consoles")  # each line ends with a device's major:minor
 HEADER_UART = "/dev/serial0"
 _HEADER_NAMES = ("serial0", "ttyS0", "ttyAMA0")
-
-
-def usb_ports() -> list[str]:
-    return sorted(glob.glob("/dev/serial/by-id/*") or glob.glob("/dev/ttyACM*") + glob.glob("/dev/ttyUSB*"))
 
 
 def _is_console(device: str) -> bool:
@@ -27,6 +22,8 @@ def _is_console(device: str) -> bool:
 
 
 def _group_name(gid: int) -> str:
+    import grp
+
     try:
         return grp.getgrgid(gid).gr_name
     except KeyError:
@@ -35,10 +32,12 @@ def _group_name(gid: int) -> str:
 
 def port_problems(path: str) -> Iterator[tuple[str, str]]:
     """What is wrong, and its cure."""
-    device = os.path.realpath(path)
-    if not os.path.exists(device):
-        others = f"; these are here: {', '.join(usb_ports())}" if usb_ports() else ""
+    device, attached = ports.real_name(path), ports.attached_ports()
+    if not (device in attached if sys.platform == "win32" else os.path.exists(device)):
+        others = f"; these are here: {', '.join(attached)}" if attached else ""
         yield "no such port", ENABLE_UART if os.path.basename(path) in _HEADER_NAMES else f"plug it in{others}"
+        return
+    if sys.platform == "win32":  # only opening it would tell more
         return
     if not stat.S_ISCHR(os.stat(device).st_mode):
         yield "not a serial port", "name a device such as /dev/serial0 or /dev/ttyACM0"

@@ -1,16 +1,11 @@
 """Records on a serial port: whole, fresh, and again after an unplug."""
 
-from __future__ import annotations
-
-import os
 import re
-import select
-import termios
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records import binary, chosen, lines
@@ -20,10 +15,7 @@ from pupiledge.sinks.query import read_fields, read_format, read_integer, read_o
 from pupiledge.sinks.serial_checks import port_problems
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
-from pupiledge.system.serial_port import BITS_PER_BYTE, open_port, warn_of_debug_socket
-
-if TYPE_CHECKING:
-    import serial
+from pupiledge.system.serial_port import BITS_PER_BYTE, open_port, ports, warn_of_debug_socket
 
 DEFAULT_BAUD = 115_200
 LONGEST_QUEUE_S = 0.03  # a live record that would wait longer for the wire is left out
@@ -42,7 +34,7 @@ class SerialDestination(Destination):
     @classmethod
     def parse(cls, address: str, query: str) -> Self:
         if not address.strip("/"):
-            raise UsageError("name the device, as in serial:/dev/serial0")
+            raise UsageError(f"name the device, as in serial:{ports.EXAMPLE}")
         options = read_options(query, "baud", "format", "fields")
         baud = read_integer("baud", options.get("baud", str(DEFAULT_BAUD)), 300, 12_000_000)
         device = re.sub("^/+", "/", address)
@@ -53,7 +45,7 @@ class SerialDestination(Destination):
 
     @property
     def place(self) -> str:
-        return os.path.realpath(self.target)
+        return ports.real_name(self.target)
 
     def open(self, run: Run) -> Sink:
         warn_of_debug_socket(self.target)
@@ -82,13 +74,6 @@ class SerialDestination(Destination):
         yield from findings or [Finding("ok", str(self), f"{self.place} at {self.baud} baud")]
 
 
-def _has_room(port: serial.Serial) -> bool:
-    """Asking first keeps a full buffer from ending in part of a record, which a stop would leave there."""
-    poller = select.poll()
-    poller.register(port, select.POLLOUT)
-    return bool(poller.poll(0))
-
-
 class SerialSink(Sink):
     """The frame loop writes to the port; a thread opens and closes it, because both can block."""
 
@@ -96,7 +81,7 @@ class SerialSink(Sink):
         self._destination = destination
         self._live, self._clock = run.live, run.clock
         self._trouble = Trouble(destination, run.clock)
-        self._port: serial.Serial | None = None
+        self._port: ports.Port | None = None
         self._unfinished = b""  # the end of a record that the driver took only in part
         self._wire_free_at = 0.0
         self._stalled = False
@@ -118,7 +103,7 @@ class SerialSink(Sink):
         self._lend(port, tried)
         return True
 
-    def _lend(self, port: serial.Serial, tried: threading.Event) -> None:
+    def _lend(self, port: ports.Port, tried: threading.Event) -> None:
         """Let the frame loop write to `port` until it fails or the output is closed."""
         self._released.clear()
         self._unfinished = b""
@@ -126,41 +111,30 @@ class SerialSink(Sink):
         tried.set()
         if not self._closed.is_set():
             self._released.wait()
-        with suppress(OSError, termios.error):
-            if port.out_waiting:  # closing would wait for a receiver that has stopped
-                port.reset_output_buffer()
-        with suppress(OSError):
-            port.close()
+        port.close()
 
     def _release(self) -> None:
         self._port = None
         self._released.set()
 
-    @staticmethod
-    def _write(port: serial.Serial, data: bytes) -> bytes:
-        """Return what did not fit. pyserial's own write blocks or spins when the buffer is full."""
-        try:
-            return data[os.write(port.fileno(), data) :]
-        except BlockingIOError:
-            return data
-
-    def _offer(self, port: serial.Serial, data: bytes) -> bool:
+    def _offer(self, port: ports.Port, data: bytes) -> bool:
         if self._unfinished:
-            self._unfinished = self._write(port, self._unfinished)
+            self._unfinished = port.write(self._unfinished)
         now = self._clock.monotonic()
         byte_time = BITS_PER_BYTE / self._destination.baud
         # A USB adapter's own buffer is not in out_waiting, so for live records the time on the wire is reckoned too.
-        queued = max(self._wire_free_at - now if self._live else 0, port.out_waiting * byte_time)
-        if self._unfinished or queued > LONGEST_QUEUE_S or not _has_room(port):
+        queued = max(self._wire_free_at - now if self._live else 0, port.unsent * byte_time)
+        # Asking for room keeps a full buffer from ending in part of a record, which a stop would leave there.
+        if self._unfinished or queued > LONGEST_QUEUE_S or not port.has_room():
             return False
-        rest = self._write(port, data)
+        rest = port.write(data)
         if len(rest) == len(data):
             return False
         self._unfinished = rest
         self._wire_free_at = max(self._wire_free_at, now) + len(data) * byte_time
         return True
 
-    def _offer_patiently(self, port: serial.Serial, data: bytes) -> bool:
+    def _offer_patiently(self, port: ports.Port, data: bytes) -> bool:
         wire_time = max(len(data), lines.LONGEST) * BITS_PER_BYTE / self._destination.baud
         deadline = self._clock.monotonic() + (0 if self._stalled else STALLED_S + wire_time)
         while not (taken := self._offer(port, data)) and self._clock.monotonic() < deadline:
@@ -185,8 +159,8 @@ class SerialSink(Sink):
     def close(self, deadline: float) -> None:
         port = self._port
         with suppress(OSError):
-            while port and (self._unfinished or port.out_waiting) and self._clock.monotonic() < deadline:
-                self._unfinished = self._write(port, self._unfinished)
+            while port and (self._unfinished or port.unsent) and self._clock.monotonic() < deadline:
+                self._unfinished = port.write(self._unfinished)
                 self._clock.sleep(0.005)
         self._closed.set()
         self._release()

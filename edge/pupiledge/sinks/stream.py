@@ -1,5 +1,6 @@
 """Lines to a file descriptor, and the thread that keeps a slow one from the frame loop."""
 
+import errno
 import os
 import select
 import stat
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from pupiledge.errors import PupiledgeError
 from pupiledge.records import csv_rows
 from pupiledge.sinks.base import RETRY_LONGEST_S, Clock, Run, Sink, Trouble
+from pupiledge.system import host
 from pupiledge.system.systemd import clear_alarm, raise_alarm
 
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
@@ -38,7 +40,9 @@ def write_whole(descriptor: int, data: bytes) -> None:
                 written += os.write(descriptor, data[written:])
             except BlockingIOError:  # another program has made our standard output non-blocking
                 select.select([], [descriptor], [])
-    except OSError:
+    except OSError as error:
+        if host.is_broken_pipe(error, descriptor):
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
         if written:
             with suppress(OSError):
                 os.ftruncate(descriptor, os.lseek(descriptor, -written, os.SEEK_CUR))

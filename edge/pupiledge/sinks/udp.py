@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -71,6 +72,8 @@ class UdpDestination(Destination):
         format = read_format(options, *cls.formats)
         if "fields" in options and format != "binary":
             raise UsageError("JSON has every field; to choose some, add format=binary")
+        if "interface" in options and sys.platform != "linux":
+            raise UsageError("interface works only on Linux; without it, the routing table chooses")
         return cls(
             format,
             host,
@@ -101,7 +104,8 @@ class UdpDestination(Destination):
                     probe.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, os.fsencode(self.interface))
                 probe.connect(address.sockaddr)  # only asks the routing table
         except OSError as error:
-            yield Finding("problem", str(self), str(error.strerror), "check the network with ip address")
+            tool = {"win32": "ipconfig", "darwin": "ifconfig"}.get(sys.platform, "ip address")
+            yield Finding("problem", str(self), str(error.strerror), f"check the network with {tool}")
         else:
             yield Finding("ok", str(self), f"there is a route to {address.sockaddr[0]}")
             if self.set_up:

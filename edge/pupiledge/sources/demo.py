@@ -12,6 +12,7 @@ import numpy as np
 
 from pupiledge.records.sample import Point
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Frame, Size, SourceSpec
+from pupiledge.system.clock import monotonic
 
 # In pixels of the stored portrait:
 PUPILS = ((159.2, 100.7), (202.3, 103.1))  # the subject's right and left; model-labelled (MediaPipe 0.10.21)
@@ -79,7 +80,7 @@ class DemoSource:
         return True
 
     def read(self, timeout: float) -> Frame | None:
-        now = time.monotonic()
+        now = monotonic()
         if self._started is None:
             self._started = now
         wait = self._started + self._next / self.fps - now
@@ -87,7 +88,7 @@ class DemoSource:
             time.sleep(min(wait, timeout))
             if wait > timeout:
                 return None
-        newest = max(self._next, int((time.monotonic() - self._started) * self.fps))
+        newest = max(self._next, int((monotonic() - self._started) * self.fps))
         self.dropped += newest - self._next
         self._next = newest + 1
         return Frame(self._scene.frame(newest / self.fps), newest / self.fps)

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import WEDGED_S, Camera, CameraError, Frame, Undecoded, longest_gap
 from pupiledge.sources.freezing import FROZEN_S, FreezeWatch
+from pupiledge.system.clock import monotonic
 from pupiledge.system.retrying import keep_trying
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class LiveSource:
         fps: float,
         *,
         patient: bool = False,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = monotonic,
     ) -> None:
         self.name, self.fps, self.dropped = name, fps, 0
         self._open_camera, self._clock = open_camera, clock
@@ -74,7 +74,7 @@ class LiveSource:
             return self._tried
 
     def read(self, timeout: float) -> Frame | None:
-        deadline = time.monotonic() + timeout
+        deadline = monotonic() + timeout
         while isinstance(frame := self._borrow_newest(timeout), Undecoded):
             if (grey := frame.decode()) is not None:  # with no lock held, so that the camera is drained meanwhile
                 self._undecodable = None
@@ -83,7 +83,7 @@ class LiveSource:
                 now = self._clock()
                 self._undecodable = (self._undecodable or (now,))[0], now
                 self.dropped += 1
-            if (timeout := deadline - time.monotonic()) <= 0:
+            if (timeout := deadline - monotonic()) <= 0:
                 return None
         return frame
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import Footage, Frame, Undecoded
+from pupiledge.system.clock import monotonic
 
 CATCHING_UP_S = 0.25  # the longest that one read skips frames for. If that is not enough, the file plays on from there
 
@@ -22,7 +23,7 @@ class Replay:
         self,
         name: str,
         open_footage: Callable[[bool], Footage],
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = monotonic,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._name, self._open_footage, self._clock, self._sleep = name, open_footage, clock, sleep

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, Undecoded, longest_gap
 from pupiledge.sources.libraries import load_camera_opencv
 from pupiledge.sources.pixels import grey_of_jpeg
+from pupiledge.system.clock import monotonic
 from pupiledge.system.opencv import to_grey
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
@@ -100,7 +100,7 @@ class UsbCamera:
         size: Size,
         fps: float,
         warn: Callable[[str], None],
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = monotonic,
     ) -> None:
         self.name, self._clock = name, clock
         self._cv2 = cv2 = load_camera_opencv()

@@ -11,10 +11,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pupiledge.errors import UsageError
+from pupiledge.system import host
 
 
 def check_target(path: Path, inputs: Iterable[str | Path], *, overwrite: bool) -> None:
     """Refuse to write a file over one of the inputs, or unasked over anything else."""
+    if fault := host.fault_of_name(path):
+        raise UsageError(f"{path}: {fault}")
     if path.is_dir():
         raise UsageError(f"{path} is a folder; name a file")
     if not path.parent.is_dir():
@@ -36,7 +39,7 @@ def numbered_names(path: str | Path) -> Iterator[str]:
 
 def _scratch_prefix() -> str:
     """Names the machine, because a process number means nothing to another one that shares the folder."""
-    return f".pupiledge-{os.uname().nodename}-"
+    return f".pupiledge-{host.machine_name()}-"
 
 
 @functools.cache  # once a folder, or writing n pictures would list it n times
@@ -44,9 +47,7 @@ def _remove_abandoned_scratch(folder: Path) -> None:
     for scratch in folder.glob(f"{glob.escape(_scratch_prefix())}*"):
         if found := re.match(r"(\d{1,9})-\d+\.part", scratch.name.removeprefix(_scratch_prefix())):
             with suppress(OSError):  # another user's process or file
-                try:
-                    os.kill(int(found[1]), 0)
-                except ProcessLookupError:
+                if host.process_has_ended(int(found[1])):
                     scratch.unlink()
 
 
@@ -61,9 +62,9 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f"{_scratch_prefix()}{os.getpid()}-{stem}.part{path.suffix}")
     try:
         yield scratch
-        with scratch.open("rb") as written:
+        with scratch.open("r+b") as written:  # Windows syncs only what is open for writing
             os.fsync(written.fileno())
-        scratch.replace(path)
+        host.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -77,7 +78,7 @@ def replacing_without_trace(path: Path) -> Iterator[Path]:
     with replacing(path) as scratch, ExitStack() as opened:
         try:
             unnamed = os.open(path.parent, getattr(os, "O_TMPFILE", 0) | os.O_RDWR, 0o666)
-        except OSError:  # macOS, FAT and NFS have no such files
+        except OSError:  # Windows, macOS, FAT and NFS have no such files
             unnamed = None
         if unnamed is None:
             yield scratch

@@ -3,13 +3,14 @@
 import errno
 import logging
 import os
-import termios
-from typing import TYPE_CHECKING
+import sys
 
 from pupiledge.errors import PupiledgeError
 
-if TYPE_CHECKING:
-    import serial
+if sys.platform == "win32":
+    from pupiledge.system import windows_serial as ports
+else:
+    from pupiledge.system import unix_serial as ports
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ DEBUG_SOCKET_CURE = f"{ENABLE_UART}, then use serial:/dev/ttyAMA0"
 
 def is_debug_socket(device: str) -> bool:
     """On a Pi 5, that is where /dev/serial0 leads unless the boot configuration says otherwise."""
-    return os.path.basename(os.path.realpath(device)) == "ttyAMA10"
+    return os.path.basename(ports.real_name(device)) == "ttyAMA10"
 
 
 def warn_of_debug_socket(device: str) -> None:
@@ -30,14 +31,14 @@ def warn_of_debug_socket(device: str) -> None:
         log.warning("serial:%s: %s; for those, %s", device, DEBUG_SOCKET, DEBUG_SOCKET_CURE)
 
 
-def open_port(device: str, baud: int, *, exclusive: bool) -> "serial.Serial":
-    """Raw 8N1 with a non-blocking descriptor. `exclusive` keeps a second sender of ours off the port."""
+def open_port(device: str, baud: int, *, exclusive: bool) -> ports.Port:
+    """Raw 8N1. `exclusive` keeps a second sender of ours off the port."""
     import serial
 
     try:
-        return serial.Serial(device, baud, timeout=0, exclusive=exclusive or None)
-    except (OSError, ValueError, termios.error) as error:
-        number = getattr(error, "errno", None)
+        return ports.Port(serial.Serial(device, baud, timeout=0, exclusive=exclusive or None))
+    except ports.OPENING_ERRORS as error:
+        number = ports.error_number(error)
         if number == errno.EACCES:
             cause = "permission denied; join the group dialout"
         elif number in (errno.EAGAIN, errno.EBUSY):

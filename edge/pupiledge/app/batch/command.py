@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -54,6 +53,5 @@ def track_many(sources: Sequence[str], settings: Settings, most_workers: int | N
         if len(progress.results) < len(jobs):
             log.warning("stopped after %d of %d videos; what is finished is kept", len(progress.results), len(jobs))
         results = [progress.results.get(job.video) or Result(job.video, "stopped") for job in jobs]
-    encoding = sys.stdout.encoding  # on Windows, a file or a pipe may have one that lacks a name's letters
-    print(table(results, time.monotonic() - started).encode(encoding, "backslashreplace").decode(encoding))
+    print(table(results, time.monotonic() - started))
     return int(any(result.status in ("failed", "damaged") for result in results))

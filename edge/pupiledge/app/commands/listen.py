@@ -4,7 +4,6 @@ import argparse
 import logging
 import math
 import re
-import select
 import sys
 import time
 from contextlib import closing
@@ -15,6 +14,7 @@ from pupiledge.receiving.tally import Tally
 from pupiledge.records.formats import FORMATS
 from pupiledge.sinks import parse_destination
 from pupiledge.sinks.serial_link import SerialDestination
+from pupiledge.sinks.stream import write_whole
 from pupiledge.sinks.udp import UdpDestination
 
 log = logging.getLogger(__name__)
@@ -55,17 +55,15 @@ def _listen(inlet: Inlet, tally: Tally, frames: float, seconds: float, quiet: bo
     reported_count = 0
     formats: set[str] = set()
     while now < end:
-        if select.select([inlet], [], [], min(end, reported_at + REPORT_EVERY_S) - now)[0]:
-            sender, records = inlet.read()
-            for record in records:
-                tally.count(sender, record)
-                if record is not None:
-                    formats.add(record.format)
-                    if not quiet:
-                        sys.stdout.buffer.write(record.json)
-                        sys.stdout.buffer.flush()
-                if tally.received >= frames:
-                    return
+        sender, records = inlet.read(min(end, reported_at + REPORT_EVERY_S) - now)
+        for record in records:
+            tally.count(sender, record)
+            if record is not None:
+                formats.add(record.format)
+                if not quiet:
+                    write_whole(sys.stdout.fileno(), record.json)
+            if tally.received >= frames:
+                return
         now = time.monotonic()
         if now >= reported_at + REPORT_EVERY_S:
             rate = (tally.received - reported_count) / (now - reported_at)

@@ -13,6 +13,7 @@ from pupiledge.records.labels import is_label, write_labels
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks import Outputs, parse_destination
+from pupiledge.system import host
 from pupiledge.system.extras import require_pillow
 from pupiledge.system.files import check_target
 from pupiledge.system.opencv import require_opencv
@@ -41,7 +42,10 @@ def _annotation_targets(pictures: Sequence[Path], target: Path, overwrite: bool)
         return {pictures[0]: target}
     if (target.exists() or target.suffix.lower() in SUFFIXES) and not target.is_dir():
         raise UsageError(f"--annotate: {target} is neither a folder nor a .png or .jpg")
-    root = os.path.commonpath([os.path.dirname(os.path.abspath(picture)) for picture in pictures])
+    try:
+        root = os.path.commonpath([os.path.dirname(os.path.abspath(picture)) for picture in pictures])
+    except ValueError:
+        raise UsageError("--annotate: the pictures are on several drives; take one drive at a time") from None
     inputs = {picture.resolve() for picture in pictures}
     targets = {}
     for picture in pictures:
@@ -56,7 +60,7 @@ def _annotation_targets(pictures: Sequence[Path], target: Path, overwrite: bool)
 def _check_labels(labels: Path, destinations: Sequence[str], overwrite: bool) -> None:
     if labels.suffix.lower() != ".csv":
         raise UsageError(f"--labels: {labels} must end in .csv")
-    if any(Path(parse_destination(text).target).resolve() == labels.resolve() for text in destinations):
+    if any(parse_destination(text).place == os.path.realpath(labels) for text in destinations):
         raise UsageError(f"{labels} is named for both --labels and --out")
     check_target(labels, [], overwrite=overwrite)
 
@@ -67,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     require_opencv("reading pictures")
     if settings.annotate:
         require_pillow("--annotate")
-    search = PictureSearch(args.paths, skip=settings.annotate)
+    search = PictureSearch(host.with_wildcards_expanded(args.paths), skip=settings.annotate)
     pictures, problems = search.pictures, search.problems
     for reason, paths in search.left_out.items():
         log.warning("left out, %s: %s", reason, name_some(paths))

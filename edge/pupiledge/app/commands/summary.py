@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pupiledge.behaviour.summary.measuring import READ_FIELDS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.receiving.recordings.reading import Recording, in_order
 from pupiledge.records.block import Block
+from pupiledge.system import host
 from pupiledge.system.files import check_target, replacing
 from pupiledge.viewers.documents.names import printable, short_names
 from pupiledge.viewers.documents.summary_notes import notes
@@ -51,7 +53,7 @@ def _inputs(given: Sequence[Path]) -> list[Path]:
 
 def _targets(out: str | None, first: Path) -> tuple[Path, Path]:
     name = Path(out or ".")
-    if name.is_dir() or (out or "").endswith("/"):
+    if name.is_dir() or (out or "").endswith(("/", os.sep)):
         name /= f"{first.stem}-summary"
     elif name.suffix.lower() in (".html", ".csv"):
         name = name.with_suffix("")
@@ -76,7 +78,7 @@ def _faults(recording: Recording, name: str, records: float) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    paths = _inputs(args.recordings)
+    paths = _inputs(host.with_wildcards_expanded(args.recordings))
     page, table = _targets(args.out, paths[0])
     for target in (table, page):
         check_target(target, paths, overwrite=args.overwrite)

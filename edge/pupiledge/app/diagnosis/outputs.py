@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 from pupiledge.app.settings import Settings
 from pupiledge.sinks import parse_destination
-from pupiledge.sinks.serial_checks import HEADER_UART, port_problems, usb_ports
+from pupiledge.sinks.serial_checks import HEADER_UART, port_problems
 from pupiledge.sinks.serial_link import SerialDestination
 from pupiledge.sources.base import CAMERA_FPS
 from pupiledge.system.finding import Finding
+from pupiledge.system.serial_port import ports
 
 
 def _unused_ports() -> Iterator[Finding]:
-    ports = glob.glob(HEADER_UART) + usb_ports()
-    yield Finding("note", "serial ports", f"none is used; found {', '.join(ports) or 'none'}")
-    for port in ports:
+    found = glob.glob(HEADER_UART) + ports.attached_ports()
+    yield Finding("note", "serial ports", f"none is used; found {', '.join(found) or 'none'}")
+    for port in found:
         yield from (Finding("note", f"serial:{port}", *problem) for problem in port_problems(port))
 
 

@@ -1,5 +1,6 @@
 """The state of the service."""
 
+import sys
 from collections.abc import Iterator
 
 from pupiledge.system.finding import Finding
@@ -7,6 +8,9 @@ from pupiledge.system.systemd import NOT_RECORDING, UNIT, unit_properties
 
 
 def check_service() -> Iterator[Finding]:
+    if sys.platform != "linux":
+        yield Finding("note", "service", "there is one only on Linux")
+        return
     unit = unit_properties(UNIT)
     if unit.get("LoadState") != "loaded":
         yield Finding("note", "service", "not installed, or systemd is not running")

@@ -4,7 +4,6 @@ A name does not prove whose a file is, nor a date how old: a Pi's clock can go b
 them in the order they were made, each with a checksum of its beginning.
 """
 
-import fcntl
 import json
 import logging
 import math
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pupiledge.sinks.recording.syncing import sync_folder
+from pupiledge.system import host
 from pupiledge.system.files import replacing
 
 log = logging.getLogger(__name__)
@@ -68,9 +68,7 @@ class Keeper:
     def _delete(self, entry: Entry) -> bool:
         path = self._folder / entry.name
         try:
-            with path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                path.unlink()
+            host.delete_unless_locked(path)
         except BlockingIOError:  # another run is recording to it
             return False
         except OSError as error:

@@ -1,7 +1,6 @@
 """Opening a recording's files without harming earlier ones."""
 
 import errno
-import fcntl
 import itertools
 import os
 import re
@@ -14,6 +13,7 @@ from pathlib import Path
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sinks.recording.syncing import sync_folder
 from pupiledge.sinks.stream import OpenFile
+from pupiledge.system import host
 from pupiledge.system.files import numbered_names
 
 TIME_FIELD = "{time}"
@@ -21,18 +21,16 @@ TIME_FIELD = "{time}"
 
 def _claim(path: str, overwrite: bool) -> OpenFile | None:
     """None if `path` holds a recording that must stay, or is being recorded to."""
-    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK  # or a named pipe would wait for its reader
     created = not os.path.lexists(path)
     try:
-        descriptor = os.open(path, flags, 0o666)
+        descriptor = host.open_to_append(path)
     except OSError as error:
         cause = "nothing reads from this named pipe" if error.errno == errno.ENXIO else error.strerror
         raise PupiledgeError(f"cannot record to {path}: {cause}") from error
-    os.set_blocking(descriptor, True)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         return OpenFile(path, descriptor)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        host.lock(descriptor)
         if overwrite or os.fstat(descriptor).st_size == 0:
             return OpenFile(path, descriptor, created, replace=True)
     except BlockingIOError:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pupiledge.sinks.recording.syncing import Syncer
 from pupiledge.sinks.stream import OpenFile, write_whole
+from pupiledge.system import host
 
 REMEMBERED_RECORDS = 3600  # two minutes at 30 fps
 
@@ -90,11 +91,18 @@ class Part:
         self._latest.clear()
         return missed[::-1]
 
+    def _is_unused(self) -> bool:
+        try:
+            return self._created and not os.fstat(self.descriptor).st_size and self._has_its_name()
+        except OSError:
+            return False
+
     def close(self) -> None:
-        with suppress(OSError):
-            if self._created and not os.fstat(self.descriptor).st_size and self._has_its_name():
-                os.unlink(self.path)
         self._syncer.close()
+        if self._is_unused():
+            with suppress(OSError):
+                host.delete_and_close(self.path, self.descriptor)
+            return
         try:
             os.close(self.descriptor)
         except OSError as error:  # network file systems report a failed write only now

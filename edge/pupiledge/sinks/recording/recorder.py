@@ -88,7 +88,7 @@ class Recorder(Writer):
         part, is_first = self._part, not self._part.size
         if self._keeper:
             self._keeper.make_room(part.path, part.size_with(record))
-        if not self._room.take(part.descriptor, part.size_with(record) - part.size):
+        if not self._room.take(part.path, part.descriptor, part.size_with(record) - part.size):
             reserve = size_in_words(self._room.reserve)
             self._lose_oldest(f"the disk is nearly full, and its last {reserve} are left to the system")
         elif part.append(record):

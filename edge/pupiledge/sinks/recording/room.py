@@ -1,10 +1,10 @@
 """Leaving the last of a disk to the system."""
 
 import math
-import os
 from typing import NamedTuple
 
 from pupiledge.sinks.base import Clock
+from pupiledge.system import host
 
 RESERVE_BYTES, RESERVE_SHARE = 200_000_000, 0.05  # the smaller counts, so that a small disk can be used too
 OFFLINE_SHARE = 0.1  # of the reserve: a video or a set of stills comes to an end
@@ -22,11 +22,11 @@ class Space(NamedTuple):
     reserve: float
 
 
-def space_at(place: int | str) -> Space:
-    disk = os.statvfs(place)
-    if not disk.f_blocks:  # ramfs and some network file systems state no size
+def space_at(path: str, descriptor: int | None = None) -> Space:
+    free, total = host.free_and_total_bytes(path, descriptor)
+    if not total:  # ramfs and some network file systems state no size
         return Space(math.inf, 0)
-    return Space(disk.f_bavail * disk.f_frsize, min(RESERVE_BYTES, RESERVE_SHARE * disk.f_blocks * disk.f_frsize))
+    return Space(free, min(RESERVE_BYTES, RESERVE_SHARE * total))
 
 
 class Room:
@@ -40,11 +40,11 @@ class Room:
         self._granted = 0.0
         self._look_at = -math.inf
 
-    def take(self, descriptor: int, size: int) -> bool:
+    def take(self, path: str, descriptor: int, size: int) -> bool:
         """Whether `size` more bytes may be written to this file."""
         now = self._clock.monotonic()
         if now >= self._look_at or (size > self._granted and not self._low):
-            space = space_at(descriptor)
+            space = space_at(path, descriptor)
             self.reserve = self._share * space.reserve
             spare = space.free - self.reserve * (RESUME_FACTOR if self._low else 1)
             self._low = spare < size

@@ -9,9 +9,9 @@ SYNC_EVERY_S = 3.0
 
 
 def sync_folder(folder: str) -> None:
-    """A new file is not safe until its name is. Some file systems cannot do this, and have no need to."""
+    """A new file is not safe until its name is. Windows and some file systems cannot do this, and have no need to."""
     with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

@@ -1,6 +1,5 @@
 """A camera that sends Motion JPEG over HTTP, as an ESP32-CAM or a phone does."""
 
-import time
 import urllib.request
 from collections import deque
 from functools import partial
@@ -14,6 +13,7 @@ from pupiledge.sources.base import CameraError, Size, Undecoded
 from pupiledge.sources.network.failures import lost, refused, unreachable
 from pupiledge.sources.network.jpeg_stream import JpegSplitter
 from pupiledge.sources.pixels import grey_of_jpeg, scaled
+from pupiledge.system.clock import monotonic
 from pupiledge.system.opencv import require_opencv
 
 _READ_BYTES = 1 << 16
@@ -61,17 +61,17 @@ class MjpegCamera:
             raise CameraError(f"{self.name}: that path gives {what}, not a Motion JPEG stream; {_USUAL_PATHS}")
 
     def grab(self) -> Undecoded:
-        deadline = time.monotonic() + NETWORK_PATIENCE_S
+        deadline = monotonic() + NETWORK_PATIENCE_S
         while not self._pictures:
             try:
                 data = self._response.read1(_READ_BYTES)
             except (OSError, HTTPException, ValueError):
                 data = b""
-            if not data or time.monotonic() > deadline:
+            if not data or monotonic() > deadline:
                 raise lost(self.name)
             self._pictures += self._splitter.feed(data)
         jpeg = np.frombuffer(self._pictures.popleft(), np.uint8)
-        return Undecoded(partial(self._decode, jpeg), time.monotonic(), jpeg)
+        return Undecoded(partial(self._decode, jpeg), monotonic(), jpeg)
 
     def _decode(self, jpeg: np.ndarray) -> np.ndarray | None:
         grey = grey_of_jpeg(jpeg)

@@ -1,6 +1,5 @@
 """An RTSP camera, through PyAV. The camera's thread only gathers packets, so none queue up in the network."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ from pupiledge.sources.network.redirects import check_stream
 from pupiledge.sources.video.containers import UPRIGHT
 from pupiledge.sources.video.grey_jpeg import GreyJpeg
 from pupiledge.sources.video.luma import GreyMaker
+from pupiledge.system.clock import monotonic
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.limits import MAX_SIDE
 
@@ -84,12 +84,12 @@ class RtspCamera:
             self._run = None
         if self._run is not None:
             self._run.append((number, packet))
-        return Undecoded(partial(self._decode_up_to, self._run, number), time.monotonic())
+        return Undecoded(partial(self._decode_up_to, self._run, number), monotonic())
 
     def _decode_up_to(self, run: Run | None, last: int) -> np.ndarray | None:
-        frames, deadline = [], time.monotonic() + CATCHING_UP_S
+        frames, deadline = [], monotonic() + CATCHING_UP_S
         while run and run is not self._given_up and run[0][0] <= last:
-            if time.monotonic() > deadline:
+            if monotonic() > deadline:
                 self._given_up = run
                 self._warn(f"{self.name}: decoding cannot keep up, so frames are skipped; choose a smaller stream")
                 return None

@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import logging
+import selectors
 import socket
 import threading
 from collections.abc import Callable
@@ -34,7 +35,7 @@ class Preview:
                 "with --preview-address"
             ) from error
         self.port = self._server.socket.getsockname()[1]
-        self._closed = False
+        self._closing, self._closed = socket.socketpair()  # closing the first wakes the thread
         self._thread = threading.Thread(target=self._serve, name="pupiledge preview", daemon=True)
         self._thread.start()
         self._announce(page)
@@ -61,8 +62,11 @@ class Preview:
         log.info("from another computer, run %s and open http://localhost:%s", tunnel, end)
 
     def _serve(self) -> None:
-        while not self._closed:
-            self._server.handle_request()
+        with self._closed, selectors.DefaultSelector() as selector:
+            for source in (self._server, self._closed):
+                selector.register(source, selectors.EVENT_READ)
+            while all(key.fileobj is self._server for key, _ in selector.select()):
+                self._server.handle_request()
 
     def show(self, view: View) -> None:
         if self._feed.is_watched or self._desk.is_busy:
@@ -71,8 +75,6 @@ class Preview:
             self._feed.show(view, verdict)
 
     def close(self) -> None:
-        self._closed = True
-        with contextlib.suppress(OSError):
-            self._server.socket.shutdown(socket.SHUT_RDWR)  # wakes the thread
-        self._thread.join(0.2)
+        self._closing.close()
+        self._thread.join()
         self._server.server_close()

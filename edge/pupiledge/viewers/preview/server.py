@@ -6,6 +6,7 @@ import ipaddress
 import json
 import socket
 import socketserver
+import sys
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -107,7 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS for its own name
     """`root` is how every path must begin. On any address but loopback it holds the secret."""
 
-    allow_reuse_address = True
+    allow_reuse_address = sys.platform != "win32"  # there it would let a second run take a port that is in use
+    timeout = 0  # handle_request is called when one is waiting, and must not block if that has gone
     daemon_threads = True
     request_queue_size = MAX_CONNECTIONS
 
