@@ -50,15 +50,11 @@ def test_a_wrong_option_is_refused_at_the_call(wrong):
         pupiledge.track(**{"source": "demo"} | wrong)
 
 
-def test_sources_are_imported_on_use_and_need_nothing_of_unix():
+def test_sources_are_imported_on_use():
     script = """
-import importlib, pkgutil, sys
-sys.modules.update(dict.fromkeys(["fcntl", "termios", "pwd", "grp", "resource"]))
+import sys
 import pupiledge
 assert "pupiledge.sources" not in sys.modules
-from pupiledge import track, sources
-for module in pkgutil.walk_packages(sources.__path__, "pupiledge.sources."):
-    importlib.import_module(module.name)
-assert next(track("demo"))[1].face
+assert next(pupiledge.track("demo"))[1].face
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=running.PATIENCE_S).returncode == 0

@@ -81,7 +81,11 @@ class Workers:
         """What has been heard by then: a job's result, or the share of it that is done."""
         while self._waiting and len(self._busy) < self._count:
             self._give_next(*self._start())
-        for pipe in cast("list[Connection]", wait(list(self._busy), timeout)):
+        try:
+            ready = cast("list[Connection]", wait(list(self._busy), timeout))
+        except InterruptedError:  # Ctrl-C on Windows
+            return
+        for pipe in ready:
             process, job = self._busy[pipe]
             try:
                 message = pipe.recv()
