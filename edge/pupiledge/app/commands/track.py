@@ -16,6 +16,7 @@ from pupiledge.errors import UsageError
 from pupiledge.sinks import parse_destination
 from pupiledge.sources.live import a_camera_is_stuck
 from pupiledge.sources.spec import parse_source
+from pupiledge.system.pictures import SUFFIXES
 from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import is_journal, supervised
 
@@ -37,10 +38,13 @@ def _expanded(text: str) -> list[str]:
     pattern = os.path.expanduser(text)
     if pattern == glob.escape(pattern) or os.path.lexists(pattern):
         return [text]
+    kind = "video"
     with suppress(UsageError):
-        if parse_source(text).kind != "video":
-            return [text]
-    return sorted(glob.glob(pattern, recursive=True)) or [text]
+        kind = parse_source(text).kind
+    matches = sorted(glob.glob(pattern, recursive=True)) if kind in ("video", "pictures") else []
+    if kind == "pictures" and any(Path(match).suffix.lower() in SUFFIXES for match in matches):  # * could be either
+        return [text]
+    return matches or [text]
 
 
 def _with_default_out(settings: Settings, args: argparse.Namespace) -> Settings:
