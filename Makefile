@@ -5,7 +5,7 @@ BUILD_INPUTS = pyproject.toml setup.py $(wildcard edge/native/*)
 # Deleted before each build, so that a C file that does not compile cannot leave the last extension in use.
 EXTENSION = edge/pupiledge/_native*.so
 
-.PHONY: demo test lint test-platforms test-booted clean
+.PHONY: demo test lint test-platforms test-booted wheels clean
 
 demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
@@ -24,6 +24,9 @@ test-platforms: .venv/dev-installed
 
 test-booted: .venv/dev-installed
 	$(BIN)/pytest tests/platforms/booted
+
+wheels: .venv/dev-installed
+	PATH="$(abspath $(BIN)):$$PATH" .ci/wheels
 
 clean:
 	rm -rf .venv build dist *.egg-info $(EXTENSION)

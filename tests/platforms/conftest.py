@@ -1,9 +1,18 @@
+import functools
+import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from support.processes import CHECKOUT, run, trace_demo
+
+TOOLS = {
+    "x86_64": ("qemu-x86_64", "x86_64-linux-gnu-gcc"),
+    "aarch64": ("qemu-aarch64", "aarch64-linux-gnu-gcc"),
+    "armv7": ("qemu-arm", "arm-linux-gnueabihf-gcc"),
+}
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +30,42 @@ def dist(source_files, tmp_path_factory):
         shutil.copy(CHECKOUT / name, copy / name)
     run(sys.executable, "-m", "build", copy)
     return {"archive": next(copy.glob("dist/*.tar.gz")), "wheel": next(copy.glob("dist/*.whl"))}
+
+
+@pytest.fixture(scope="session")
+def wheel(tool, tmp_path_factory):
+    """`wheel(machine)` is the wheel for that machine: built once, or taken from the folder in PUPILEDGE_WHEELS."""
+
+    @functools.cache
+    def build(machine):
+        for name in (*TOOLS[machine], "apt-get", "git"):
+            tool(name)
+        if folder := os.environ.get("PUPILEDGE_WHEELS"):
+            folder = Path(folder).resolve()
+        else:
+            run(CHECKOUT / ".ci/build-wheel", machine, folder := tmp_path_factory.mktemp("wheel"))
+        (path,) = folder.glob(f"*linux*_{machine}*.whl")
+        return path
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def emulated_python(tool, wheel, tmp_path_factory):
+    """`emulated_python(machine, release)` runs a Debian's Python, whose pip has installed that machine's wheel."""
+
+    @functools.cache
+    def install(machine, release):
+        folder = tmp_path_factory.mktemp(f"{machine}-{release}") / "venv"
+        if machine == "armv6":  # it has no wheel of its own, and is built as 32-bit Raspberry Pi OS would build it
+            for name in (*TOOLS["armv7"], "apt-get", "git"):
+                tool(name)
+            run(CHECKOUT / ".ci/arm-install", machine, folder)
+        else:
+            run(CHECKOUT / ".ci/install-wheel", wheel(machine), machine, release, folder)
+        return folder / "python"
+
+    return lambda machine, release="bookworm": install(machine, release)
 
 
 @pytest.fixture(scope="session")

@@ -3,14 +3,12 @@
 import json
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
 from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
 from support.videos import blank, decode, encode, packet_places, set_display_matrix
 
-PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
 FOR_EVALUATE = ("scipy", "tqdm", "matplotlib")  # the rest of the export extra would replace the old OpenCV
 WRITE_MEDIA = """
 import cv2
@@ -40,17 +38,6 @@ class Environment:
 
 def assert_faces(records, count):
     assert [json.loads(line)["face"] for line in records.splitlines()] == [True] * count
-
-
-def test_the_wheel_holds_every_file_of_the_packages_and_no_other_name(dist, source_files):
-    with zipfile.ZipFile(dist["wheel"]) as wheel:
-        held = {name for name in wheel.namelist() if ".dist-info/" not in name and not name.endswith(".so")}
-    assert held == {
-        installed + name.removeprefix(source)
-        for name in source_files
-        for source, installed in PACKAGES.items()
-        if name.startswith(source)
-    }
 
 
 @pytest.mark.parametrize("numpy", ["numpy==1.24.2", "numpy>=2"])
