@@ -1,7 +1,8 @@
-"""What the benchmarks against MediaPipe share."""
+"""What the benchmarks share."""
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE
 from pupiledge.sources.demo import PERIODS_S, DemoScene
@@ -41,6 +43,12 @@ def output_of(command: list[str]) -> list[str]:
     if result.returncode:
         sys.exit(f"{command[0]} failed:\n{result.stderr}")
     return result.stdout.splitlines()
+
+
+def restart_isolated() -> NoReturn:
+    """Run this program again, with --isolated, in a network namespace that leads nowhere."""
+    os.environ["PATH"] += ":/usr/sbin:/sbin"
+    os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv, "--isolated"])
 
 
 def require_faces(who: str, lines: list[str]) -> None:

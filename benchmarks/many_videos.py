@@ -29,11 +29,15 @@ def make_videos(folder: Path, count: int, frames: int) -> list[Path]:
     return videos
 
 
+def children_cpu_s() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def timed(*commands: list[object]) -> np.ndarray:
     """Seconds on the clock, and of CPU."""
 
     def now() -> np.ndarray:
-        return np.array([time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])])
+        return np.array([time.perf_counter(), children_cpu_s()])
 
     start = now()
     for arguments in commands:

@@ -14,10 +14,16 @@ sys.exit(status != 0)
 """
 
 
+def output_and_peak(command: list[str]) -> tuple[list[str], float]:
+    """A command's lines, and its peak resident memory in megabytes."""
+    *lines, kibibytes = output_of([sys.executable, "-S", "-c", _LAUNCHER, *command])
+    return lines, int(kibibytes) * 1024 / 1e6
+
+
 def peak_megabytes(who: str, command: list[str]) -> float:
-    *records, kibibytes = output_of([sys.executable, "-S", "-c", _LAUNCHER, *command, str(FRAMES)])
+    records, megabytes = output_and_peak([*command, str(FRAMES)])
     require_faces(who, records)
-    return int(kibibytes) * 1024 / 1e6
+    return megabytes
 
 
 def main() -> int:
@@ -25,7 +31,7 @@ def main() -> int:
     with peer_command(args.peer_python) as peer:
         ours, theirs = peak_megabytes("pupiledge", TRACK_DEMO), peak_megabytes("MediaPipe", peer)
     print(f"pupiledge {ours:.1f} MB, MediaPipe {theirs:.1f} MB, ratio {ours / theirs:.3f}")
-    return verdict("megabytes", ours, 45)
+    return verdict("megabytes", ours, 42)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from comparing import restart_isolated
 from soak_rig import (
     ABSENCE_FRAMES,
     VISIT_FRAMES,
@@ -176,8 +177,7 @@ def main() -> int:
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if not args.isolated:
-        os.environ["PATH"] += ":/usr/sbin:/sbin"
-        os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv, "--isolated"])
+        restart_isolated()
     logging.disable(logging.WARNING)  # every fault is logged, as it should be
     crashes: list[str] = []
     threading.excepthook = lambda crash: crashes.append(f"a thread crashed: {crash.exc_value!r}")

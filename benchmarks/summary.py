@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from comparing import output_of, verdict
-from memory import _LAUNCHER
+from comparing import verdict
+from memory import output_and_peak
 
 from pupiledge.app.cli import main as pupiledge
 from pupiledge.records import csv_rows, json_lines
@@ -85,8 +85,7 @@ def main() -> int:
             arguments = ["summary", str(path), "--out", folder, "--overwrite"]
             for records in (count // SMALLER, count):
                 write(path, records)
-                command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, "-m", "pupiledge", *arguments]
-                peaks.append(int(output_of(command)[-1]) * 1024 / 1e6)
+                peaks.append(output_and_peak([sys.executable, "-m", "pupiledge", *arguments])[1])
             floor, ours = parsing_s(path), summary_s(arguments, Path(folder, "eyes-summary.csv"), count)
             print(f"{suffix}: {count:,} records, {path.stat().st_size / 1e6:.0f} MB")
         print(f"processor time: summary {ours:.2f} s, parsing alone {floor:.2f} s")

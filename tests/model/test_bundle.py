@@ -132,9 +132,8 @@ def test_bench_has_a_row_for_each_stage_and_a_column_for_each_back_end(capsys):
     assert main(["bench", "--seconds", "0.001", "--size", "320x240", "--backend", "native", "--backend", "numpy"]) == 0
     rows = {line[:30].strip(): line[30:].split() for line in capsys.readouterr().out.splitlines()[4:]}
     stages = [f"eye stage {number + 1}" for number in range(len(bundle.load().eye.stages))]
-    assert {"tracked frame", "Python, smoothing", "whole search", "idle frame", *stages} <= rows.keys()
+    assert {"tracked frame", "eye cascade", "whole search", "idle frame", *stages} <= rows.keys()
     assert all(len(cells) == 2 and min(map(float, cells)) >= 0 for cells in rows.values())
-    assert all(
-        0 < float(part) <= float(whole)
-        for part, whole in zip(rows["Python, smoothing"][:1], rows["tracked frame"], strict=False)
-    )
+    parts = np.array(list(rows.values())[1 : list(rows).index("eye cascade")], float)
+    assert np.allclose(parts.sum(axis=0), np.array(rows["tracked frame"], float), atol=0.5)
+    assert all(float(rows[part][1]) > 0 for part in ("following the eyes", "read-out, smoothing", "Python"))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from statistics import median
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,16 @@ ROUNDS = 5
 SCENE_FRAMES = 360  # after which the demo's path repeats
 
 Timing = tuple[str, float]  # a name, and microseconds of CPU time
+Kernel = Callable[..., Any]
+
+# The kernels of an engine, its follower and its read-out, and the work that each counts as.
+_PARTS = {
+    **dict.fromkeys(("follow", "look", "is_unchanged"), "following the eyes"),
+    **dict.fromkeys(("fit_eyes", "fit_svr"), "whole fits of the eyes"),
+    "fit_head": "the head",
+    **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
+    "read": "read-out, smoothing",
+}
 
 
 def microseconds(call: Callable[[], object], seconds: float) -> float:
@@ -60,25 +71,39 @@ def _stages(
         yield f"  {name} stage {number}", microseconds(partial(fit, frame, *starts), seconds)
 
 
-def _python_share(tracker: Tracker, frames: list[np.ndarray], seconds: float) -> float:
-    """The share of a tracked frame's time that is spent outside the kernels. Both come from the same calls."""
-    inside = 0.0
+def watched(engine: Engine, wrap: Callable[[str, Kernel], Kernel]) -> Engine:
+    """With `wrap(name, kernel)` in the place of each kernel, those of its followers and read-outs too."""
 
-    def timed(kernel: Callable[..., object]) -> Callable[..., object]:
+    def wrapped(owner: object) -> dict[str, Any]:
+        return {name: wrap(name, kernel) for name in _PARTS if (kernel := getattr(owner, name, None))}
+
+    def maker(new: Kernel) -> Kernel:
+        return lambda *arguments: SimpleNamespace(**wrapped(new(*arguments)))
+
+    return engine._replace(
+        **wrapped(engine), new_follower=maker(engine.new_follower), new_readout=maker(engine.new_readout)
+    )
+
+
+def _shares(tracker: Tracker, frames: list[np.ndarray], seconds: float) -> dict[str, float]:
+    """Of a tracked frame's time, for each kind of work. All come from the same calls."""
+    spent = dict.fromkeys(_PARTS.values(), 0.0)
+
+    def timed(name: str, kernel: Kernel) -> Kernel:
         def call(*arguments: object) -> object:
-            nonlocal inside
             started = time.perf_counter()
             result = kernel(*arguments)
-            inside += time.perf_counter() - started
+            spent[_PARTS[name]] += time.perf_counter() - started
             return result
 
         return call
 
-    parts: list[Any] = [timed(part) if callable(part) else part for part in tracker.engine]
-    step = _stream(Tracker(tracker.bundle, Engine(*parts)), frames)
-    inside, started = 0.0, time.perf_counter()
+    step = _stream(Tracker(tracker.bundle, watched(tracker.engine, timed)), frames)
+    spent.update(dict.fromkeys(spent, 0.0))
+    started = time.perf_counter()
     microseconds(step, seconds)
-    return 1 - inside / (time.perf_counter() - started)
+    whole = time.perf_counter() - started
+    return {part: taken / whole for part, taken in spent.items()} | {"Python": 1 - sum(spent.values()) / whole}
 
 
 def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], seconds: float) -> Iterator[Timing]:
@@ -92,10 +117,10 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     starts, face_start = eye_starts(faces[0].line, model.joint_eyes), finder.start(faces[0].line)
 
     tracked = microseconds(_stream(tracker, frames), seconds)
-    eyes = microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
     yield "tracked frame", tracked
-    yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else [("  eye cascade", eyes)]
-    yield "  Python, smoothing", tracked * _python_share(tracker, frames, seconds)
+    yield from ((f"  {part}", tracked * share) for part, share in _shares(tracker, frames, seconds).items())
+    yield "eye cascade", microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
+    yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else []
     if engine.fit_head:
         yield "head cascade", microseconds(partial(head_direction, engine.fit_head, frame, faces[0].line), seconds)
     yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
