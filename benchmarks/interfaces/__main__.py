@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])  # the other benchmarks are there
+sys.path.insert(0, str(Path(__file__).parents[1]))  # the other benchmarks are there
 
 from comparing import restart_isolated
 

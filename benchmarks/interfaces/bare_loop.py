@@ -16,6 +16,7 @@ import numpy as np
 
 from pupiledge import Tracker
 from pupiledge.sources.demo import DemoScene
+from pupiledge.system.extras import require_pyav, require_pylsl
 
 FPS = 30
 
@@ -28,9 +29,7 @@ def _ticks() -> Iterator[float]:
 
 
 def _luma(address: str, **options: str) -> Iterator[np.ndarray]:
-    import av
-
-    file = av.open(address, container_options=options)
+    file = require_pyav("this row").open(address, container_options=options)
     file.streams.video[0].codec_context.thread_count = 1
     for frame in file.decode(video=0):
         yield np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)[:, : frame.width]
@@ -67,8 +66,7 @@ def _frames(source: str) -> Iterator[np.ndarray | None]:
 def _sender(sink: str, size: int) -> Callable[[], object]:
     """To an LSL stream, a UDP port on loopback, or anything with a path."""
     if sink.startswith("lsl:"):
-        import pylsl
-
+        pylsl = require_pylsl("the LSL row")
         outlet = pylsl.StreamOutlet(pylsl.StreamInfo(sink[4:], "Gaze", size // 8, 0, "double64", sink))
         return partial(outlet.push_sample, [0.5] * (size // 8))
     if sink.isdecimal():

@@ -2,10 +2,11 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stdout
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -98,9 +99,8 @@ def _piped(inputs: Inputs) -> Times:
     video, recording = inputs.video(pictures := frames(USUAL), ".mkv", 2), inputs.folder / "eyes.jsonl"
 
     def ours(count: int) -> None:
-        with subprocess.Popen(["cat", video], stdout=subprocess.PIPE, text=True) as cat:
-            with patch("sys.stdin", cat.stdout):
-                pupiledge("track", "-", "--out", recording, "--overwrite", "--frames", count)
+        with subprocess.Popen(["cat", video], stdout=subprocess.PIPE, text=True) as cat, patch("sys.stdin", cat.stdout):
+            pupiledge("track", "-", "--out", recording, "--overwrite", "--frames", count)
 
     times = _for_each_frame(ours, partial(decode, video), 2 * len(pictures))
     _require_faces_in(recording)
@@ -133,22 +133,22 @@ def _annotated(inputs: Inputs) -> Times:
 def _many(inputs: Inputs) -> Times:
     videos = many_videos.make_videos(inputs.folder / "videos", 40, FPS)
 
-    def ours() -> None:
-        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-            pupiledge("track", *videos, "--out", inputs.folder / "{name}.csv", "--jobs", 1, "--overwrite")
+    ours = partial(pupiledge, "track", *videos, "--out", inputs.folder / "{name}.csv", "--jobs", 1, "--overwrite")
 
-    times = work_in_turns(ours, lambda: [decode(video, FPS) for video in videos], len(videos))
+    def floor() -> None:
+        for video in videos:
+            decode(video, FPS)
+
+    times = work_in_turns(ours, floor, len(videos))
     _require_faces_in(inputs.folder / "0.csv")
     return times
 
 
-def _start_up(_: Inputs) -> Times:
-    def child_s(*command: str) -> float:
-        before = many_videos.children_cpu_s()
-        output_of(list(command))
-        return many_videos.children_cpu_s() - before
-
-    return in_turns(partial(child_s, *TRACK_DEMO, "1"), partial(child_s, sys.executable, "-c", "import numpy"), turns=7)
+def _start_up(inputs: Inputs) -> Times:
+    ours, floor = partial(output_of, [*TRACK_DEMO, "1"]), partial(output_of, [sys.executable, "-c", "import numpy"])
+    # With compiled modules, as in an installation.
+    with patch.dict(os.environ, PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(inputs.folder)):
+        return work_in_turns(ours, floor, turns=7)
 
 
 def _locate(size: Size, count: int, inputs: Inputs, annotate: bool = False) -> Times:
@@ -175,12 +175,8 @@ def _summary(name: str, count: int, turns: int, inputs: Inputs) -> Times:
 
 def _h264_row(size: Size, laps: int, *flags: str, out: str = "eyes.jsonl") -> Row:
     more = f", `{' '.join(flags)}`" if flags else " to CSV" if out.endswith(".csv") else ""
-    return Row(
-        f"`track` H.264, {label(size)}{more}",
-        "frame",
-        DECODING,
-        lambda files: _h264(size, laps, files, *flags, out=out),
-    )
+    name = f"`track` H.264, {label(size)}{more}"
+    return Row(name, "frame", DECODING, lambda inputs: _h264(size, laps, inputs, *flags, out=out))
 
 
 ROWS = [

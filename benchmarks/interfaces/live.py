@@ -1,4 +1,4 @@
-"""`track` at 30 fps, where every frame meets cold caches. It runs beside its floor, so they take turns at each frame."""
+"""`track` at 30 fps, where every frame meets cold caches. It runs beside its floor, so that they take turns."""
 
 import os
 import socket
@@ -35,11 +35,12 @@ class Live(NamedTuple):
     flags: Callable[[Inputs], Sequence[object]] = lambda _: ()
     program: str = "pupiledge"
     floor_tracks: bool = True
+    keeps_sending: bool = True
     supervised: bool = False
     page: str = ""  # what a browser keeps asking for, and how long it leaves between its requests
     pause_s: float = 0.1
 
-    def __call__(self, inputs: Inputs) -> Times:
+    def measure(self, inputs: Inputs) -> Times:
         with ExitStack() as opened:
             source = self.source(opened, inputs)
             suffix = Path(self.out).suffix if self.receiver is surroundings.file else ""
@@ -56,7 +57,7 @@ class Live(NamedTuple):
             received = list(self._listen(SECONDS, ours, floor))
             count = (time.monotonic() - started) * FPS
             times = (_cpu_s(track) - before[0]) / count, (_cpu_s(bare) - before[1]) / count
-            if track.poll() is not None or bare.poll() is not None or not received:
+            if track.poll() is not None or bare.poll() is not None or (self.keeps_sending and not received):
                 sys.exit(f"a program stopped sending to {self.out}")
         if self.out == Live().out:
             require_faces("pupiledge", [datagram.decode() for datagram in received])
@@ -72,7 +73,8 @@ class Live(NamedTuple):
     def _options(self, opened: ExitStack, receiver: Receiver) -> dict[str, object]:
         options: dict[str, object] = {"cwd": BENCHMARKS, "stderr": subprocess.PIPE}
         if self.out == "-":
-            options["stdout"] = opened.enter_context(open(receiver.place, "wb"))
+            options["stdout"] = descriptor = os.open(receiver.place, os.O_WRONLY)
+            opened.callback(os.close, descriptor)
         if self.supervised:
             opened.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)).bind("\0manager")
             options["env"] = os.environ | {"NOTIFY_SOCKET": "@manager", "WATCHDOG_USEC": "10000000"}
@@ -110,17 +112,18 @@ def _service(inputs: Inputs) -> list[object]:
 
 
 def _row(name: str, live: Live, floor: str = LOOP) -> Row:
-    return Row(f"30 fps, {name}", "frame", floor, live)
+    return Row(f"30 fps, {name}", "frame", floor, live.measure)
 
 
 def _to_file(name: str) -> Live:
     return Live(name, surroundings.file, flags=lambda _: ["--overwrite"])
 
 
+_MOUSE = Live("mouse:gadget?follow=head&device={}", surroundings.pipe, keeps_sending=False)
 _WEBCAM = Live(source=lambda *_: "/dev/null", program="interfaces.webcam")
 
 ROWS = [
-    _row("`udp://` in JSON, and the tracker", Live(floor_tracks=False), "a loop that only sleeps and sends"),
+    _row("all of `track demo` to `udp://`", Live(floor_tracks=False), "a loop that only sleeps and sends"),
     _row("`udp://` in JSON", Live()),
     _row("`udp://` in binary", Live("udp://127.0.0.1:{}?format=binary")),
     _row("`osc://`", Live("osc://127.0.0.1:{}")),
@@ -131,7 +134,7 @@ ROWS = [
     _row("a `.jsonl` file", _to_file("eyes.jsonl")),
     _row("a `.csv` file", _to_file("eyes.csv")),
     _row("`lsl:` with a receiver", Live("{}", surroundings.lsl)),
-    _row("`mouse:gadget` to a pipe", Live("mouse:gadget?follow=head&device={}", surroundings.pipe)),
+    _row("`mouse:gadget` to a pipe, the pointer at rest", _MOUSE),
     _row("`--mirror`", Live(flags=lambda _: ["--mirror"])),
     _row("`--calibration`", Live(flags=lambda inputs: ["--calibration", inputs.calibration()])),
     _row("the aiming page open", Live(page="frame", pause_s=0.066)),

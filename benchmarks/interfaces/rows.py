@@ -1,10 +1,14 @@
 """A row of the table, and timing a feature and its floor in turns."""
 
+import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from statistics import median
 from typing import NamedTuple
+
+from many_videos import children_cpu_s
 
 from interfaces.inputs import Inputs
 from pupiledge.app.cli import main
@@ -24,10 +28,10 @@ class Row(NamedTuple):
 
 
 def cpu_s(work: Callable[[], object]) -> float:
-    """Of all this process's threads."""
-    started = time.process_time()
+    """Of all this process's threads, and of the processes that it waits for."""
+    started = time.process_time() + children_cpu_s()
     work()
-    return time.process_time() - started
+    return time.process_time() + children_cpu_s() - started
 
 
 def in_turns(ours: Timer, floor: Timer, units: int = 1, turns: int = 3) -> Times:
@@ -42,5 +46,6 @@ def work_in_turns(ours: Callable[[], object], floor: Callable[[], object], units
 
 def pupiledge(*arguments: object) -> None:
     """In this process, since start-up has a row of its own."""
-    if main(list(map(str, arguments))):
-        sys.exit(f"pupiledge {arguments[0]} failed")
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+        if main(list(map(str, arguments))):
+            sys.exit(f"pupiledge {arguments[0]} failed")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from interfaces.inputs import FPS, SMALL, USUAL, Inputs, frames, jpeg
+from pupiledge.system.extras import require_pylsl
 
 BENCHMARKS = Path(__file__).parents[1]
 
@@ -76,7 +77,7 @@ def lsl(opened: ExitStack, path: Path) -> Receiver:
     settings = path.with_name("lsl_api.cfg")
     settings.write_text("[log]\nlevel = -3\n[multicast]\nResolveScope = machine\n[lab]\nKnownPeers = {127.0.0.1}\n")
     os.environ["LSLAPICFG"] = str(settings)
-    import pylsl
+    pylsl = require_pylsl("the LSL row")
 
     inlets: list[Any] = []
     opened.callback(inlets.clear)

@@ -46,8 +46,7 @@ def _noting(owner: type, names: tuple[str, ...], note: Callable[[partial[Any]], 
 
 
 def _render_to(folder: Path) -> Path:
-    with redirect_stdout(StringIO()):
-        pupiledge("render", "--out", folder, "--count", RENDERS)
+    pupiledge("render", "--out", folder, "--count", RENDERS)
     return folder
 
 
@@ -72,22 +71,19 @@ def _evaluate(inputs: Inputs) -> Times:
 
     folder, tracker = _render_to(inputs.folder / "renders"), Tracker()
     pictures = [face.path for face in read_faces(folder)]
-    with redirect_stdout(StringIO()):
-        return work_in_turns(
-            partial(pupiledge, "evaluate", folder),
-            lambda: [tracker.locate(read_grey(path)) for path in pictures],
-            len(pictures),
-        )
+    ours = partial(pupiledge, "evaluate", folder)
+    return work_in_turns(ours, lambda: [tracker.locate(read_grey(path)) for path in pictures], len(pictures))
 
 
 def _train(inputs: Inputs) -> Times:
     from pupiledge_export.training.learning import BATCH, Learner
 
-    folder, layers = _render_to(inputs.folder / "renders"), []
+    folder = _render_to(inputs.folder / "renders")
+    layers: list[tuple[int, np.ndarray]] = []
 
     def note(call: partial[Any]) -> None:
         learner, lesson = call.args[:2]
-        layers.extend((len(lesson.features), np.float32(weights)) for weights in learner.network.weights)
+        layers.extend((len(lesson.features), np.asarray(weights, np.float32)) for weights in learner.network.weights)
 
     def multiply() -> None:
         """Forwards, and backwards for the weights."""
