@@ -12,6 +12,7 @@ from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
 from pupiledge.sources.exposure import READING_FRAMES, READING_S, face_brightness
 from pupiledge.system.systemd import Notifier
+from pupiledge.system.tuples import make
 from pupiledge.vision.orientation import Orientation
 
 POLL_S = 0.1  # the longest that a step waits for a frame
@@ -111,17 +112,20 @@ class FrameLoop:
         if sample.events:
             self._counts = self._counts.after(sample.events)
         time_of_day = _time_of_day(t) if self.source.live else None
-        record = Record(self.records, t, sample, None, time_of_day, True, self._counts, seen)
+        record = make(Record, (self.records, t, sample, None, time_of_day, True, self._counts, seen))
         self.outputs.send(record)
         self.records += 1
         self._last_t, self._last_sent = t, time.monotonic()
         return record
 
     def _track(self, frame: Frame) -> None:
-        t = max(frame.t, self._last_t + 1e-6)  # a frame can be exposed just before a no-face record goes out
-        upright = self.orientation.upright(frame.grey)
+        upright, t, orientation = frame.grey, frame.t, self.orientation
+        if t < self._last_t + 1e-6:  # a frame can be exposed just before a no-face record goes out
+            t = self._last_t + 1e-6
+        if orientation.rotate or orientation.mirrored_source:
+            upright = orientation.upright(upright)
         seen = self.tracker.update(upright, t)
-        shown, sample = self.orientation.reported(upright, seen)
+        shown, sample = orientation.reported(upright, seen) if orientation.mirror else (upright, seen)
         record = self._send(t, sample, seen)
         if frame.meter is not None and self.records >= self._next_reading:
             self._next_reading = self.records + max(READING_FRAMES, math.ceil(READING_S * self.source.fps))
@@ -129,7 +133,7 @@ class FrameLoop:
         self._state = "tracking" if sample.face else "no face"
         self._counted += 1
         for viewer in self.viewers:
-            viewer.show(View(upright, shown, record, self.status, self.orientation))
+            viewer.show(make(View, (upright, shown, record, self.status, orientation)))
 
     def _report_silence(self) -> None:
         now = time.monotonic()

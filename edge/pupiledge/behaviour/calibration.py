@@ -27,8 +27,6 @@ LEAST_GAZE_SPAN = 2.0  # degrees between the looks at a screen's two edges
 
 NEEDS_GAZE = "a calibration needs a bundle that gives gaze, as the shipped one does"
 
-_NO_FEATURES = np.empty(0)
-
 
 class Grid(NamedTuple):
     """How many tiles across and down the gaze can tell apart."""
@@ -75,21 +73,21 @@ class Calibration:
         if min(map(abs, spans)) < LEAST_GAZE_SPAN:
             raise PupiledgeError("the gaze hardly moves between the targets; did the person look at each of them?")
         by_gaze, by_appearance = fit_map(angles[usable], np.empty((len(usable), 0)), places[usable]), None
-        seen = {index: _features(appearance) for index in usable if (appearance := samples[index].appearance)}
+        seen = {index: _looks(appearance).mean(0) for index in usable if (appearance := samples[index].appearance)}
         if not _too_few(places[[*seen]], FEWEST_TARGETS_FOR_APPEARANCE):
             by_appearance = fit_map(angles[[*seen]], np.array([*seen.values()]), places[[*seen]])
         return cls(by_gaze, by_appearance, next(iter(models), None), int(rotate), bool(mirrored_source))
 
     def point(self, sample: Sample) -> Screen | None:
         """In the units of the targets, and perhaps beside the screen. None if the gaze is not valid."""
-        if not (sample.gaze and sample.gaze.valid):
+        gaze, appearance = sample.gaze, sample.appearance
+        if not (gaze and gaze.valid):
             return None
         if sample.model != self.model:
             self.check_model(sample.model)
-        angles = np.array(sample.gaze[:2])
-        if self.by_appearance and sample.appearance:
-            return Screen(*self.by_appearance.points(angles, _features(sample.appearance)).tolist())
-        return Screen(*self.by_gaze.points(angles, _NO_FEATURES).tolist())
+        if self.by_appearance and appearance:
+            return self.by_appearance.point(gaze, _looks(appearance))
+        return self.by_gaze.point(gaze)
 
     def shifted(self, shift: np.ndarray) -> Self:
         """With x and y added to every point."""
@@ -162,9 +160,9 @@ def _made_otherwise(then: str, now: str) -> UsageError:
     return UsageError(f"the calibration was made with {then}, and cannot be used with {now}; calibrate again")
 
 
-def _features(appearance: Appearance) -> np.ndarray:
-    frames = np.frombuffer(b"".join(appearance), np.uint8).reshape(-1, FEATURES)
-    return frames.sum(axis=0, dtype=np.uint16) / len(appearance)
+def _looks(appearance: Appearance) -> np.ndarray:
+    """A row of features for each frame."""
+    return np.ndarray((len(appearance), FEATURES), np.uint8, b"".join(appearance))
 
 
 def _checked_targets(targets: Iterable[tuple[float, float]], count: int) -> np.ndarray:

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pupiledge.records.sample import Gaze, Screen
+from pupiledge.system.tuples import make
+
 FEATURE_NOISE = 1.7  # how much a feature differs between two looks at one point, beyond what the samples show
 OUTLIER_ERRORS = 2.5  # a sample that misses by more than this many median errors counts less
 REFITS = 3
@@ -18,6 +21,15 @@ class ScreenMap(NamedTuple):
 
     def points(self, angles: np.ndarray, features: np.ndarray) -> np.ndarray:
         return self.offset + self.gain * angles + features @ self.weights
+
+    def point(self, gaze: Gaze, looks: np.ndarray | None = None) -> Screen:
+        """As `points`, with the mean of `looks` as the features, in the fewest NumPy calls."""
+        (x, y), (gain_x, gain_y) = self.offset.tolist(), self.gain.tolist()
+        if looks is not None:
+            for across, down in looks.dot(self.weights).tolist():
+                x += across / len(looks)
+                y += down / len(looks)
+        return make(Screen, (x + gain_x * gaze.yaw, y + gain_y * gaze.pitch))
 
 
 def fit_map(angles: np.ndarray, features: np.ndarray, targets: np.ndarray) -> ScreenMap:

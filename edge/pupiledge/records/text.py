@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from pupiledge.records.fields import PARTS, Field, parts_of
+from pupiledge.records.fields import PARTS, Field, path_to
 from pupiledge.records.record import Record
+from pupiledge.records.sample import Sample
 
 
 class Slot(NamedTuple):
@@ -31,21 +32,34 @@ def choice_slot(field: Field, quoting: bytes, nothing: bytes) -> Slot:
 
 
 def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> Callable[[Record], bytes]:
-    """`layout` gives the pieces of a line, given which parts the sample has. It is asked once for each such set."""
+    """`layout` gives the pieces of a line, given which parts the sample has. It is asked once for each such set.
+
+    The record, its sample and their parts are joined into one tuple, as reading each field by name takes far longer.
+    """
+    paths = [*Record._fields, *(f"sample.{name}" for name in Sample._fields)]
+    parts_in = itemgetter(*(paths.index(path_to(part)) for part in PARTS))
 
     @cache
-    def prepared(*present: bool) -> tuple[bytes, attrgetter, list[tuple[int, Callable[[Any], bytes]]]]:
-        pieces = layout([part for part, there in zip(PARTS, present, strict=True) if there])
+    def prepared(present_bits: int) -> tuple[bytes, itemgetter, list[tuple[int, Callable[[Any], bytes]]]]:
+        present = [part for bit, part in enumerate(PARTS) if present_bits >> len(PARTS) - 1 - bit & 1]
+        joined = paths + [f"{path_to(part)}.{name}" for part in present for name in PARTS[part]._fields]
+        pieces = layout(present)
         slots = [piece for piece in pieces if isinstance(piece, Slot)]
         template = b"".join(piece.placeholder if isinstance(piece, Slot) else piece for piece in pieces)
-        spellings = [(index, slot.spell) for index, slot in enumerate(slots) if slot.spell]
-        return template, attrgetter(*(slot.field.path for slot in slots)), spellings
+        spellings = [(joined.index(slot.field.path), slot.spell) for slot in slots if slot.spell]
+        return template, itemgetter(*(joined.index(slot.field.path) for slot in slots)), spellings
 
     def write(record: Record) -> bytes:
-        template, values_of, spellings = prepared(*map(bool, parts_of(record)))
-        values = list(values_of(record))
+        values: list[Any] = [*record, *record.sample]
+        present_bits = 0
+        for part in parts_in(values):
+            present_bits *= 2
+            if part:
+                present_bits += 1
+                values += part
+        template, in_order, spellings = prepared(present_bits)
         for index, spell in spellings:
             values[index] = spell(values[index])
-        return template % tuple(values)
+        return template % in_order(values)
 
     return write
