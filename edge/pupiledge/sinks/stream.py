@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import NamedTuple
 
 from pupiledge.errors import PupiledgeError
@@ -133,7 +134,8 @@ class LiveStream(Sink):
         self.failed = False
         self._stream = stream
         self._waiting: deque[tuple[float, bytes]] = deque()
-        self._changed = threading.Condition()
+        self._changed = threading.Lock()
+        self._bell: SimpleQueue[None] = SimpleQueue()  # unlike a Condition, it wakes the thread with no Python code
         self._dropped = 0
         self._closing = False
         self._writing = False
@@ -156,7 +158,8 @@ class LiveStream(Sink):
                 self._waiting.popleft()
                 self._dropped += 1
             self._waiting.append((now, data))
-            self._changed.notify()
+        if self._bell.empty():
+            self._bell.put(None)
 
     def _report_loss(self, count: int) -> None:
         self.failed |= self._stream.on_disk
@@ -166,9 +169,10 @@ class LiveStream(Sink):
     def _write_all(self) -> None:
         try:
             while True:
+                self._writing = False
+                while not (self._waiting or self._closing):
+                    self._bell.get()
                 with self._changed:
-                    self._writing = False
-                    self._changed.wait_for(lambda: self._waiting or self._closing)
                     if not self._waiting:
                         return
                     _, data = self._waiting.popleft()
@@ -185,9 +189,8 @@ class LiveStream(Sink):
             self.failed |= self._stream.failed
 
     def close(self, deadline: float) -> None:
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
+        self._closing = True
+        self._bell.put(None)
         self._writer.join(max(0, deadline - self._clock.monotonic()))
         if self._writer.is_alive():
             with self._changed:
