@@ -101,7 +101,8 @@ def read_grey(path: Path) -> np.ndarray:
 def write_picture(path: Path, picture: np.ndarray) -> None:
     """Write a grey or BGR picture atomically, in the format that the suffix names."""
     pillow = require_pillow("writing pictures")
-    image = pillow.fromarray(np.ascontiguousarray(picture if picture.ndim == 2 else picture[..., ::-1]))
+    mode, order = ("L", "L") if picture.ndim == 2 else ("RGB", "BGR")  # Pillow turns BGR round far faster than NumPy
+    image = pillow.frombuffer(mode, picture.shape[1::-1], np.ascontiguousarray(picture), "raw", order, 0, 1)
     encoded = io.BytesIO()  # given a file, Pillow's JPEG writer overlooks a write that the disk cuts short
     image.save(encoded, pillow.registered_extensions()[path.suffix.lower()], quality=95, compress_level=1)
     try:
