@@ -61,7 +61,7 @@ class Session:
         with ExitStack() as opened:
             self._notifier = Notifier()
             opened.callback(self._notifier.close)
-            self._tracker = tracker = _load_tracker(settings)
+            self._tracker = tracker = self._first_tracker()
             self._kept = KeptCalibration(settings, tracker, for_any_source=calibrating)
             if calibrating:
                 if not tracker.tells_gaze:
@@ -89,11 +89,12 @@ class Session:
             log.info("the video starts when the page is opened")
             self._wait_while(lambda: not preview.is_watched, math.inf)
         with self._signals.interruptible():
-            while not self._signals.stop and self._loop.records < (self._settings.frames or float("inf")):
+            while not self._signals.stop and self._loop.records < (self._settings.frames or math.inf):
                 if self._signals.reload:
                     self._signals.reload = False
                     self._reload()
-                self._tracker.fov = self._settings.fov or self._source.fov or USUAL_FOV
+                if (fov := self._settings.fov or self._source.fov or USUAL_FOV) != self._tracker.fov:
+                    self._tracker.fov = fov
                 if not self._loop.step():
                     break
         if self._signals.stop and scheme_of(self._settings.source).footage:
@@ -118,6 +119,9 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._notifier.stopping()
         self._opened.close()
+
+    def _first_tracker(self) -> Tracker:
+        return _load_tracker(self._settings)
 
     def _wait_while(self, condition: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pupiledge.behaviour.times import TIME_LIMITS, EventTimes
 from pupiledge.engine import BACKENDS
 from pupiledge.errors import UsageError
+from pupiledge.model.parts import Model
 from pupiledge.sinks import FORMS as OUT_FORMS
 from pupiledge.sinks import parse_destinations
 from pupiledge.sources.addresses import hide_secrets, without_secrets
@@ -64,9 +65,11 @@ class Settings(NamedTuple):
     def orientation(self) -> Orientation:
         return Orientation(self.rotate, self.mirrored_source, self.mirror)
 
-    def tracker(self) -> Tracker:
+    def tracker(self, loaded: Model | None = None) -> Tracker:
+        """`loaded` is the bundle that `model` names, if the caller has it already."""
+        model = loaded or self.model
         fov, times = self.fov or USUAL_FOV, EventTimes(**{name: getattr(self, name) for name in TIME_LIMITS})
-        return Tracker(self.model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov, times)
+        return Tracker(model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov, times)
 
     @property
     def served_at(self) -> Address | None:

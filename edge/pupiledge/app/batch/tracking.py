@@ -7,15 +7,18 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
+from pupiledge import Tracker
 from pupiledge.app.batch.job import Job, Result
 from pupiledge.app.batch.receipts import Receipt, Video, checksum, finished
 from pupiledge.app.session import Session
 from pupiledge.app.settings import Settings
 from pupiledge.errors import PupiledgeError
 from pupiledge.loop import View
+from pupiledge.model.bundle import bundle_path, load
+from pupiledge.model.parts import Model
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.files import check_target, replacing
 from pupiledge.system.signals import Signals
@@ -44,11 +47,23 @@ class _Messages(logging.Handler):
         self.texts.append(text)
 
 
+@lru_cache(maxsize=1)
+def _bundle(path: Path, checksum: str) -> Model:
+    """Unpacking it takes as long as tracking a second of video. A worker can outlast the file's content."""
+    return load(path)
+
+
 class _CountingSession(Session):
     def __init__(self, settings: Settings, on_progress: OnProgress | None) -> None:
         self.frames = self.frames_with_face = 0
         self._on_progress, self._progress_due = on_progress, time.monotonic() + PROGRESS_EVERY_S
         super().__init__(lambda: settings, Signals())  # not entered: signals are the caller's business
+
+    def _first_tracker(self) -> Tracker:
+        path = bundle_path(self._settings.model)
+        if self._settings.backend == "onnx" or not path.is_file():
+            return super()._first_tracker()
+        return self._settings._replace(calibration=None).tracker(_bundle(path, checksum(path)))
 
     @property
     def damaged(self) -> bool:
