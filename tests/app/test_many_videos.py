@@ -17,6 +17,7 @@ from pupiledge.app import cli
 from pupiledge.app.batch import Result, plan_videos, track_video, tracking
 from pupiledge.app.batch.reporting import Progress, table
 from pupiledge.errors import UsageError
+from pupiledge.model.bundle import bundle_path
 from pupiledge.sources.demo import DemoScene
 from support import CHECKOUT, guides
 from support.running import PATIENCE_S, PUPILEDGE, environment, until
@@ -120,6 +121,13 @@ def test_options_reach_each_video_and_threads_keep_their_messages_apart():
     counts = [(each.status, each.frames, each.frames_with_face, len(each.messages)) for each in results]
     assert counts == [("done", 8, 8, 0), ("failed", 0, 0, 1), ("done", 12, 12, 0)]
     assert Path("results/b.csv").read_bytes() == alone(B, ".csv", "--mirror") != alone(B)
+
+
+def test_a_bundle_that_is_replaced_between_two_jobs_is_read_again():
+    for bundle in (bundle_path(), next((CHECKOUT / "tests/released").rglob("*.npz"))):
+        shutil.copy(bundle, "model.npz")
+        assert track_video(plan_videos(A, out=OUT, model="model.npz", overwrite=True)[0]).status == "done"
+        assert Path("results/a.csv").read_bytes() == alone(A, ".csv", "--model", "model.npz", "--overwrite")
 
 
 def test_finished_results_are_left_alone_even_when_copied_or_joined_by_another(monkeypatch):

@@ -70,3 +70,9 @@ def test_motion_jpeg_is_the_same_with_either_decoder(tmp_path, source, monkeypat
     for one, other in zip(quick, read_all(source(str(path))), strict=True):
         assert one.t == other.t and np.abs(one.grey.astype(int) - other.grey).max() <= 1
     assert len(calls) == 4
+
+
+def test_a_picture_of_several_bands_is_stretched_whole(tmp_path, source):
+    picture = np.random.default_rng(0).integers(0, 256, (700, 802), np.uint8)
+    path = encode(tmp_path / "large.mkv", [picture], "ffv1", pixels="yuv420p", full_range=False)
+    assert np.abs(source(str(path)).read(0).grey.astype(int) - picture).max() <= 1
