@@ -62,18 +62,22 @@ static Eye read_eye(const Readout *rules, const EyeFit *fit, int hand, int width
 
 static void smooth_lids(Readout *readout, Eye eyes[2], int goes_on, double dt) {
     if (!goes_on) {
-        readout->usual_gaps[0] = readout->usual_gaps[1] = 0;
+        readout->usual_gaps[0] = readout->usual_gaps[1] = readout->last_gaps[0] = readout->last_gaps[1] = 0;
         readout->since_shut = INFINITY;
     }
     readout->since_shut = eyes[0].state == SHUT || eyes[1].state == SHUT ? 0 : readout->since_shut + fabs(dt);
     for (int i = 0; i < 2; i++) {
-        const double usual = readout->usual_gaps[i];
+        double usual = readout->usual_gaps[i];
+        const double last = readout->last_gaps[i];
+        if (last) usual = usual ? usual + (last - usual) * (USUAL_GAP_RATE * dt) : last;
+        readout->usual_gaps[i] = usual;
+        readout->last_gaps[i] = 0;
         if (eyes[i].state != OPEN) continue;
         if (readout->since_shut < BLINKING_S && eyes[i].gap < BLINKING_SHARE * usual) {
             eyes[i].state = SHUT;
             eyes[i].valid = 0;
         } else {
-            readout->usual_gaps[i] = usual ? usual + (eyes[i].gap - usual) * (USUAL_GAP_RATE * dt) : eyes[i].gap;
+            readout->last_gaps[i] = eyes[i].gap;
         }
     }
 }
@@ -108,8 +112,9 @@ static int smooth_gaze(Readout *readout, Vector *gaze, const Eye eyes[2], int go
         readout->held_for = INFINITY;
         dt = 0;
     }
+    if (readout->last_gap) readout->lid_gap += (readout->last_gap - readout->lid_gap) * (1 - exp(-LID_RATE * dt));
     const int told = gap > (1 - LID_CHANGE) * readout->lid_gap;
-    if (gap) readout->lid_gap += (gap - readout->lid_gap) * (1 - exp(-LID_RATE * dt));
+    readout->last_gap = gap;
     if (told) {
         readout->kept = step(&readout->gaze, &GAZE, *gaze, *gaze, 1, dt);
         readout->held_for = 0;

@@ -29,7 +29,7 @@ typedef struct {
     double shut_gap, open_gap, valid_confidence, shut_q12;
     int tells_shut, tells_gaze, smoothing;
 
-    double t, held_for, lid_gap, kept, usual_gaps[2], since_shut;
+    double t, held_for, lid_gap, last_gap, kept, usual_gaps[2], last_gaps[2], since_shut;
     int was_valid[2], has_head;
     PairFilter position, offset, gaze, turn, middles;
 } Readout;

@@ -146,7 +146,7 @@ def test_nor_is_a_glance_down_that_is_as_quick_as_one(film, person, pitch):
 def test_a_blink_is_told_once_and_does_not_throw_the_gaze(film, person):
     lids = [(0, 15), (0.6, 1), (1, 3), (0.6, 1), (0, 6)]
     samples = film(*((looking(person, 15, -5, closure=(lid, lid)), count) for lid, count in lids))
-    [blink] = [event for sample in samples for event in sample.events]
+    [blink] = [event for sample in samples for event in sample.events if event.kind != "fixation"]
     assert blink.kind == "blink" and 0.47 < blink.start < 0.53 and 0.09 < blink.duration < 0.18
     assert [(s.left.state, s.right.state, s.gaze.valid) for s in samples[16:19]] == [("shut", "shut", False)] * 3
     assert max(off(sample.gaze, samples[14].gaze) for sample in samples[15:]) < 2

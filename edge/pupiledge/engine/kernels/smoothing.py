@@ -25,21 +25,24 @@ class LidSmoother:
     """A narrow eye is open in a downward look. Beside a shut eye, or just after one, it is part of a blink."""
 
     def __init__(self) -> None:
-        self._usual, self._since_shut = [0.0, 0.0], inf
+        self._usual, self._last, self._since_shut = [0.0, 0.0], [0.0, 0.0], inf
 
     def smooth(self, right: Eye, left: Eye, dt: float) -> tuple[Eye, Eye]:
         if not 0 < dt < MAX_PAUSE:
-            self._usual, self._since_shut = [0.0, 0.0], inf
+            self._usual, self._last, self._since_shut = [0.0, 0.0], [0.0, 0.0], inf
         self._since_shut = 0.0 if SHUT in (right.state, left.state) else self._since_shut + abs(dt)
         return self._judged(right, 0, dt), self._judged(left, 1, dt)
 
     def _judged(self, eye: Eye, side: int, dt: float) -> Eye:
-        gap, usual = eye.gap or 0.0, self._usual[side]
+        gap, usual, last = eye.gap or 0.0, self._usual[side], self._last[side]
+        if last:  # the time since then is that gap's: frames that looked the same are not read
+            usual = usual + (last - usual) * (USUAL_GAP_RATE * dt) if usual else last
+        self._usual[side], self._last[side] = usual, 0.0
         if eye.state != OPEN:
             return eye
         if self._since_shut < BLINKING_S and gap < BLINKING_SHARE * usual:
             return eye._replace(state=SHUT, valid=False)
-        self._usual[side] = usual + (gap - usual) * (USUAL_GAP_RATE * dt) if usual else gap
+        self._last[side] = gap
         return eye
 
 
@@ -74,7 +77,7 @@ class GazeSmoother:
 
     def __init__(self) -> None:
         self._filter, self._held_for = PairFilter(GAZE, 0j, 0j), inf
-        self._gap = self.kept = 0.0
+        self._gap = self._last_gap = self.kept = 0.0
 
     def smooth(self, gaze: complex, right: Eye, left: Eye, dt: float) -> tuple[complex, bool]:
         """The gaze, and whether it comes from this frame's eyes."""
@@ -83,9 +86,9 @@ class GazeSmoother:
             self._held_for += dt
         else:
             self._filter, self._gap, self._held_for, dt = PairFilter(GAZE, gaze, gaze), gap, inf, 0.0
-        told = gap > (1 - LID_CHANGE) * self._gap
-        if gap:
-            self._gap += (gap - self._gap) * (1 - exp(-LID_RATE * dt))
+        if self._last_gap:
+            self._gap += (self._last_gap - self._gap) * (1 - exp(-LID_RATE * dt))
+        told, self._last_gap = gap > (1 - LID_CHANGE) * self._gap, gap
         if told:
             self.kept, self._held_for = self._filter.step(gaze, gaze, 1.0, dt), 0.0
         return self._filter.right, told
