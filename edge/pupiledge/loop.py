@@ -11,6 +11,7 @@ from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
 from pupiledge.sources.exposure import READING_FRAMES, READING_S, face_brightness
+from pupiledge.system.clock import monotonic
 from pupiledge.system.systemd import Notifier
 from pupiledge.system.tuples import make
 from pupiledge.vision.orientation import Orientation
@@ -44,6 +45,7 @@ class View(NamedTuple):
     record: Record
     status: Status
     orientation: Orientation = Orientation()
+    studio_levels: bool = False  # as of the frame
 
 
 class Viewer(Protocol):
@@ -52,7 +54,7 @@ class Viewer(Protocol):
 
 def _time_of_day(t: float) -> float:
     """A camera's `t` is on the monotonic clock, which tells how old the frame is. The demo's frames are new."""
-    age = time.monotonic() - t
+    age = monotonic() - t
     return time.time() - (age if 0 <= age < 1 else 0)
 
 
@@ -133,7 +135,7 @@ class FrameLoop:
         self._state = "tracking" if sample.face else "no face"
         self._counted += 1
         for viewer in self.viewers:
-            viewer.show(make(View, (upright, shown, record, self.status, orientation)))
+            viewer.show(make(View, (upright, shown, record, self.status, orientation, frame.studio_levels)))
 
     def _report_silence(self) -> None:
         now = time.monotonic()

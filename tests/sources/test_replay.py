@@ -6,7 +6,7 @@ from pupiledge import PupiledgeError
 from pupiledge.sources.replay import Replay
 from pupiledge.sources.video import VideoSource
 from pupiledge.sources.video.decoding import Decoder
-from support.videos import blank, encode, packet_places
+from support.videos import blank, brightness, encode, packet_places
 
 GREYS = [np.full((48, 64), 20 * k + 20, np.uint8) for k in range(10)]
 
@@ -23,7 +23,7 @@ class Player:
 
     def next(self):
         frame = self.replay.read(10)
-        return round(frame.grey.mean() / 20) - 1, round(frame.t * 30, 1)
+        return round(brightness(frame).mean() / 20) - 1, round(frame.t * 30, 1)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.avi", "mjpeg")])

@@ -65,6 +65,10 @@ def set_display_matrix(path, a, b, c, d):
     path.write_bytes(content)
 
 
+def brightness(frame):
+    return (frame.grey - 16.0) * 255 / 219 if frame.studio_levels else frame.grey.astype(float)
+
+
 def read_all(source):
     frames = []
     try:

@@ -39,6 +39,13 @@ def test_the_reported_points_are_drawn_at_the_sources_times(uneven_clip, name):
     assert sorted(path.name for path in target.parent.iterdir()) == [name, uneven_clip.name]
 
 
+def test_a_videos_black_and_white_stay_black_and_white(tmp_path):
+    ramp = np.tile(np.arange(256, dtype=np.uint8), (64, 1))
+    clip = encode(tmp_path / "ramp.mkv", [ramp], "ffv1", pixels="yuv420p", full_range=False)
+    assert pupiledge("track", clip, "--annotate", tmp_path / "drawn.png").returncode == 0
+    assert np.abs(decode(tmp_path / "drawn.png")[0][1][..., 0].astype(int) - ramp).max() <= 1
+
+
 def test_a_browser_plays_it_to_the_end(uneven_clip, browser):
     result = pupiledge("track", uneven_clip, "--annotate", uneven_clip.with_name("drawn.mp4"))
     page = uneven_clip.with_name("page.html")

@@ -44,6 +44,7 @@ class Frame(NamedTuple):
     t: float  # seconds
     release: Callable[[], None] | None = None  # gives that buffer back; the source calls it, never the reader
     meter: Callable[[float | None], None] | None = None  # takes `face_brightness`, if the exposure can be steered
+    studio_levels: bool = False  # black is 16 and white 235. HOG ignores contrast, so only viewers need stretch it
 
 
 class Undecoded(NamedTuple):
@@ -52,6 +53,7 @@ class Undecoded(NamedTuple):
     decode: Callable[[], np.ndarray | None]  # None if it is damaged
     t: float
     content: np.ndarray | None = None  # the same for as long as a camera is frozen. With it, any thread may decode
+    studio_levels: bool = False
 
 
 class Source(Protocol):

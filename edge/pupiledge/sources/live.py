@@ -78,7 +78,7 @@ class LiveSource:
         while isinstance(frame := self._borrow_newest(timeout), Undecoded):
             if (grey := frame.decode()) is not None:  # with no lock held, so that the camera is drained meanwhile
                 self._undecodable = None
-                return Frame(grey, frame.t)
+                return Frame(grey, frame.t, studio_levels=frame.studio_levels)
             with self._changed:
                 now = self._clock()
                 self._undecodable = (self._undecodable or (now,))[0], now

@@ -52,7 +52,7 @@ class Replay:
             newest = self._newest(self._started)
             if (grey := newest.decode()) is not None:
                 self._has_shown = True
-                return Frame(grey, newest.t)
+                return Frame(grey, newest.t, studio_levels=newest.studio_levels)
             if not (self._has_shown or self._is_first_lap):
                 raise PupiledgeError(f"{self._name}: no frame of it can be read")
         self._sleep(max(now + timeout - self._clock(), 0))

@@ -19,6 +19,13 @@ from pupiledge.viewers.video_writer import ENCODINGS, VideoWriter
 log = logging.getLogger(__name__)
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+_FROM_STUDIO_LEVELS = np.interp(range(256), (16, 235), (0, 255)).round().astype(np.uint8).tobytes()
+
+
+def _full_range(view: View) -> np.ndarray:
+    """A copy of the picture, with black at 0 and white at 255."""
+    pixels = view.shown.tobytes().translate(_FROM_STUDIO_LEVELS if view.studio_levels else None)
+    return np.frombuffer(pixels, np.uint8).reshape(view.shown.shape)
 
 
 class PictureAnnotator:
@@ -30,7 +37,7 @@ class PictureAnnotator:
         self._last: tuple[np.ndarray, Sample] | None = None
 
     def show(self, view: View) -> None:
-        self._last = view.shown.copy(), view.record.sample
+        self._last = _full_range(view), view.record.sample
 
     def close(self) -> None:
         try:
@@ -61,7 +68,7 @@ class VideoAnnotator:
             self._source, self._origin = source, view.record.t - self._end if source.live else 0.0
         t = view.record.t - self._origin
         self._end = t + 1 / source.fps
-        picture = draw(view.shown, view.record.sample)
+        picture = draw(_full_range(view), view.record.sample)
         try:
             if self._video is None:
                 self._video = self._opened.enter_context(VideoWriter(self._path, picture.shape, source.fps))

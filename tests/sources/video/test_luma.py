@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pupiledge.sources.video.containers import mp4_matrix
-from support.videos import encode, read_all, set_display_matrix, textures
+from support.videos import brightness, encode, read_all, set_display_matrix, textures
 
 RAMP = np.tile(np.linspace(0, 255, 322).round().astype(np.uint8), (50, 1))
 UPRIGHT = np.kron(np.arange(6, dtype=np.uint8).reshape(2, 3) * 50, np.ones((16, 16), np.uint8))
@@ -23,11 +23,12 @@ UPRIGHT = np.kron(np.arange(6, dtype=np.uint8).reshape(2, 3) * 50, np.ones((16, 
         ("jpeg.avi", "mjpeg", "yuvj422p", False),
     ],
 )
-def test_every_pixel_format_spans_0_to_255_at_an_odd_size(tmp_path, source, name, codec, pixels, full_range):
+def test_every_pixel_format_keeps_its_levels_at_an_odd_size(tmp_path, source, name, codec, pixels, full_range):
     ramp = RAMP[:49, : 322 if pixels == "yuyv422" else 321]
     path = encode(tmp_path / name, [ramp], codec, pixels=pixels, full_range=full_range)
-    grey = source(str(path)).read(0).grey
-    assert grey.dtype == np.uint8 and np.abs(grey.astype(int) - ramp).max() <= (3 if codec == "mjpeg" else 1)
+    frame = source(str(path)).read(0)
+    assert frame.grey.dtype == np.uint8 and frame.studio_levels == (name == "limited.mkv")
+    assert np.abs(brightness(frame) - ramp).max() <= (3 if codec == "mjpeg" else 1)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_every_pixel_format_spans_0_to_255_at_an_odd_size(tmp_path, source, name
 def test_every_display_matrix_is_obeyed(tmp_path, source, matrix, stored):
     path = encode(tmp_path / "phone.mp4", [stored] * 2)
     set_display_matrix(path, *matrix)
-    errors = [np.abs(frame.grey.astype(int) - UPRIGHT).mean() for frame in read_all(source(str(path)))]
+    errors = [np.abs(brightness(frame) - UPRIGHT).mean() for frame in read_all(source(str(path)))]
     assert len(errors) == 2 and max(errors) < 3
     assert mp4_matrix(str(path), 1) == tuple(entry << 16 for entry in matrix)
 
@@ -56,8 +57,10 @@ def test_after_a_change_of_size_frames_keep_the_first_size_and_their_shape(tmp_p
     parts = [UPRIGHT, UPRIGHT.repeat(2, 0).repeat(2, 1), UPRIGHT[:, :32]]
     streams = [encode(tmp_path / f"part.{suffix}", [part], codec).read_bytes() for part in parts]
     (tmp_path / f"all.{suffix}").write_bytes(b"".join(streams))
-    greys = np.array([frame.grey for frame in read_all(source(str(tmp_path / f"all.{suffix}"), fps=30))], int)
-    assert np.abs(greys - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (0, 16)))]).mean(axis=(1, 2)).max() < 3
+    greys = np.array([brightness(frame) for frame in read_all(source(str(tmp_path / f"all.{suffix}"), fps=30))])
+    assert (
+        np.abs(greys.clip(0, 255) - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (0, 16)))]).mean(axis=(1, 2)).max() < 3
+    )
 
 
 def test_motion_jpeg_is_the_same_with_either_decoder(tmp_path, source, monkeypatch):
@@ -70,9 +73,3 @@ def test_motion_jpeg_is_the_same_with_either_decoder(tmp_path, source, monkeypat
     for one, other in zip(quick, read_all(source(str(path))), strict=True):
         assert one.t == other.t and np.abs(one.grey.astype(int) - other.grey).max() <= 1
     assert len(calls) == 4
-
-
-def test_a_picture_of_several_bands_is_stretched_whole(tmp_path, source):
-    picture = np.random.default_rng(0).integers(0, 256, (700, 802), np.uint8)
-    path = encode(tmp_path / "large.mkv", [picture], "ffv1", pixels="yuv420p", full_range=False)
-    assert np.abs(source(str(path)).read(0).grey.astype(int) - picture).max() <= 1

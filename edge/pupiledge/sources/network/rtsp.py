@@ -14,7 +14,7 @@ from pupiledge.sources.network.failures import lost, refused
 from pupiledge.sources.network.redirects import check_stream
 from pupiledge.sources.video.containers import UPRIGHT
 from pupiledge.sources.video.grey_jpeg import GreyJpeg
-from pupiledge.sources.video.luma import GreyMaker
+from pupiledge.sources.video.luma import GreyMaker, has_studio_levels
 from pupiledge.system.clock import monotonic
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.limits import MAX_SIDE
@@ -66,7 +66,7 @@ class RtspCamera:
         self._codec = streams[0].codec_context
         self._codec.thread_count = 1  # each further thread would hold back a frame
         self._packets = enumerate(self._container.demux(streams[0]))
-        self._to_grey = GreyMaker(av, UPRIGHT, size)
+        self._to_grey, self._studio_levels = GreyMaker(av, UPRIGHT, size), True
         self._grey_jpeg: GreyJpeg | None = None
         self._run: Run | None = None
         self._given_up: Run | None = None
@@ -84,7 +84,7 @@ class RtspCamera:
             self._run = None
         if self._run is not None:
             self._run.append((number, packet))
-        return Undecoded(partial(self._decode_up_to, self._run, number), monotonic())
+        return Undecoded(partial(self._decode_up_to, self._run, number), monotonic(), None, self._studio_levels)
 
     def _decode_up_to(self, run: Run | None, last: int) -> np.ndarray | None:
         frames, deadline = [], monotonic() + CATCHING_UP_S
@@ -96,6 +96,7 @@ class RtspCamera:
             frames = self._decode(run.popleft()[1])
         if not frames or frames[-1].is_corrupt or max(frames[-1].width, frames[-1].height) > MAX_SIDE:
             return None
+        self._studio_levels = has_studio_levels(frames[-1])
         return self._to_grey(frames[-1])
 
     def _decode(self, packet: Any) -> list[Any]:

@@ -15,7 +15,7 @@ from pupiledge.sources.spec import FORMS
 from pupiledge.sources.video.containers import UPRIGHT, Matrix, is_cut_short, mp4_matrix, unpack_matrix
 from pupiledge.sources.video.decoding import Decoder
 from pupiledge.sources.video.losses import Losses
-from pupiledge.sources.video.luma import GreyMaker
+from pupiledge.sources.video.luma import GreyMaker, has_studio_levels
 from pupiledge.sources.video.pipes import Pipe, standard_input
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.limits import MAX_SIDE
@@ -79,6 +79,7 @@ class VideoSource:
                 raise self._unreadable()
             self._frames = itertools.chain([first], frames)
             self._to_grey = GreyMaker(av, self._matrix(stream, first[0]), size)
+            self._studio_levels = has_studio_levels(first[0])
             self._opened = opened.pop_all()
 
     @property
@@ -96,12 +97,12 @@ class VideoSource:
     def read(self, timeout: float) -> Frame:
         frame, t = self._next()
         self._check_size(frame)
-        return Frame(self._to_grey(frame), t)
+        return Frame(self._to_grey(frame), t, studio_levels=self._studio_levels)
 
     def read_undecoded(self) -> Undecoded:
         self._decoder.postpones = True
         frame, t = self._next()
-        return Undecoded(partial(self._finish, frame), t)
+        return Undecoded(partial(self._finish, frame), t, studio_levels=self._studio_levels)
 
     def _finish(self, frame: Any) -> np.ndarray | None:
         if (frame := self._decoder.finish(frame)) is None:
