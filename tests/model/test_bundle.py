@@ -29,8 +29,10 @@ def altered(path, meta=None, **arrays):
 
 def test_the_shipped_bundle_is_small_and_names_its_origin():
     model = bundle.load()
-    assert SHIPPED.stat().st_size <= 1_000_000
-    assert sum(layer.weights.nbytes for stage in model.eye.stages for layer in stage.layers) < 400_000
+    assert SHIPPED.stat().st_size <= 600_000
+    *_, last_moving = (stage for stage in model.eye.stages if stage.moves)
+    of_a_tracked_frame = [last_moving, *(stage for stage in model.eye.stages if not stage.moves)]
+    assert sum(layer.weights.nbytes for stage in of_a_tracked_frame for layer in stage.layers) < 400_000
     assert {name.split(":")[0] for name in model.training_data} >= {"muct", "300w"}
     assert len(model.face_points) == len(model.recipe["face_points"]) == 32
 

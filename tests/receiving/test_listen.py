@@ -11,6 +11,7 @@ from pupiledge.app.cli import main
 from pupiledge.receiving.decoding import Received, StreamDecoder, decode_datagram
 from pupiledge.receiving.tally import Tally
 from pupiledge.records import binary, json_lines, lines, osc
+from pupiledge.records.record import Counts
 from support import wire
 
 
@@ -36,7 +37,11 @@ def test_every_udp_format_is_decoded_and_losses_are_counted(free_address):
                     sender.sendto(module.encode(wire.record(seq)), free_address)
         out, err = process.communicate()
     lidless = [eye._replace(state=None, gap=None) for eye in (wire.LEFT, wire.RIGHT)]  # as a binary record has them
-    sent = [wire.record(seq, *eyes) for seq in (3, 4, 7) for eyes in ((), lidless, ())]
+    sent = [
+        record
+        for seq in (3, 4, 7)
+        for record in (wire.record(seq), wire.record(seq, *lidless), wire.record(seq)._replace(counts=Counts()))
+    ]
     assert out == b"".join(map(json_lines.encode, sent))
     assert b"9 received, 6 lost (40.0%), 1 damaged" in err
 

@@ -33,7 +33,7 @@ Kernel = Callable[..., Any]
 
 # The kernels of an engine, its follower and its read-out, and the work that each counts as.
 _PARTS = {
-    **dict.fromkeys(("follow", "look", "is_unchanged"), "following the eyes"),
+    **dict.fromkeys(("follow", "anchor", "look", "is_unchanged"), "following the eyes"),
     **dict.fromkeys(("fit_eyes", "fit_svr"), "whole fits of the eyes"),
     "fit_head": "the head",
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),

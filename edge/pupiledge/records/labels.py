@@ -15,7 +15,9 @@ HEADER = ("file", *(f"{point}_{axis}" for point in POINTS for axis in "xy"))
 
 def _name(picture: Path, folder: Path) -> str:
     # Real folders, because .. does not lead back through a link.
-    return path_as_text(os.path.relpath(picture.parent.resolve() / picture.name, folder.resolve()))
+    path, folder = picture.parent.resolve() / picture.name, folder.resolve()
+    name = os.path.relpath(path, folder) if path.drive == folder.drive else path
+    return path_as_text(Path(name).as_posix())
 
 
 def is_label(sample: Sample) -> bool:
