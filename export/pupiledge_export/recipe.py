@@ -121,6 +121,15 @@ class RendersRecipe:
     photos: str = ""  # a folder within the data, for skins and backgrounds; its portraits also train
 
 
+@dataclass(frozen=True)
+class LabellingRecipe:
+    """Training from the renders and their photographs alone."""
+
+    pictures: Annotated[int, _within(10, 10_000_000)]  # of eyes, for the student that labels the photographs again
+    rendered: Share  # of those
+    rooms: Annotated[int, _within(1, 10_000)]  # face-free pictures to invent
+
+
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this
 @dataclass(frozen=True)
 class Recipe:
@@ -137,6 +146,7 @@ class Recipe:
     renders: RendersRecipe | None = None
     head: CascadeRecipe | None = None
     gaze: CascadeRecipe | None = None  # further stages of the eye cascade
+    labelling: LabellingRecipe | None = None
 
     def __post_init__(self) -> None:
         if self.face_points[:4] != CORNER_POINTS or len(set(self.face_points)) != len(self.face_points):
@@ -145,6 +155,8 @@ class Recipe:
             raise ValueError("svr needs the lids among face_points: all of 36 to 47")
         if (self.head or self.gaze or self.face.rendered or self.eye.rendered) and not self.renders:
             raise ValueError("head, gaze and rendered pictures need a [renders] table")
+        if self.labelling and (self.joint_eyes or not (self.renders and self.renders.photos)):
+            raise ValueError("labelling needs renders.photos, and joint_eyes = false")
         if self.gaze and (self.joint_eyes or not self.head):
             raise ValueError("gaze needs a [head] table, and joint_eyes = false")
         for name, cascade in (("face", self.face), ("eye", self.eye), ("head", self.head), ("gaze", self.gaze)):
@@ -184,9 +196,25 @@ def read_recipe(name: str | Path) -> Recipe:
     if not path.is_file():
         raise UsageError(f"{name}: no such recipe; the shipped ones are {', '.join(sorted(shipped))}")
     try:
-        return recipe_from(tomllib.loads(path.read_text("utf-8-sig")))
+        return recipe_from(_table(path, shipped))
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from error
+
+
+def _table(path: Path, shipped: dict[str, Path]) -> dict[str, Any]:
+    table = tomllib.loads(path.read_text("utf-8-sig"))
+    if (base := table.pop("base", None)) is None:
+        return table
+    if str(base) not in shipped:
+        raise ValueError(f"base must be one of the shipped recipes {', '.join(sorted(shipped))}, not {base!r}")
+    return _merged(_table(shipped[base], shipped), table)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    """Tables are merged key by key. Anything else, such as a list of stages, is replaced whole."""
+    if isinstance(base, dict) and isinstance(changes, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+    return changes
 
 
 def recipe_from(table: dict[str, Any]) -> Recipe:

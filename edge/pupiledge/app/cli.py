@@ -24,6 +24,7 @@ DEVICE_COMMANDS = {
 }
 WORKSTATION_COMMANDS = {
     "render": "draw heads with exact labels, to train and test on",
+    "label": "model-label the pupils and eye corners in photographs, with MediaPipe",
     "train": "train a model, or adapt one to your own camera",
     "export": "write a trained model as a bundle",
     "evaluate": "score models on labelled pictures",

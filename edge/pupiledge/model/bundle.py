@@ -29,11 +29,13 @@ from pupiledge.model.parts import (
     Stage,
     Thresholds,
 )
+from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 
 FORMAT = "pupiledge bundle"
 VERSION = 2
 NPZ_NAME = "model.npz"
+FREE = "free"
 MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
 MAX_ARRAYS = 1024
 
@@ -43,9 +45,18 @@ Part = TypeVar("Part", Layer, Detector)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, TokenError, SyntaxError)
 
 
+def _shipped(name: str) -> Path:
+    return Path(str(files("pupiledge_models") / name))
+
+
 def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
-    """The NPZ file that `model` means: itself, the one in that folder, or with None the shipped one."""
-    path = Path(str(files("pupiledge_models") / "default")) if model is None else Path(model)
+    """The NPZ file that `model` means: itself, the one in that folder, or with None the default one.
+
+    `free` names the shipped free bundle, unless the working directory has a bundle of that name.
+    """
+    path = _shipped("default") if model is None else Path(model)
+    if path == Path(FREE) and not (path / NPZ_NAME).exists() and not zipfile.is_zipfile(path):
+        path = _shipped(FREE)
     return path / NPZ_NAME if path.is_dir() else path
 
 
@@ -77,6 +88,7 @@ def save(model: Model, path: Path) -> None:
         "thresholds": asdict(model.thresholds),
         "recipe": model.recipe,
         "training_data": model.training_data,
+        "sources": [asdict(source) for source in model.sources],
     }
     arrays = _named("detector", vars(model.detector)) | _named("vectors", model.vectors)
     for name, cascade in model.cascades.items():
@@ -185,4 +197,5 @@ def _model(arrays: Arrays) -> Model:
         vectors={name.removeprefix("vectors."): array for name, array in arrays.items() if name.startswith("vectors.")},
         svr=_expert(meta["svr"], arrays) if "svr" in meta else None,
         head=_cascade("head", meta["head"], arrays) if "head" in meta else None,
+        sources=tuple(DataSource(**source) for source in meta.get("sources", ())),
     )

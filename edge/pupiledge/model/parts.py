@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from pupiledge.model.terms import DataSource, inferred_sources
+
 HOG_SIZE = 128
 TONES_SIZE = 64
 FEATURE_MAX = 127
@@ -180,6 +182,7 @@ class Model:
     vectors: dict[str, np.ndarray] = field(default_factory=dict)  # a picture and its results; see selftest.py
     svr: PatchExpert | None = None
     head: Cascade | None = None  # laid on the eye line, it gives the head's direction
+    sources: tuple[DataSource, ...] = ()  # as recorded; older bundles have none
 
     def __post_init__(self) -> None:
         _require(self.face_points[:4] == CORNER_POINTS, "the face points must begin with the eye corners")
@@ -199,6 +202,11 @@ class Model:
     @property
     def cascades(self) -> dict[str, Cascade]:
         return {"face": self.face, "eye": self.eye} | ({"head": self.head} if self.head else {})
+
+    @property
+    def all_sources(self) -> tuple[DataSource, ...]:
+        """Those recorded, or else what the names of the training data tell. Never empty."""
+        return self.sources or inferred_sources(self.training_data)
 
     @cached_property
     def fingerprint(self) -> str:

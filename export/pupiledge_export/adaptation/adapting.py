@@ -15,6 +15,7 @@ from pupiledge_export.adaptation.judging import Exam, Marks
 from pupiledge_export.adaptation.outlines import outlined
 from pupiledge_export.adaptation.tuning import tuned_eyes
 from pupiledge_export.datasets import LabelledFace
+from pupiledge_export.datasets.provenance import sources_of_own_labels
 from pupiledge_export.recipe import Recipe, recipe_from
 
 log = logging.getLogger("pupiledge.training")
@@ -49,7 +50,9 @@ def adapt(base: Model, faces: Sequence[LabelledFace]) -> Adaptation:
         f"eye stages adapted to {len(teaching)} frames ({', '.join(sorted({face.dataset for face in teaching}))}): "
         f"mean error {before.errors.mean():.4f} before and {after.errors.mean():.4f} after, on {len(set_aside)} others"
     )
-    return Adaptation(replace(model, training_data=(*base.training_data, record)), before, after)
+    sources = (*base.all_sources, *sources_of_own_labels(teaching))
+    model = replace(model, training_data=(*base.training_data, record), sources=tuple(dict.fromkeys(sources)))
+    return Adaptation(model, before, after)
 
 
 def _recipe_of(model: Model) -> Recipe:

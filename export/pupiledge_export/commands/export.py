@@ -5,10 +5,10 @@ import logging
 from pathlib import Path
 
 from pupiledge.model.bundle import NPZ_NAME, onnx_path
-from pupiledge_export.datasets import LabelError, LabelledFace, read_training_data, split_by_subject
+from pupiledge_export.datasets import LabelError, LabelledFace, read_faces, read_training_data, split_by_subject
 from pupiledge_export.evaluation.quantisation import quantising_cost
 from pupiledge_export.publishing import publish
-from pupiledge_export.training.run import Run, TrainingData
+from pupiledge_export.training.run import SET_ASIDE, Run, TrainingData
 
 log = logging.getLogger("pupiledge.export")
 
@@ -25,7 +25,11 @@ def run(args: argparse.Namespace) -> int:
     trained, source = Run.finished(args.run)
     model = trained.model()
     try:
-        faces, obstacle = _validation_faces(trained, model.training_data, args.data or source), None
+        obstacle = None
+        if trained.recipe.labelling and not args.data:
+            faces = read_faces(args.run / SET_ASIDE)
+        else:
+            faces = _validation_faces(trained, model.training_data, args.data or source)
     except LabelError as error:
         if args.data:
             raise
@@ -46,6 +50,6 @@ def _validation_faces(trained: Run, trained_on: tuple[str, ...], folder: Path | 
         raise LabelError("the run does not say where its data lay")
     faces, face_free = read_training_data(folder)
     training, validation = split_by_subject(faces, trained.recipe.validation_share, trained.recipe.seed)
-    if not set(TrainingData(training, face_free).names()) <= set(trained_on):
+    if not trained.recipe.labelling and not set(TrainingData(training, face_free).names()) <= set(trained_on):
         log.warning("%s is not the data that the run trained on, so the model may have seen some subjects.", folder)
     return [face for face in validation if face.pupils is not None]

@@ -9,15 +9,17 @@ from joblib import cpu_count
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.model import bundle
+from pupiledge.model.terms import conclusion
 from pupiledge_export.adaptation.adapting import adapt
 from pupiledge_export.adaptation.judging import objections, table
 from pupiledge_export.commands.render import add_mediapipe_argument
 from pupiledge_export.datasets import read_faces
+from pupiledge_export.labelling.table import write_table
 from pupiledge_export.publishing import publish
 from pupiledge_export.recipe import read_recipe
 from pupiledge_export.training.gathering import gather_data
 from pupiledge_export.training.parallel import train
-from pupiledge_export.training.run import Run
+from pupiledge_export.training.run import SET_ASIDE, Run
 
 UNCORRECTED = 0.005  # eye distances; no person labels so near to a model's own answer
 
@@ -26,7 +28,7 @@ log = logging.getLogger("pupiledge.training")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "data", type=Path, metavar="DATA", help="a folder with MUCT or 300-W, and no_face/; with --from, your labels"
+        "data", type=Path, metavar="DATA", help="a folder with the recipe's data sets; with --from, your labels"
     )
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--recipe", help="a TOML file, or the name of a shipped recipe (default: default)")
@@ -34,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="base",
         metavar="BUNDLE",
-        help="adapt this bundle's eye stages, or with `shipped` the default bundle's",
+        help="adapt this bundle's eye stages; `shipped` names the default bundle, and `free` the free one",
     )
     parser.add_argument(
         "--out",
@@ -60,8 +62,11 @@ def _train(args: argparse.Namespace) -> int:
     recipe = read_recipe(name)
     folder = args.out or Path("runs", Path(name).stem)
     cache = args.renders or folder.parent / "renders"
-    data, validation = gather_data(args.data, recipe, cache, args.jobs or cpu_count(), args.mediapipe_python)
+    data, validation = gather_data(args.data, recipe, cache, folder, args.jobs or cpu_count(), args.mediapipe_python)
+    if recipe.labelling:
+        write_table(folder / SET_ASIDE, [face.path for face in validation if face.pupils is not None], validation)
     log.info("Training on %s; %d faces are set aside.", ", ".join(data.names()), len(validation))
+    log.info("Terms of the model: %s", conclusion(data.sources))
     try:
         train(Run.begin(folder, recipe, data, args.data.resolve()), args.jobs)
     except KeyboardInterrupt:

@@ -1,5 +1,8 @@
 """The portraits that give the renders their skins, as faces to train on. Their points are model-labelled."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 
 from pupiledge_export.datasets.face import LabelledFace
@@ -7,9 +10,24 @@ from pupiledge_export.rendering.photos import Photos
 
 
 def model_labelled_faces(photos: Photos) -> list[LabelledFace]:
-    """Each folder is a data set. MediaPipe's pupils are left out: on small pictures they are too rough to teach."""
+    """From one look by MediaPipe. Its pupils are left out: on small pictures they are too rough to teach."""
     return [
-        LabelledFace(path, f"{path.parent.name} (model-labelled)", path.stem, landmarks=points.astype(float))
+        _face(path, points.astype(float))
         for path, points in zip(photos.portraits, photos.points, strict=True)
         if np.isfinite(points).all()
     ]
+
+
+def faces_from_points(paths: Sequence[Path], points: np.ndarray) -> list[LabelledFace]:
+    """`points` is (pictures, 70) and complex: iBUG's points, then the pupils. NaN is unknown."""
+    return [
+        _face(path, pairs[:68], pairs[68:] if np.isfinite(pairs).all() else None)
+        for path, pairs in zip(paths, np.stack([points.real, points.imag], axis=-1), strict=True)
+        if np.isfinite(pairs[:68]).all()
+    ]
+
+
+def _face(path: Path, landmarks: np.ndarray, pupils: np.ndarray | None = None) -> LabelledFace:
+    """Each folder is a data set."""
+    dataset = f"{path.parent.name} (model-labelled)"
+    return LabelledFace(path, dataset, path.stem, pupils, landmarks=landmarks, model_labelled=pupils is not None)

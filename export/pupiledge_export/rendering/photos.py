@@ -1,12 +1,15 @@
 """A folder of photographs: portraits for skins, with MediaPipe's landmarks, and backgrounds in `rooms/`."""
 
 import hashlib
-import json
 import logging
-import subprocess
+import pickle
 import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, Popen
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import cv2
 import numpy as np
@@ -50,7 +53,7 @@ def read_grey(path: Path) -> np.ndarray:
     return picture
 
 
-def _list(folder: Path) -> list[Path]:
+def list_photos(folder: Path) -> list[Path]:
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
     if not paths:
         raise UsageError(f"{folder} is not a folder with photographs in it")
@@ -60,14 +63,14 @@ def _list(folder: Path) -> list[Path]:
 def digest_photos(folder: Path) -> str:
     """It changes with the photographs' names and contents."""
     digest = hashlib.sha256()
-    for path in _list(folder):
+    for path in list_photos(folder):
         digest.update(bytes(path.relative_to(folder)) + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
 
 
 def read_photos(folder: Path, cache: Path, python: str = sys.executable) -> Photos:
     """`python` has MediaPipe. It is run only if the file `cache` does not hold the landmarks of these photographs."""
-    paths, digest = _list(folder), digest_photos(folder)
+    paths, digest = list_photos(folder), digest_photos(folder)
     rooms = [path for path in paths if path.is_relative_to(folder / ROOMS)]
     portraits = sorted(set(paths) - set(rooms))
     if not portraits:
@@ -76,23 +79,33 @@ def read_photos(folder: Path, cache: Path, python: str = sys.executable) -> Phot
         with np.load(cache) as stored:
             if stored["digest"] == digest:
                 return Photos(portraits, stored["mesh"], rooms)
-    mesh = _run_mediapipe(portraits, python, cache.with_name(f".{cache.stem}.npy"))
+    mesh = find_meshes(portraits, python)
     with replacing(cache) as scratch:
         names = [str(path.relative_to(folder)) for path in portraits]
         np.savez(scratch, digest=digest, names=names, mesh=mesh)
     return Photos(portraits, mesh, rooms)
 
 
-def _run_mediapipe(portraits: list[Path], python: str, scratch: Path) -> np.ndarray:
-    log.info("Finding the landmarks of %d photographs with MediaPipe.", len(portraits))
-    command = [python, "-I", str(Path(__file__).with_name("mediapipe_script.py")), str(scratch)]
-    try:
-        done = subprocess.run(command, input=json.dumps(list(map(str, portraits))), capture_output=True, text=True)
-        if done.returncode:
-            cause = done.stderr.strip().rpartition("\n")[2]
+def find_meshes(paths: Sequence[Path], python: str) -> np.ndarray:
+    log.info("Finding the landmarks of %d photographs with MediaPipe.", len(paths))
+    return run_mediapipe((cv2.imread(str(path)) for path in paths), python)
+
+
+def run_mediapipe(pictures: Iterable[np.ndarray | None], python: str) -> np.ndarray:
+    """The (pictures, 478, 3) meshes of BGR or grey pictures; NaN where there is no face or no picture."""
+    with TemporaryDirectory() as folder, TemporaryFile() as messages:
+        meshes = Path(folder, "meshes.npy")
+        command = [python, "-I", str(Path(__file__).with_name("mediapipe_script.py")), str(meshes)]
+        with suppress(BrokenPipeError), Popen(command, stdin=PIPE, stdout=messages, stderr=messages) as process:
+            assert process.stdin
+            for picture in pictures:
+                rgb = np.empty((0, 0, 3)) if picture is None else cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
+                pickle.dump((rgb.shape, rgb.tobytes()), process.stdin)
+            pickle.dump(None, process.stdin)
+        if not meshes.exists():
+            messages.seek(0)
+            cause = messages.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise PupiledgeError(
                 f"{python} could not run MediaPipe ({cause}); give --mediapipe-python a Python with mediapipe==0.10.21"
             )
-        return np.load(scratch)
-    finally:
-        scratch.unlink(missing_ok=True)
+        return np.load(meshes)

@@ -12,12 +12,13 @@ import numpy as np
 from pupiledge.engine import choose_kernels
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade, Detector, Model, PatchExpert
+from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 from pupiledge.vision.faces import FaceStart
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import Recipe, recipe_from
 from pupiledge_export.rendering.folder import Renders
-from pupiledge_export.synthesis.scenery import varied_scenery
+from pupiledge_export.synthesis.scenery import invented_rooms, varied_scenery
 from pupiledge_export.training.boosting import train_detector
 from pupiledge_export.training.cascade_steps import TrainedCascade, trained_cascade
 from pupiledge_export.training.descent import Task
@@ -33,6 +34,7 @@ from pupiledge_export.training.svr_samples import eye_areas
 from pupiledge_export.training.tasks import eye_task, face_task, gaze_task, head_task
 
 MANIFEST = "run.json"
+SET_ASIDE = "set-aside.csv"  # the validation faces of a run that labels its own photographs
 # Few photographs look up or down, so for the head cascade most are warped to. A warp is too crude to teach much yaw.
 NODDING_SHARE, NOD = 0.8, 0.2 + 0.5j
 
@@ -43,6 +45,8 @@ class TrainingData:
     face_free: Sequence[Path]
     renders: Renders | None = None
     render_count: int = 0  # the folder may hold more
+    invented_rooms: int = 0  # so many are made out of the face-free pictures, and take their place
+    sources: Sequence[DataSource] = ()
 
     def names(self) -> list[str]:
         counts = Counter(face.dataset for face in self.faces)
@@ -60,6 +64,7 @@ class TrainingData:
             labels,
             [(path.name, path.stat().st_size) for path in paths],
             self.renders and [self.renders.manifest, self.render_count],
+            *([self.invented_rooms] if self.invented_rooms else []),
         )
 
 
@@ -67,9 +72,15 @@ class Run:
     """Each part is read from the folder if it is there and trained if not. A run with no data only reads."""
 
     def __init__(
-        self, folder: Path, recipe: Recipe, data_key: str, data_names: list[str], data: TrainingData | None
+        self,
+        folder: Path,
+        recipe: Recipe,
+        data_key: str,
+        data_names: list[str],
+        data: TrainingData | None,
+        sources: Sequence[DataSource] = (),
     ) -> None:
-        self.folder, self.recipe, self.data = folder, recipe, data
+        self.folder, self.recipe, self.data, self._sources = folder, recipe, data, tuple(sources)
         self._data_names, self._steps = data_names, Steps(folder, may_train=data is not None)
         self._key = digest(data_key, recipe.seed, recipe.synthesis)
         # What changes only the eyes must not train the other parts again.
@@ -81,17 +92,19 @@ class Run:
         """`source` is where the data lies; export looks there for the validation faces."""
         key, names = data.key(), data.names()
         manifest = {"recipe": asdict(recipe), "data_key": key, "data_names": names, "source": source and str(source)}
+        manifest["sources"] = [asdict(entry) for entry in data.sources]
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(folder / MANIFEST) as scratch:
             scratch.write_text(json.dumps(manifest, indent=1))
-        return cls(folder, recipe, key, names, data)
+        return cls(folder, recipe, key, names, data, data.sources)
 
     @classmethod
     def finished(cls, folder: Path) -> tuple["Run", Path | None]:
         """The run in a folder, and where its data lay."""
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
-            run = cls(folder, recipe_from(manifest["recipe"]), manifest["data_key"], manifest["data_names"], None)
+            recipe, sources = recipe_from(manifest["recipe"]), [DataSource(**s) for s in manifest.get("sources", ())]
+            run = cls(folder, recipe, manifest["data_key"], manifest["data_names"], None, sources)
             return run, manifest["source"] and Path(manifest["source"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise PupiledgeError(f"{folder}: not a folder that train has written ({error})") from error
@@ -106,6 +119,7 @@ class Run:
             training_data=tuple(self._data_names),
             svr=self.svr,
             head=self.head and self.head[0],
+            sources=self._sources,
         )
 
     @cached_property
@@ -234,7 +248,10 @@ class Run:
     @cached_property
     def _scenery(self) -> list[np.ndarray]:
         assert self.data
-        return varied_scenery(readable_greys(self.data.face_free), [portrait.picture for portrait in self.portraits])
+        rooms, faces = readable_greys(self.data.face_free), [portrait.picture for portrait in self.portraits]
+        if self.data.invented_rooms:
+            rooms = invented_rooms(list(rooms), faces, self.data.invented_rooms, self._rng("rooms"))
+        return varied_scenery(rooms, faces)
 
     @cached_property
     def _face_examples(self) -> Examples:

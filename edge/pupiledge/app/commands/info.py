@@ -2,18 +2,19 @@
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pupiledge import Tracker, __version__
 from pupiledge.engine import NOT_BUILT
 from pupiledge.model.bundle import bundle_path, onnx_path
 from pupiledge.model.parts import Cascade
+from pupiledge.model.terms import DataSource, conclusion
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="default: the shipped one")
+    which.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="a path, or free; default: shipped")
     which.add_argument("--model", type=Path, metavar="BUNDLE", help="the same, as other commands take it")
     parser.add_argument("--recipe", action="store_true", help="print only the bundle's recipe, as JSON")
 
@@ -26,6 +27,14 @@ def _describe(name: str, cascade: Cascade) -> Iterator[tuple[str, str]]:
         widths = [stage.layers[0].weights.shape[1], *(len(layer.weights) for layer in stage.layers)]
         job = "moves the points" if stage.moves else "gives scores only"
         yield f"  stage {number}", f"{job}; {len(stage.patches)} patches; layers {' > '.join(map(str, widths))}"
+
+
+def _terms(sources: Sequence[DataSource]) -> Iterator[tuple[str, str]]:
+    yield "terms", conclusion(sources)
+    for source in sources:
+        yield "  source", f"{source.name}: {source.licence}"
+        if source.credit:
+            yield "    credit", source.credit
 
 
 def run(args: argparse.Namespace) -> int:
@@ -41,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
         ("bundle", f"{path} ({path.stat().st_size // 1000} KB)"),
         ("ONNX graph", "beside it" if onnx_path(path).is_file() else "none"),
         ("trained on", "; ".join(model.training_data)),
+        *_terms(model.all_sources),
         ("detector", f"{len(model.detector.tests)} ferns"),
         *(row for name, cascade in model.cascades.items() for row in _describe(name, cascade)),
         ("SVR expert", "included" if model.svr else "none"),

@@ -1,0 +1,1 @@
+"""Model-labelling photographs: MediaPipe teaches, renders correct it, and a student labels again."""

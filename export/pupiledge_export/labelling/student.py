@@ -1,0 +1,44 @@
+"""Labelling the eyes again with an eye cascade that has learnt from the teacher's labels and from exact renders."""
+
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from pupiledge.engine import choose_kernels
+from pupiledge.model.parts import EYE_POINTS, Cascade
+from pupiledge.vision.eyes import eye_starts
+from pupiledge.vision.faces import EyeLine
+from pupiledge_export.labelling.views import PUPILS, SIDE, eye_lines, shrunk_warp
+from pupiledge_export.rendering.photos import read_grey
+from pupiledge_export.training.progress import counted
+
+EYES = np.array([[36, 39, PUPILS[0]], [45, 42, PUPILS[1]]])  # each eye's points, in the order of EYE_POINTS
+MIDDLE = complex(SIDE // 2, SIDE // 2)
+AXES = [complex(length, rise) for length, rise in product((48, 58, 70), (-6, 0, 6))]  # the eye line in each view
+WEIGHT = 0.7  # of the student's answer, against the teacher's
+DISPUTE = 0.06  # eye distances; where the two put a pupil further apart, neither is believed
+
+
+def relabelled(paths: Sequence[Path], points: np.ndarray, student: Cascade) -> np.ndarray:
+    """The teacher's (pictures, 70) points with new corners and pupils. Disputed or hidden pupils become NaN."""
+    fit, points = choose_kernels().fitter(student), points.copy()
+    for index in counted(np.flatnonzero(np.isfinite(points).all(axis=1)).tolist(), "the student's labels"):
+        picture, face = read_grey(paths[index]), points[index]
+        (middle,), (axis,) = eye_lines(face)
+        answers, presences = [], []
+        for seen_axis in AXES:
+            gain = seen_axis / axis
+            shift = MIDDLE - gain * middle
+            line = EyeLine(*(round(256 * part) for z in (MIDDLE, seen_axis) for part in (z.real, z.imag)))
+            eyes = [eye._asdict() for eye in fit(shrunk_warp(picture, gain, shift, SIDE), *eye_starts(line, False))]
+            found = np.array([[complex(eye[f"{name}_x"], eye[f"{name}_y"]) for name in EYE_POINTS] for eye in eyes])
+            answers.append((found / 256 - shift) / gain)
+            presences.append([eye["presence"] for eye in eyes])
+        change = np.mean(answers, axis=0) - face[EYES]
+        if abs(change[:, 2]).max() > DISPUTE * abs(axis) or np.median(presences, axis=0).min() <= 0:
+            face[PUPILS] = np.nan
+        else:
+            face[EYES] += WEIGHT * change
+    return points
