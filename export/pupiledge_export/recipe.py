@@ -128,6 +128,8 @@ class LabellingRecipe:
     pictures: Annotated[int, _within(10, 10_000_000)]  # of eyes, for the student that labels the photographs again
     rendered: Share  # of those
     rooms: Annotated[int, _within(1, 10_000)]  # face-free pictures to invent
+    # People mark a pupil a little lower than renders and MediaPipe place it. This many eye distances are added.
+    pupil_drop: Annotated[float, _within(-0.05, 0.05)] = 0.0
 
 
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this

@@ -16,7 +16,8 @@ def set_aside(faces: Sequence[LabelledFace], recipes: Mapping[str, Mapping[str, 
     for name, recipe in recipes.items():
         if not {"seed", "validation_share"} <= recipe.keys():
             raise PupiledgeError(f"{name}: the bundle's recipe does not say which subjects were set aside")
-        unseen &= set(split_by_subject(faces, recipe["validation_share"], recipe["seed"])[1])
+        if not recipe.get("labelling"):  # such a recipe trains on no labelled set
+            unseen &= set(split_by_subject(faces, recipe["validation_share"], recipe["seed"])[1])
     kept = [face for face in faces if face in unseen or face.dataset == "bioid"]
     if not kept:
         raise PupiledgeError(f"no subject here was set aside by {' and by '.join(recipes)}")

@@ -7,18 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.engine import choose_kernels
+from pupiledge.engine.kernels.fits import Start
 from pupiledge.model.parts import EYE_POINTS, Cascade
-from pupiledge.vision.eyes import eye_starts
-from pupiledge.vision.faces import EyeLine
 from pupiledge_export.labelling.views import PUPILS, SIDE, eye_lines, shrunk_warp
 from pupiledge_export.rendering.photos import read_grey
+from pupiledge_export.training.portraits import as_pairs
 from pupiledge_export.training.progress import counted
 
 EYES = np.array([[36, 39, PUPILS[0]], [45, 42, PUPILS[1]]])  # each eye's points, in the order of EYE_POINTS
 MIDDLE = complex(SIDE // 2, SIDE // 2)
 AXES = [complex(length, rise) for length, rise in product((48, 58, 70), (-6, 0, 6))]  # the eye line in each view
-WEIGHT = 0.7  # of the student's answer, against the teacher's
+WEIGHT = 0.5  # of the student's answer, against the teacher's
 DISPUTE = 0.06  # eye distances; where the two put a pupil further apart, neither is believed
+
+
+def _starts(axis: complex) -> list[Start]:
+    places = {hand: 256 * np.array([MIDDLE - hand * axis / 2, axis]) for hand in (1, -1)}
+    return [Start._make([*as_pairs(place).astype(int).ravel().tolist(), hand]) for hand, place in places.items()]
 
 
 def relabelled(paths: Sequence[Path], points: np.ndarray, student: Cascade) -> np.ndarray:
@@ -31,8 +36,7 @@ def relabelled(paths: Sequence[Path], points: np.ndarray, student: Cascade) -> n
         for seen_axis in AXES:
             gain = seen_axis / axis
             shift = MIDDLE - gain * middle
-            line = EyeLine(*(round(256 * part) for z in (MIDDLE, seen_axis) for part in (z.real, z.imag)))
-            eyes = [eye._asdict() for eye in fit(shrunk_warp(picture, gain, shift, SIDE), *eye_starts(line, False))]
+            eyes = [eye._asdict() for eye in fit(shrunk_warp(picture, gain, shift, SIDE), *_starts(seen_axis))]
             found = np.array([[complex(eye[f"{name}_x"], eye[f"{name}_y"]) for name in EYE_POINTS] for eye in eyes])
             answers.append((found / 256 - shift) / gain)
             presences.append([eye["presence"] for eye in eyes])

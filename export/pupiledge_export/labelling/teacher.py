@@ -14,7 +14,7 @@ from pupiledge_export.rendering.photos import read_grey
 from pupiledge_export.training.portraits import UNKNOWN, as_complex
 from pupiledge_export.training.progress import counted
 
-DOUBT = 0.012  # eye distances by which the views may differ; on renders, the pupils' error doubles beyond this
+DOUBT = 0.02  # eye distances by which the views may differ; on renders, the error grows with that difference
 BIAS_RENDERS = 1000
 PLAIN_TURN = 25  # degrees of yaw and of pitch
 UNPLAIN_TAGS = ("dark_lenses", "mask", "hair", "hand", "infrared", "close_up")

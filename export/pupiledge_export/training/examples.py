@@ -1,7 +1,7 @@
 """A set of small training pictures with their true shapes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,12 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.pictures)
+
+    def with_pupils_lowered(self, drop: float) -> "Examples":
+        """For examples of eyes, whose every third point is a pupil. `drop` is in eye distances."""
+        shapes = self.shapes.copy()
+        shapes[:, 2::3] += 1j * drop * self.axes[:, None]
+        return replace(self, shapes=shapes)
 
     def put(self, index: int, example: Example) -> None:
         for array, value in zip(vars(self).values(), example, strict=True):

@@ -1,5 +1,6 @@
 """Labelled faces held in memory. In training a point is the complex number x + iy, so a similarity is a * z + b."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from pupiledge_export.training.reading import grey_if_readable
 LARGEST_EYE_DISTANCE = 110  # pixels; nothing in training looks closer, so larger faces are shrunk
 UNKNOWN = complex(np.nan, np.nan)
 REACH = 2.8  # eye distances kept around the middle of the face
+MOST_REPEATS = 3
 
 # For each iBUG point, the point that takes its place in a mirror.
 MIRRORED = np.array([
@@ -73,7 +75,7 @@ def lid_gap(outline: np.ndarray) -> float:
 
 def shut_by_gap(gap: float) -> float:
     """1 or 0 where an exact gap leaves no doubt, else NaN."""
-    return 1.0 if gap < 0.07 else 0.0 if gap > 0.17 else np.nan
+    return 1.0 if gap < 0.07 else 0.0 if gap > 0.135 else np.nan
 
 
 def load_portraits(faces: Sequence[LabelledFace]) -> list[Portrait]:
@@ -109,6 +111,13 @@ def training_portraits_of(faces: Sequence[LabelledFace]) -> list[Portrait]:
     if not portraits:
         raise PupiledgeError("no training face has a readable picture and all four eye corners labelled")
     return portraits
+
+
+def with_small_sets_repeated(portraits: Sequence[Portrait]) -> list[Portrait]:
+    """Or one large set of like pictures, such as studio portraits, would drown the varied ones."""
+    sizes = Counter(portrait.dataset for portrait in portraits)
+    repeats = {name: min(round((max(sizes.values()) / size) ** 0.5), MOST_REPEATS) for name, size in sizes.items()}
+    return [portrait for portrait in portraits for _ in range(repeats[portrait.dataset])]
 
 
 def upright(portrait: Portrait) -> np.ndarray:

@@ -25,7 +25,7 @@ from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
-from pupiledge_export.training.portraits import Portrait, training_portraits_of
+from pupiledge_export.training.portraits import Portrait, training_portraits_of, with_small_sets_repeated
 from pupiledge_export.training.reading import readable_greys
 from pupiledge_export.training.rendered import RenderedPortraits
 from pupiledge_export.training.steps import Arrays, Steps, digest
@@ -172,7 +172,7 @@ class Run:
                 self._rendered,
                 recipe.eye.rendered,
             )
-            return eye_task(choose_kernels(), examples, recipe)
+            return eye_task(choose_kernels(), examples.with_pupils_lowered(self._pupil_drop), recipe)
 
         return trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
 
@@ -186,7 +186,7 @@ class Run:
         def prepare() -> tuple[Task, Cascade]:
             sources = self.portraits, self._scenery, recipe.synthesis
             examples = eye_examples(*sources, False, gaze.pictures, self._rng("gaze"), self._rendered, gaze.rendered)
-            return gaze_task(choose_kernels(), examples, recipe, eye)
+            return gaze_task(choose_kernels(), examples.with_pupils_lowered(self._pupil_drop), recipe, eye)
 
         key = digest(
             self._eye_key,
@@ -228,7 +228,11 @@ class Run:
 
     @property
     def _eye_key(self) -> str:
-        return digest(self._key, self.recipe.joint_eyes)
+        return digest(self._key, self.recipe.joint_eyes, *([self._pupil_drop] if self._pupil_drop else []))
+
+    @property
+    def _pupil_drop(self) -> float:
+        return self.recipe.labelling.pupil_drop if self.recipe.labelling else 0.0
 
     def _rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(int(digest(self._key, purpose), 16))
@@ -237,6 +241,8 @@ class Run:
     def portraits(self) -> list[Portrait]:
         assert self.data
         portraits = training_portraits_of(self.data.faces)
+        if self.recipe.labelling:
+            portraits = with_small_sets_repeated(portraits)
         return [portraits[index] for index in self._rng("order").permutation(len(portraits))]
 
     @cached_property

@@ -111,6 +111,7 @@ def test_the_bundle_records_the_adaptation_and_changes_only_the_eye_weights(adap
     base, model = bundle.load(), adapted.bundle
     assert model.training_data[:-1] == base.training_data
     assert "adapted to 27 frames" in model.training_data[-1]
+    assert model.sources[:-1] == base.all_sources and model.sources[-1].use == "unknown"
     assert selftest.differences(adapted) == []
     for name in ("hits", "face_fits"):
         assert np.array_equal(model.vectors[name], base.vectors[name])

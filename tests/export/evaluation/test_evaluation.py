@@ -114,6 +114,7 @@ def test_validation_keeps_what_every_model_set_aside():
     recipes = {name: {"seed": seed, "validation_share": 0.5} for seed, name in enumerate("ab")}
     first, second = (set(split_by_subject(faces[:40], 0.5, seed)[1]) for seed in (0, 1))
     assert set(set_aside(faces, recipes)) == (first & second) | set(faces[40:])
+    assert set_aside(faces, {"a": recipes["a"] | {"labelling": {"rooms": 1}}}) == faces
     with pytest.raises(PupiledgeError, match="no subject here was set aside"):
         set_aside(faces[:40], {"a": {"seed": 0, "validation_share": 0}})
 

@@ -1,0 +1,157 @@
+"""Labelling photographs, and training from them alone. A stand-in plays MediaPipe."""
+
+import re
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from pupiledge.app.cli import main
+from pupiledge.errors import UsageError
+from pupiledge.model import bundle
+from pupiledge_export.datasets import read_faces
+from pupiledge_export.labelling import teacher
+from pupiledge_export.recipe import read_recipe
+from pupiledge_export.rendering.scene import Camera, Light, Person, Scene
+from pupiledge_export.training.examples import Example, gather
+from support import cartoons, guides
+from support.teacher import BIAS, interpreter
+
+STAGE = "[{{ patches = [{{ at = [{}], side = 1.0 }}], scores = true, moves = {}, passes = 2, reach = 0.5 }}]"
+TINY = f"""
+base = "free"
+validation_share = 0.2
+renders.count = 16
+labelling = {{ pictures = 100, rooms = 3 }}
+detector = {{ ferns = 8, windows = 200, scenery = 10 }}
+face = {{ pictures = 60, stages = {STAGE.format(30, "true")} }}
+eye = {{ pictures = 100, learning_rate = 0.05, stages = {STAGE.format('"pupil"', "true")} }}
+gaze = {{ pictures = 20, stages = {STAGE.format('"pupil"', "false")} }}
+head = {{ pictures = 20, stages = {STAGE.format(30, "false")} }}
+svr.eyes = 20
+"""
+
+
+@pytest.fixture(scope="module")
+def album(renderer, tmp_path_factory):
+    """A folder with data/free/ and a Python in it, and each portrait's true pupils."""
+    root, pupils = tmp_path_factory.mktemp("album"), {}
+    for name in ("candidates", "rooms"):
+        (root / "data/free" / name).mkdir(parents=True)
+    for seed in range(6):
+        scene = Scene(Person(seed, 0.2), camera=Camera((256, 256), 650, (0, -20)), light=Light(strengths=(0, 0, 1)))
+        picture, labels = renderer.render(scene)
+        cv2.imwrite(str(root / f"data/free/candidates/{seed}.png"), picture)
+        pupils[f"{seed}.png"] = labels.pupils @ (1, 1j)
+    cv2.imwrite(str(root / "data/free/rooms/room.png"), cartoons.room(np.random.default_rng(0)))
+    (root / "tiny.toml").write_text(TINY)
+    interpreter(root)
+    return root, pupils
+
+
+def label(root, *options, photos="data/free"):
+    return main(["label", str(root / photos), "--mediapipe-python", str(root / "python"), *map(str, options)])
+
+
+def mean_miss(table, pupils):
+    faces = read_faces(table)
+    assert len(faces) == len(pupils)
+    return np.mean([(f.pupils @ (1, 1j) - pupils[f.path.name]) / np.diff(pupils[f.path.name]) for f in faces])
+
+
+def test_views_renders_and_the_student_each_undo_some_of_the_teachers_bias(album, tmp_path, monkeypatch, caplog):
+    (root, pupils), table = album, tmp_path / "labels.csv"
+    assert label(root, "--out", table) == 0
+    assert abs(mean_miss(table, pupils) - 1j * BIAS.imag) < 0.01
+    assert re.search(r"left unlabelled.*room\.png", caplog.text) and "6 of 7 pictures are model-labelled" in caplog.text
+    assert label(root, "--out", table, "--overwrite", "--student", "free") == 0
+    assert abs(mean_miss(table, pupils)) < 0.7 * abs(BIAS.imag)
+
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(root / "data/free", "photos")
+    Path("mediapipe-env/bin").mkdir(parents=True)
+    interpreter(Path("mediapipe-env/bin"))
+    for words in guides.commands("labelling.md"):
+        assert main([word.replace("2000", "24") for word in words]) == 0
+    assert abs(mean_miss("photos/labels.csv", pupils)) < 0.012
+
+
+def test_a_face_on_which_the_views_disagree_is_dropped(monkeypatch, album):
+    shape = 60 * np.append(cartoons.SHAPE, [-0.5, 0.5])
+    views = shape + np.array([[0, 0.5, 0, -0.5], [0, 4, 0, -4], [0, 0, 0, np.nan]])[..., None]
+    monkeypatch.setattr(teacher, "points_in_views", lambda *_: views)
+    points = teacher.averaged([], np.ones((3, 478, 3)), "")
+    assert np.allclose(points[0], shape) and np.isnan(points[1:]).all()
+
+
+def test_label_names_what_is_wrong_and_loses_nothing(album, tmp_path, caplog):
+    root, table = album[0], tmp_path / "labels.csv"
+    assert label(root, "--out", table, photos="data/free/rooms") == 1 and not table.exists()
+    assert label(root, "--out", table, "--mediapipe-python", shutil.which("false")) == 1
+    assert label(root, "--out", table, photos="nowhere") == label(root, "--out", tmp_path / "labels.png") == 2
+    table.write_text("corrected")
+    assert label(root, "--out", table) == 2 and table.read_text() == "corrected"
+    for cause in ("no picture shows a face", "could not run MediaPipe", "not a folder with", ".csv", "--overwrite"):
+        assert cause in caplog.text
+
+
+def trained(root, folder, monkeypatch):
+    """By the guide's commands, with a tiny recipe."""
+    monkeypatch.chdir(folder)
+    stand_ins = {"free": root / "tiny.toml", "mediapipe-env/bin/python": root / "python"}
+    [train], [export] = ([w for w in guides.commands("free-model.md") if w[0] == name] for name in ("train", "export"))
+    options = ["--jobs", 1, "--out", "runs/free", "--renders", root / "renders"]
+    assert main([str(stand_ins.get(word, word)) for word in (*train, *options)]) == 0
+    assert main(export) == 0
+    return folder / export[-1] / "model.npz"
+
+
+def test_the_free_recipe_needs_only_free_and_reads_nothing_beside_it(album, tmp_path, monkeypatch, capsys):
+    root = album[0]
+    alone = trained(root, root, monkeypatch)
+    assert main(["info", str(alone)]) == 0
+    assert "needs the rights to the folder 'candidates', the folder 'rooms'," in capsys.readouterr().out
+
+    data = shutil.copytree(root / "data", tmp_path / "data")
+    cartoons.write_data(data, 4)
+    touched, watching, imread = [], [True], cv2.imread
+    events = ("open", "os.scandir", "os.listdir")
+    sys.addaudithook(lambda event, given: watching and event in events and touched.append(Path(str(given[0]))))
+    monkeypatch.setattr(cv2, "imread", lambda path, *how: touched.append(Path(path)) or imread(path, *how))
+    try:
+        among_others = trained(root, tmp_path, monkeypatch)
+    finally:
+        watching.clear()
+    assert {path.relative_to(data).parts[:1] for path in touched if path.is_relative_to(data)} == {("free",)}
+    assert not {bundle.bundle_path(), bundle.bundle_path("free")} & set(touched)
+    assert among_others.read_bytes() == alone.read_bytes()
+
+
+@pytest.mark.parametrize("lost", ["rooms", "candidates"])
+def test_photographs_without_rooms_or_portraits_are_refused(album, tmp_path, caplog, lost):
+    shutil.copytree(album[0] / "data", tmp_path / "data", ignore=shutil.ignore_patterns(lost))
+    assert main(["train", str(tmp_path / "data"), "--recipe", "free", "--out", str(tmp_path / "run")]) == 1
+    assert "needs portraits, and pictures with no face" in caplog.text
+
+
+def test_a_recipe_states_only_what_differs_from_its_base(tmp_path):
+    default, path = read_recipe("default"), tmp_path / "mine.toml"
+    path.write_text('base = "default"\n[eye]\npictures = 99')
+    assert read_recipe(path) == replace(default, eye=replace(default.eye, pictures=99))
+    for text, cause in [
+        ('base = "mine"', "base must be one of the shipped recipes"),
+        ('base = "free"\nrenders.photos = ""', "labelling needs renders.photos"),
+        ('base = "free"\nlabelling.room = 3', "the nearest is labelling.rooms"),
+    ]:
+        path.write_text(text)
+        with pytest.raises(UsageError, match=cause):
+            read_recipe(path)
+
+
+def test_pupils_are_lowered_across_the_eye_line():
+    examples = gather(lambda _: Example(np.zeros(1), np.zeros(3, complex), 0j, 100j), 1, "")
+    assert np.allclose(examples.with_pupils_lowered(0.01).shapes, [0, 0, -1]) and not examples.shapes.any()
