@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from pupiledge.engine.kernels.fits import Start
 from pupiledge.model.parts import EYE_POINTS, Cascade
 from pupiledge_export.labelling.views import PUPILS, SIDE, eye_lines, shrunk_warp
 from pupiledge_export.rendering.photos import read_grey
-from pupiledge_export.training.portraits import as_pairs
+from pupiledge_export.training.portraits import as_complex, as_pairs
 from pupiledge_export.training.progress import counted
 
 EYES = np.array([[36, 39, PUPILS[0]], [45, 42, PUPILS[1]]])  # each eye's points, in the order of EYE_POINTS
@@ -19,6 +20,8 @@ MIDDLE = complex(SIDE // 2, SIDE // 2)
 AXES = [complex(length, rise) for length, rise in product((48, 58, 70), (-6, 0, 6))]  # the eye line in each view
 WEIGHT = 0.5  # of the student's answer, against the teacher's
 DISPUTE = 0.06  # eye distances; where the two put a pupil further apart, neither is believed
+
+_COORDINATES = attrgetter(*(f"{point}_{axis}" for point in EYE_POINTS for axis in "xy"))
 
 
 def _starts(axis: complex) -> list[Start]:
@@ -36,10 +39,10 @@ def relabelled(paths: Sequence[Path], points: np.ndarray, student: Cascade) -> n
         for seen_axis in AXES:
             gain = seen_axis / axis
             shift = MIDDLE - gain * middle
-            eyes = [eye._asdict() for eye in fit(shrunk_warp(picture, gain, shift, SIDE), *_starts(seen_axis))]
-            found = np.array([[complex(eye[f"{name}_x"], eye[f"{name}_y"]) for name in EYE_POINTS] for eye in eyes])
+            eyes = fit(shrunk_warp(picture, gain, shift, SIDE), *_starts(seen_axis))
+            found = as_complex(np.reshape([_COORDINATES(eye) for eye in eyes], (*EYES.shape, 2)))
             answers.append((found / 256 - shift) / gain)
-            presences.append([eye["presence"] for eye in eyes])
+            presences.append([eye.presence for eye in eyes])
         change = np.mean(answers, axis=0) - face[EYES]
         if abs(change[:, 2]).max() > DISPUTE * abs(axis) or np.median(presences, axis=0).min() <= 0:
             face[PUPILS] = np.nan

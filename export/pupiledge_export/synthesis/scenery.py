@@ -82,7 +82,7 @@ def _add_thing(
         face = any_of(rng, faces)
         # Too small a piece to hold a face, whichever way up the picture is turned later.
         zoom = max(rng.uniform(3, 6) * side / min(face.shape), 0.7)
-        paint = np.rot90(random_view(rng, face, zoom, side), rng.integers(4)).astype(np.float32)
+        paint = np.rot90(random_view(rng, face, zoom, side), int(rng.integers(4))).astype(np.float32)
     share = outline / np.float32(255)
     top, left = rng.integers(0, len(picture) - side, 2)
     twin = left + round(side * rng.uniform(0.9, 2.5))

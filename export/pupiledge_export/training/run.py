@@ -92,10 +92,10 @@ class Run:
         """`source` is where the data lies; export looks there for the validation faces."""
         key, names = data.key(), data.names()
         manifest = {"recipe": asdict(recipe), "data_key": key, "data_names": names, "source": source and str(source)}
-        manifest["sources"] = [asdict(entry) for entry in data.sources]
+        sources = [asdict(entry) for entry in data.sources]
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(folder / MANIFEST) as scratch:
-            scratch.write_text(json.dumps(manifest, indent=1))
+            scratch.write_text(json.dumps({**manifest, "sources": sources}, indent=1))
         return cls(folder, recipe, key, names, data, data.sources)
 
     @classmethod
