@@ -67,7 +67,7 @@ def run(monkeypatch, data, caplog):
     caplog.set_level(logging.INFO)
     model = bundle.load()
     face, eye = ((cascade, float_stages(cascade)) for cascade in (model.face, model.eye))
-    recipe = SimpleNamespace(validation_share=0.5, seed=1)
+    recipe = SimpleNamespace(labelling=None, validation_share=0.5, seed=1)
     run = SimpleNamespace(model=lambda: model, face=face, eye_and_gaze=eye, recipe=recipe)
     monkeypatch.setattr(Run, "finished", lambda _: (run, data))
     return run
