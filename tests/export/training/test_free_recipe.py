@@ -126,6 +126,7 @@ def test_the_free_recipe_needs_only_free_and_reads_nothing_beside_it(album, tmp_
         among_others = trained(root, tmp_path, monkeypatch)
     finally:
         watching.clear()
+    touched = [path.absolute() for path in touched]
     assert {path.relative_to(data).parts[:1] for path in touched if path.is_relative_to(data)} == {("free",)}
     assert not {bundle.bundle_path(), bundle.bundle_path("free")} & set(touched)
     assert among_others.read_bytes() == alone.read_bytes()
