@@ -1,5 +1,6 @@
 """What a model was learnt from, and what follows for its use."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,8 +16,10 @@ class DataSource:
 
     def __post_init__(self) -> None:
         for key, text in vars(self).items():
-            if not (isinstance(text, str) and text.isprintable()):
+            if not isinstance(text, str) or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
                 raise ValueError(f"a source's {key} must be one line of text, not {text!r}")
+        if not self.name:
+            raise ValueError("a source's name must not be empty")
         if self.use not in USES:
             raise ValueError(f"a source's use must be one of {', '.join(USES)}, not {self.use!r}")
 
@@ -36,7 +39,7 @@ PUBLIC_SETS = {
 def inferred_sources(training_data: Sequence[str]) -> tuple[DataSource, ...]:
     """For a bundle that records only names, such as "muct: 2640 faces". A name alone never shows that data is free."""
     names = [entry.partition(":")[0].encode("unicode_escape").decode() for entry in training_data]
-    return tuple(PUBLIC_SETS.get(name, DataSource(name)) for name in names or ["its training data"])
+    return tuple(PUBLIC_SETS.get(name, DataSource(name or "its training data")) for name in names or [""])
 
 
 def conclusion(sources: Sequence[DataSource]) -> str:

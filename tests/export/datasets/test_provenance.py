@@ -39,6 +39,7 @@ def test_a_shipped_set_is_known_only_while_it_is_unchanged(tmp_path, pictures, m
         (TERMS.replace("licence", "license"), "needs name, licence, use .* but has name, license, use"),
         (TERMS.replace('"any"', '"yes"'), "use must be one of any, non-commercial, unknown"),
         (TERMS + 'credit = "a\\nb"', "credit must be one line"),
+        (TERMS.replace("staff", ""), "name must not be empty"),
         ("name =", "Invalid"),
     ],
 )
