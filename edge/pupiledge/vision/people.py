@@ -108,7 +108,8 @@ class People:
         elif self._known:
             self._recognise(self._searcher.half(frame, known))
         elif due := self._changes.search_due(frame, now, step):
-            self._recognise(self._searcher.half(frame, known, thorough=due == "thorough"))
+            search = self._searcher
+            self._recognise(search.still(frame) if due == "still" else search.half(frame, [], 0, due == "thorough"))
         self._lookout_due = now + LOOKOUT_S
 
     def _look_out(self, frame: np.ndarray, user: Person, known: list[EyeLine]) -> None:

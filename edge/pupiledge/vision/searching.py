@@ -35,7 +35,7 @@ class Searcher:
 
     def still(self, frame: np.ndarray) -> list[Sighting]:
         found = self._real(frame, self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS))
-        return self._or_close_up(frame, found, close_ups(*frame.shape))
+        return self._or_close_up(frame, found, close_ups(*frame.shape[:2]))
 
     def whole(self, frame: np.ndarray, known: Sequence[EyeLine]) -> list[Sighting]:
         found = self._real(frame, self._faces.search(frame, self._thresholds.stream_hit, ALL_LEVELS, known))
