@@ -78,3 +78,12 @@ def test_a_turned_or_mirrored_source_gives_the_upright_records(tmp_path, scene, 
 
 def test_rotation_is_clockwise():
     assert Orientation(rotate=90).upright(np.array([[1, 2], [3, 4]])).tolist() == [[3, 1], [4, 2]]
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (2, 3, 4)])
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotate", [0, 90, 180, 270])
+def test_every_orientation_is_a_view_of_what_numpy_gives(rotate, mirrored, shape):
+    picture = np.arange(np.prod(shape)).reshape(shape)
+    turned, upright = np.rot90(picture, -rotate // 90), Orientation(rotate, mirrored).upright(picture)
+    assert np.array_equal(upright, np.fliplr(turned) if mirrored else turned) and np.shares_memory(upright, picture)

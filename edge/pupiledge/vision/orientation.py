@@ -7,6 +7,9 @@ import numpy as np
 from pupiledge.records.mirroring import mirrored
 from pupiledge.records.sample import Sample
 
+# What is left of each turn once a quarter turn has swapped the axes. np.rot90 takes ten times as long.
+_FLIPS = {90: np.s_[:, ::-1], 180: np.s_[::-1, ::-1], 270: np.s_[::-1, :]}
+
 
 class Orientation(NamedTuple):
     """The tracker always sees an upright, unmirrored picture, so `left` is always the subject's left eye."""
@@ -18,7 +21,7 @@ class Orientation(NamedTuple):
     def upright(self, grey: np.ndarray) -> np.ndarray:
         """The picture to track, as a view."""
         if self.rotate:
-            grey = np.rot90(grey, -self.rotate // 90)
+            grey = (grey.swapaxes(0, 1) if self.rotate % 180 else grey)[_FLIPS[self.rotate]]
         return grey[:, ::-1] if self.mirrored_source else grey
 
     def reported(self, upright: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
