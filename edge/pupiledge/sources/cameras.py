@@ -3,6 +3,8 @@
 import functools
 import logging
 import sys
+from collections.abc import Callable
+from importlib import import_module
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE, Camera, CameraError, NoCameraError, SourceSpec
@@ -39,16 +41,15 @@ class CameraOpener:
         self._opened_before = True
         return camera
 
+    @functools.cached_property
+    def _connect(self) -> Callable[[], Camera]:
+        protocol = import_module(f"pupiledge.sources.network.{'rtsp' if self._kind == 'rtsp' else 'mjpeg'}")
+        return protocol.connector(self._spec.address, self._spec.size, self._fps, self._warn_once)
+
     def _open(self, kind: str) -> Camera:
         spec = self._spec
-        if spec.address and kind == "rtsp":
-            from pupiledge.sources.network.rtsp import RtspCamera
-
-            return RtspCamera(spec.address, spec.size, self._fps, self._warn_once)
         if spec.address:
-            from pupiledge.sources.network.mjpeg import MjpegCamera
-
-            return MjpegCamera(spec.address, spec.size, self._fps)
+            return self._connect()
         if kind == "picam":
             return PiCamera(spec.number, self._size, self._fps, spec.focus, self._warn_once)
         name, device = (f"usb:{spec.number}", self._usb.device()) if kind == "usb" else (spec.path, spec.path)

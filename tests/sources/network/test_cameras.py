@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 
+import cv2
 import numpy as np
 import pytest
 
@@ -14,6 +15,7 @@ from pupiledge.app.diagnosis.camera import check_camera
 from pupiledge.app.settings import load_settings
 from pupiledge.sources import CameraError
 from pupiledge.sources.network import mjpeg, redirects, rtsp
+from support import network_cameras
 from support.network_cameras import PICTURE, MjpegServer, RtspServer, age_of
 from support.running import pupiledge, until
 
@@ -94,6 +96,20 @@ def test_a_camera_that_goes_silent_dies_and_comes_back(serve, source, impatient,
     until(lambda: camera.read(0.1) and "is sending frames" in caplog.text)
     assert f"{kind.scheme}://127.0.0.1:{server.port}: " in caplog.text
     assert "hunter2" not in caplog.text + capfd.readouterr().err
+
+
+def test_a_camera_that_comes_back_with_another_size_keeps_its_coordinates(serve, source, monkeypatch, caplog):
+    server = serve(MjpegServer)
+    camera = source(server.url())
+    before = Tracker().locate(camera.read(30).grey).left
+    server.stop()
+    larger = cv2.imencode(".jpg", cv2.resize(PICTURE, (800, 600)))[1].tobytes()
+    monkeypatch.setattr(network_cameras, "jpeg_of_now", lambda: larger)
+    server.start()
+    until(lambda: camera.read(0.1) and "800x600 are scaled to fit the first size, 320x240" in caplog.text)
+    after = Tracker().locate(camera.read(30).grey).left
+    assert (after.x, after.y) == pytest.approx((before.x, before.y), abs=1)
+    assert caplog.text.count("are scaled") == 1
 
 
 @both

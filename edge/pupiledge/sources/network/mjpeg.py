@@ -2,6 +2,7 @@
 
 import urllib.request
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from http.client import HTTPException, HTTPResponse
 from urllib.error import HTTPError, URLError
@@ -10,6 +11,7 @@ import numpy as np
 
 from pupiledge.sources.addresses import NETWORK_PATIENCE_S, Address
 from pupiledge.sources.base import CameraError, Size, Undecoded
+from pupiledge.sources.fitting import Fitter, Warn
 from pupiledge.sources.network.failures import lost, refused, unreachable
 from pupiledge.sources.network.jpeg_stream import JpegSplitter
 from pupiledge.sources.pixels import grey_of_jpeg, scaled
@@ -48,9 +50,8 @@ def _request(address: Address) -> HTTPResponse:
 class MjpegCamera:
     fov: float | None = None
 
-    def __init__(self, address: Address, size: Size | None, fps: float) -> None:
-        require_opencv("an HTTP camera")
-        self.name, self.fps, self._size = repr(address), fps, size
+    def __init__(self, address: Address, fit: Fitter, fps: float) -> None:
+        self.name, self.fps, self._fit = repr(address), fps, fit
         self._splitter = JpegSplitter()
         self._pictures: deque[bytes] = deque()
         self._response = _request(address)
@@ -75,7 +76,13 @@ class MjpegCamera:
 
     def _decode(self, jpeg: np.ndarray) -> np.ndarray | None:
         grey = grey_of_jpeg(jpeg)
-        return grey if grey is None or self._size is None else scaled(grey, *self._size)
+        return None if grey is None else self._fit(grey)
 
     def close(self) -> None:
         self._response.close()
+
+
+def connector(address: Address, size: Size | None, fps: float, warn: Warn) -> Callable[[], MjpegCamera]:
+    """Each call connects anew. Frames keep their size, though a camera that restarts may choose another."""
+    require_opencv("an HTTP camera")
+    return partial(MjpegCamera, address, Fitter(size, scaled, warn), fps)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pupiledge.sources.addresses import NETWORK_PATIENCE_S, Address
 from pupiledge.sources.base import CameraError, Size, Undecoded
+from pupiledge.sources.fitting import Warn
 from pupiledge.sources.network.failures import lost, refused
 from pupiledge.sources.network.redirects import check_stream
 from pupiledge.sources.video.containers import UPRIGHT
@@ -54,8 +55,8 @@ class RtspCamera:
 
     fov: float | None = None
 
-    def __init__(self, address: Address, size: Size | None, fps: float, warn: Callable[[str], None]) -> None:
-        self._av = av = require_pyav("an RTSP camera")
+    def __init__(self, av: Any, address: Address, to_grey: GreyMaker, fps: float, warn: Warn) -> None:
+        self._av = av
         self.name, self.fps, self._warn = repr(address), fps, warn
         check_stream(address)
         self._container = _open(av, address)
@@ -66,7 +67,7 @@ class RtspCamera:
         self._codec = streams[0].codec_context
         self._codec.thread_count = 1  # each further thread would hold back a frame
         self._packets = enumerate(self._container.demux(streams[0]))
-        self._to_grey, self._studio_levels = GreyMaker(av, UPRIGHT, size), True
+        self._to_grey, self._studio_levels = to_grey, True
         self._grey_jpeg: GreyJpeg | None = None
         self._run: Run | None = None
         self._given_up: Run | None = None
@@ -112,3 +113,9 @@ class RtspCamera:
 
     def close(self) -> None:
         self._container.close()
+
+
+def connector(address: Address, size: Size | None, fps: float, warn: Warn) -> Callable[[], RtspCamera]:
+    """Each call connects anew. Frames keep their size, though a camera that restarts may choose another."""
+    av = require_pyav("an RTSP camera")
+    return partial(RtspCamera, av, address, GreyMaker(av, UPRIGHT, size, warn), fps, warn)

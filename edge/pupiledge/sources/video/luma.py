@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pupiledge.sources.base import Size
-from pupiledge.sources.fitting import Fitter
+from pupiledge.sources.fitting import Fitter, Warn
 from pupiledge.sources.video.containers import Matrix
 
 _LUMA_FIRST = {"nv12", "nv21", "gray", *(f"yuv{j}{ratio}p" for j in ("", "j", "a") for ratio in (411, 420, 422, 444))}
@@ -34,8 +34,8 @@ def has_studio_levels(frame: Any) -> bool:
 class GreyMaker:
     """Turning and flipping give views. Every picture gets `size`, or else the size of the first."""
 
-    def __init__(self, av: Any, matrix: Matrix, size: Size | None) -> None:
-        self._av, self._fit = av, Fitter(size, self._scaled)
+    def __init__(self, av: Any, matrix: Matrix, size: Size | None, warn: Warn | None = None) -> None:
+        self._av, self._fit = av, Fitter(size, self._scaled, warn)
         self._converter, self._scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
         a, b, c, d = matrix
         self._transposed = abs(b) > abs(a)
