@@ -4,10 +4,12 @@ import base64
 import hashlib
 import os
 import signal
+import ssl
 import subprocess
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
@@ -125,8 +127,17 @@ class MjpegServer(_Server):
 
     def start(self):
         self._server = server = ThreadingHTTPServer(("127.0.0.1", self.port), _Esp32)
+        if self.scheme == "https":
+            server.socket = self._wrap(server.socket)
         server.camera, server.stopped, self.port = self, threading.Event(), server.server_port
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def secure(self, certificate, key):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self.stop()
+        self.scheme, self._wrap = "https", partial(context.wrap_socket, server_side=True)
+        self.start()
 
     def silence(self, silent):
         self.silent = silent

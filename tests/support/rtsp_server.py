@@ -1,6 +1,6 @@
 """GStreamer's RTSP server on loopback, for the system's Python: rtsp_server.py PORT LOGIN PASSWORD PICTURE.
 
-/h264 and /jpeg show the raw 320x240 PICTURE. Its top rows spell the time at which each frame was made.
+/h264, /h265 and /jpeg show the raw 320x240 PICTURE. Its top rows spell the time at which each frame was made.
 """
 
 import sys
@@ -14,6 +14,7 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 ENCODERS = {
     "/h264": "x264enc tune=zerolatency speed-preset=ultrafast key-int-max=15 threads=1 ! rtph264pay name=pay0",
+    "/h265": "x265enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph265pay name=pay0",
     "/jpeg": "jpegenc ! rtpjpegpay name=pay0",
 }
 CAMERA = "appsrc name=camera is-live=true do-timestamp=true format=time"

@@ -41,6 +41,7 @@ def impatient(monkeypatch):
         (MjpegServer, "basic", None),
         (MjpegServer, "digest", "/stream?a=b c"),
         (RtspServer, "digest", "/h264"),
+        (RtspServer, "digest", "/h265"),
         (RtspServer, "basic", "/jpeg"),
     ],
 )
@@ -110,6 +111,35 @@ def test_a_camera_that_comes_back_with_another_size_keeps_its_coordinates(serve,
     after = Tracker().locate(camera.read(30).grey).left
     assert (after.x, after.y) == pytest.approx((before.x, before.y), abs=1)
     assert caplog.text.count("are scaled") == 1
+
+
+def test_an_https_camera_needs_a_trusted_certificate(serve, source, tool, tmp_path, monkeypatch):
+    server, certificate, key = serve(MjpegServer), tmp_path / "camera.pem", tmp_path / "key.pem"
+    with pytest.raises(CameraError, match="try http://"):
+        source(server.url().replace("http", "https"))
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([tool("openssl"), *request.split(), "-out", certificate, "-keyout", key], check=True, timeout=30)
+    server.secure(certificate, key)
+    with pytest.raises(CameraError, match=r"not trusted \(self.signed.*SSL_CERT_FILE"):
+        source(server.url())
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with pytest.raises(CameraError, match=r"not trusted \(Hostname mismatch"):
+        source(server.url().replace("127.0.0.1", "localhost"))
+    assert server.requests == []
+    assert Tracker().locate(source(server.url()).read(30).grey).face
+
+
+@pytest.mark.parametrize("login", ["basic", "digest"])
+def test_a_wrong_password_is_sent_only_once(serve, source, login):
+    server = serve(MjpegServer, login)
+    with pytest.raises(CameraError, match="password is wrong"):
+        source(server.url(password="wrong"))
+    assert len(server.requests) == 2  # the first asks which login it takes
+
+
+def test_a_password_that_a_digest_cannot_hold_is_named_as_the_cause(serve, source):
+    with pytest.raises(CameraError, match="only ASCII"):
+        source(serve(MjpegServer, "digest").url(password="gr\u00fcn"))
 
 
 @both

@@ -27,10 +27,12 @@ def _request(address: Address) -> HTTPResponse:
     passwords = urllib.request.HTTPPasswordMgrWithDefaultRealm()
     if address.user is not None:
         passwords.add_password(None, repr(address), address.user, address.password)
+    digest = urllib.request.HTTPDigestAuthHandler(passwords)
+    digest.retried = 5  # type: ignore[attr-defined]  # leaves one try of six; cameras lock a user out after a few
     opener = urllib.request.OpenerDirector()
     for handler in (
         urllib.request.HTTPSHandler() if address.scheme == "https" else urllib.request.HTTPHandler(),
-        urllib.request.HTTPDigestAuthHandler(passwords),
+        digest,
         urllib.request.HTTPBasicAuthHandler(passwords),
         urllib.request.HTTPDefaultErrorHandler(),
         urllib.request.HTTPErrorProcessor(),
@@ -41,6 +43,8 @@ def _request(address: Address) -> HTTPResponse:
     except HTTPError as error:
         error.close()
         raise refused(repr(address), error.code) from None
+    except UnicodeEncodeError:
+        raise CameraError(f"{address!r}: its Digest login takes only ASCII in the user name and password") from None
     except ValueError:
         raise CameraError(f"{address!r}: it asks for a login other than Basic, or Digest with MD5") from None
     except (OSError, HTTPException) as error:
