@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from pupiledge.app import cli
-from pupiledge.app.batch import Result, plan_videos, track_video, tracking
+from pupiledge.app.batch import Result, command, plan_videos, track_video, tracking
 from pupiledge.app.batch.reporting import Progress, table
 from pupiledge.errors import UsageError
 from pupiledge.model.bundle import bundle_path
@@ -212,6 +212,7 @@ def test_what_happens_during_a_job_is_noticed(monkeypatch, meanwhile, reason, le
         (f"--out {OUT}", "no video file is given"),
         (f"{A} other/A.avi --out {OUT}", "use both {folder} and {name}"),
         (f"{A} videos/a.avi --out {OUT}", "rename one"),
+        ("1.png 2.png --fps 30", "put the pattern in quotes"),
         (f"{A} *.mov --out {OUT}", "no file matches"),
         (f"{A} --out {OUT} --jobs 0", "from 1 up"),
         (f"{A} --out {OUT} --calibration none.json", "none.json"),
@@ -221,6 +222,29 @@ def test_what_happens_during_a_job_is_noticed(monkeypatch, meanwhile, reason, le
 def test_what_makes_no_sense_is_refused_at_once(arguments, reason, caplog):
     assert cli.main(["track", *arguments.split()]) == 2
     assert reason in caplog.text and os.listdir() == ["videos"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "videos"),
+    [
+        (["study [1]/*.mp4"], ["2.mp4", "10.mp4"]),
+        (["study [1]/**"], ["2.mp4", "10.mp4", "cover.png", "more/3.mp4"]),
+        (["--config", "c.toml"], ["more/3.mp4"]),
+    ],
+)
+def test_wildcards_are_expanded_in_a_folder_of_any_name(monkeypatch, arguments, videos):
+    Path("study [1]/more").mkdir(parents=True)
+    for name in ("10.mp4", "2.mp4", "cover.png", "more/3.mp4"):
+        Path("study [1]", name).touch()
+    Path("c.toml").write_text('source = "study [1]/*/*.mp4"')
+    named = []
+    monkeypatch.setattr(command, "track_many", lambda sources, *_: named.extend(sources))
+    cli.main(["track", *arguments, "--out", OUT])
+    assert named == [f"study [1]/{video}" for video in videos]
+
+
+def test_a_folder_is_named_as_one():
+    assert "a folder; name the videos" in track_video(*plan_videos("videos", out=OUT)).messages[0]
 
 
 def test_a_misspelt_option_is_refused():

@@ -46,6 +46,13 @@ def test_what_is_missing_or_ambiguous_is_named(folder, source, name, extra, fps,
         source(f"{folder}/{name}", fps=fps)
 
 
+def test_a_folder_of_videos_is_not_taken_for_its_cover(tmp_path, source):
+    for name in ("anna.mp4", "cover.png"):
+        (tmp_path / name).touch()
+    with pytest.raises(PupiledgeError, match=r"cover\.png is its only picture; name a video"):
+        source(str(tmp_path), fps=30)
+
+
 def test_a_bad_picture_is_named_and_another_size_is_fitted(folder, source, caplog):
     (folder / "frame9.png").write_text("no picture")
     cv2.imwrite(str(folder / "frame11.png"), np.full((96, 96), 11, np.uint8))

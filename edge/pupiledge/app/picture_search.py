@@ -1,25 +1,19 @@
 """Finding the pictures that `locate` was pointed at, and accounting for everything else."""
 
 import os
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from pupiledge.system.names import natural_order
 from pupiledge.system.pictures import SUFFIXES
 
 NAMES_SHOWN = 5  # of each suffix, so that a thousand label files do not hide one raw photograph
 
 
-def _natural(name: str) -> tuple[list[str | int], str]:
-    """frame2 comes before frame10."""
-    pieces = re.split(r"([0-9]+)", name.casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
-
-
 def _order(path: Path) -> tuple:
     """A folder's own files come before those of its subfolders."""
-    return [_natural(part) for part in path.parent.parts], _natural(path.name)
+    return [natural_order(part) for part in path.parent.parts], natural_order(path.name)
 
 
 def name_some(paths: Sequence[Path]) -> str:

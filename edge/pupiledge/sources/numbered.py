@@ -1,6 +1,5 @@
 """Numbered pictures as a video: a pattern such as frame%04d.png, frame####.png or *.png, or a folder."""
 
-import glob
 import logging
 import os
 import re
@@ -13,8 +12,9 @@ from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.base import Frame, Size, Undecoded
 from pupiledge.sources.fitting import Fitter
 from pupiledge.sources.pixels import scaled
+from pupiledge.system.names import files_matching, natural_order
 from pupiledge.system.opencv import require_opencv
-from pupiledge.system.pictures import SUFFIXES, read_grey
+from pupiledge.system.pictures import has_picture_suffix, read_grey
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +22,9 @@ _NUMBER = re.compile(r"%[0-9]{0,2}d|#+")
 _DIGITS = re.compile(r"[0-9]+")
 
 
-def _is_picture(path: str) -> bool:
-    return os.path.splitext(path)[1].lower() in SUFFIXES
-
-
 def _names_in(folder: str) -> list[str]:
     try:
-        return [name for name in os.listdir(folder or ".") if _is_picture(name) and not name.startswith(".")]
+        return [name for name in os.listdir(folder or ".") if has_picture_suffix(name) and not name.startswith(".")]
     except OSError as error:
         raise PupiledgeError(f"{folder}: {error.strerror}") from error
 
@@ -37,7 +33,7 @@ def names_pictures(path: str) -> bool:
     if os.path.isdir(path):
         return os.access(path, os.R_OK) and bool(_names_in(path))
     is_pattern = _NUMBER.search(os.path.basename(path)) or re.search(r"[*?]|\[.+\]", path)
-    return bool(is_pattern) and (_is_picture(path) or path.endswith("*")) and not os.path.exists(path)
+    return bool(is_pattern) and (has_picture_suffix(path) or path.endswith("*")) and not os.path.exists(path)
 
 
 def _by_number(pattern: str, number: re.Match[str]) -> list[tuple[int, str]]:
@@ -56,17 +52,16 @@ def list_pictures(pattern: str) -> list[tuple[int, str]]:
     if os.path.isdir(pattern):
         names = _names_in(pattern)
         series = sorted({_DIGITS.sub("#", name).casefold(): name for name in sorted(names, reverse=True)}.values())
+        cure = "name a video or a pattern such as frame%04d.png, or for still pictures use pupiledge locate"
         if len(series) > 1:
-            cure = "name one with a pattern such as frame%04d.png, or for still pictures use pupiledge locate"
             raise UsageError(f"{pattern}: {series[0]} and {series[1]} are not of one numbered series; {cure}")
-        paths = [os.path.join(pattern, name) for name in names]
-    elif number := _NUMBER.search(os.path.basename(pattern)):
+        if len(names) == 1:  # such as the cover in a folder of videos
+            raise UsageError(f"{pattern}: {names[0]} is its only picture; {cure}")
+        return list(enumerate(os.path.join(pattern, name) for name in sorted(names, key=natural_order)))
+    name = os.path.basename(pattern)
+    if "*" not in name and (number := _NUMBER.search(name)):
         return _by_number(pattern, number)
-    else:
-        folder, name = os.path.split(pattern)
-        literal = os.path.join(glob.escape(folder), name) if os.path.isdir(folder) else pattern
-        paths = list(filter(_is_picture, glob.glob(literal)))
-    return list(enumerate(sorted(paths, key=lambda path: _DIGITS.sub(lambda n: n[0].zfill(30), path.casefold()))))
+    return list(enumerate(filter(has_picture_suffix, files_matching(pattern))))
 
 
 class NumberedPictures:

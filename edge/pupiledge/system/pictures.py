@@ -1,6 +1,7 @@
 """Still pictures on disk."""
 
 import io
+import os
 import warnings
 from pathlib import Path
 
@@ -19,6 +20,10 @@ SUFFIXES = frozenset(
 )
 _PILLOW_FORMATS = ("AVIF", "HEIF", "GIF", "JPEG2000", "TGA")  # not all that it knows: for EPS it runs a program
 _JPEG_SCAN, _JPEG_END = b"\xff\xda", b"\xff\xd9"
+
+
+def has_picture_suffix(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in SUFFIXES
 
 
 def _is_cut_jpeg(data: bytes) -> bool:

@@ -36,10 +36,10 @@ def _make_folders(jobs: Sequence[Job]) -> None:
 
 
 def track_many(sources: Sequence[str], settings: Settings, most_workers: int | None) -> int:
-    """With no `sources`, the video is the one that the settings name. Returns the exit status."""
-    if not sources and settings.source.kind != "video":
+    """Returns the exit status."""
+    if not sources:
         raise UsageError("{name} stands for a video file's name, and no video file is given")
-    started, jobs = time.monotonic(), plan(sources or [settings.source.path], settings)
+    started, jobs = time.monotonic(), plan(sources, settings)
     _make_folders(jobs)
     progress = Progress(jobs)
     with _stop_requests() as stop:

@@ -1,6 +1,5 @@
 """From videos and options to jobs. Whatever would be wrong for the whole run is refused here, before any work."""
 
-import glob
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +16,8 @@ from pupiledge.sinks.recording.destination import Recording
 from pupiledge.sinks.recording.naming import TIME_FIELD
 from pupiledge.sources.spec import SourceSpec, parse_source
 from pupiledge.system.extras import require_pyav
+from pupiledge.system.names import files_matching
+from pupiledge.system.pictures import has_picture_suffix
 
 _EXAMPLE = '--out "results/{name}.csv"'
 
@@ -39,6 +40,11 @@ def _as_in_toml(value: object) -> object:
 
 def plan(videos: Sequence[str], settings: Settings) -> list[Job]:
     sources = [_video_file(text, number) for number, text in enumerate(videos, 1)]
+    if len(videos) > 1 and all(has_picture_suffix(video) and not video.lower().endswith(".gif") for video in videos):
+        raise UsageError(
+            'these are pictures: to track them as one video, put the pattern in quotes, as in "frames/*.png" --fps 30. '
+            "For still pictures use pupiledge locate"
+        )
     patterns = list(map(_recording_pattern, settings.out or ()))
     _check_options(settings, patterns)
     if not sources:
@@ -70,7 +76,7 @@ def _video_file(text: str, number: int) -> SourceSpec:
     if source.kind != "video":  # not quoted, as a camera's address can hold a password
         raise UsageError(f"source {number} ({source.kind}) is not a video file; track it alone, without {{name}}")
     if ("*" in text or "?" in text) and not os.path.lexists(source.path):
-        cure = "list its files, as with glob.glob" if glob.glob(source.path) else "no file matches it"
+        cure = "list its files, as with glob.glob" if files_matching(source.path) else "no file matches it"
         raise UsageError(f"{text} is a wildcard: {cure}")
     return source._replace(path=str(Path(source.path).absolute()))
 

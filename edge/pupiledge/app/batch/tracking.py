@@ -117,6 +117,8 @@ def _receipts(job: Job, video: Video, targets: Sequence[Path]) -> list[Receipt |
 
 def _track(job: Job, messages: _Messages, on_progress: OnProgress | None) -> Result:
     path = job.settings.source.path
+    if os.path.isdir(path):
+        raise PupiledgeError(f'{path}: a folder; name the videos in it, as in "videos/*.mp4"')
     if not os.path.isfile(path):
         raise PupiledgeError(f"{path}: {'not an ordinary file' if os.path.exists(path) else 'no such file'}")
     video = Video(path)

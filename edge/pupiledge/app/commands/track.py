@@ -16,7 +16,8 @@ from pupiledge.errors import UsageError
 from pupiledge.sinks import parse_destination
 from pupiledge.sources.live import a_camera_is_stuck
 from pupiledge.sources.spec import parse_source
-from pupiledge.system.pictures import SUFFIXES
+from pupiledge.system.names import files_matching
+from pupiledge.system.pictures import has_picture_suffix
 from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import is_journal, supervised
 
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, metavar="N", help="track N videos at a time (default: one for each core)")
 
 
-def _expanded(text: str) -> list[str]:
+def _expanded(text: str, *, names_results: bool) -> list[str]:
     """The files that a wildcard stands for, since Windows's shells leave that to the program."""
     pattern = os.path.expanduser(text)
     if pattern == glob.escape(pattern) or os.path.lexists(pattern):
@@ -41,8 +42,9 @@ def _expanded(text: str) -> list[str]:
     kind = "video"
     with suppress(UsageError):
         kind = parse_source(text).kind
-    matches = sorted(glob.glob(pattern, recursive=True)) if kind in ("video", "pictures") else []
-    if kind == "pictures" and any(Path(match).suffix.lower() in SUFFIXES for match in matches):  # * could be either
+    matches = files_matching(pattern) if kind in ("video", "pictures") else []
+    # A final * could mean either. If each video gets a result, a picture among them is only a stray file.
+    if kind == "pictures" and matches and (all if names_results else any)(map(has_picture_suffix, matches)):
         return [text]
     return matches or [text]
 
@@ -60,13 +62,18 @@ def _with_default_out(settings: Settings, args: argparse.Namespace) -> Settings:
 def run(args: argparse.Namespace) -> int:
     if args.jobs is not None and args.jobs < 1:
         raise UsageError(f"--jobs: expected a whole number from 1 up, not {args.jobs}")
-    sources = [source for text in args.sources for source in _expanded(text)]
-    flags = vars(args) | {"source": sources[0] if sources else None}
-    settings = load_settings(flags, args.config)
-    if len(sources) > 1 or any(map(has_name_field, (*(settings.out or ()), str(settings.annotate)))):
+    settings = load_settings(vars(args), args.config)
+    names_results = any(map(has_name_field, (*(settings.out or ()), str(settings.annotate))))
+    configured = [settings.source.path] if settings.source.kind in ("video", "pictures") else []
+    sources = [source for text in args.sources or configured for source in _expanded(text, names_results=names_results)]
+    if len(sources) > 1 or names_results:
         from pupiledge.app.batch.command import track_many
 
         return track_many(sources, settings, args.jobs)
+    flags = vars(args)
+    if args.sources or sources != configured:
+        flags = flags | {"source": sources[0]}
+        settings = settings._replace(source=load_settings({"source": sources[0]}).source)
     unused = [settings]  # the file is read again only for a reload
     return run_session(lambda: _with_default_out(unused.pop() if unused else load_settings(flags, args.config), args))
 
