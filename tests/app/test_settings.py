@@ -81,6 +81,8 @@ def test_the_preview_is_off_unless_asked_for(load, text, flags, address):
         ("preview_address = 70000", "preview_address: expected PORT or HOST:PORT"),
         ("fps = 30\nsource = demo\n", "line 2, column 10): 'source = demo'"),
         ("fps = 30\nFPS = 15", "fps is set twice"),
+        (r'source = "C:\Users\me\talk.mp4"', "put a Windows path in 'single quotes'"),
+        (r'out = ["D:\takes\new.csv"]', "out holds a control character; a backslash"),
         ("[camera]\nfps = 30", "has no sections"),
         ("fps = 30".encode("utf-16"), "not UTF-8"),
         pytest.param("#" * 70_000, "at most 64 KB", id="long"),

@@ -27,6 +27,7 @@ Address = tuple[str, int]
 MAX_SAVED_FRAMES = 2000
 MAX_CONFIG_BYTES = 64 << 10
 PREVIEW_ADDRESS = ("127.0.0.1", 8080)
+_BACKSLASH_CURE = "a backslash starts an escape between double quotes, so put a Windows path in 'single quotes'"
 
 
 class Settings(NamedTuple):
@@ -221,12 +222,15 @@ def add_flags(parser: argparse.ArgumentParser, *names: str) -> None:
             parser.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=option.help)
 
 
+def _texts(value: object) -> list[str]:
+    return [str(item).strip() for item in (value if isinstance(value, list) else [value])]
+
+
 def _parse(name: str, value: object, where: str) -> Any:
     try:
         return OPTIONS[name].parse(value)
     except UsageError as error:
-        typed = map(str, value if isinstance(value, list) else [value])
-        raise UsageError(where + hide_secrets(str(error), map(str.strip, typed))) from None
+        raise UsageError(where + hide_secrets(str(error), _texts(value))) from None
     except ValueError as error:
         raise UsageError(f"{where}expected {error}, not {without_secrets(repr(value))}") from None
 
@@ -250,9 +254,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: brackets are nested too deeply") from error
     except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = ": " + repr(without_secrets(text.split("\n")[int(place[1]) - 1].strip())[:100]) if place else ""
+        line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        shown = line and f": {without_secrets(line)[:100]!r}"
         hint = 'write each key once, as key = "text", a number, true, false or a [list]'
-        raise UsageError(f"{path}: {without_secrets(str(error))}{line}; {hint}") from None
+        hint = _BACKSLASH_CURE if re.search(r'"[^"]*\\', line) else hint
+        raise UsageError(f"{path}: {without_secrets(str(error))}{shown}; {hint}") from None
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -269,6 +275,8 @@ def read_config(path: Path) -> dict[str, Any]:
             raise UsageError(f"{path}: unknown key {key!r}; the nearest valid one is {nearest!r}")
         if name in values:
             raise UsageError(f"{path}: {name} is set twice")
+        if any(re.search(r"[\b\t\n\f\r]", text) for text in _texts(value)):  # what TOML makes of "D:\takes\new.csv"
+            raise UsageError(f"{path}: {key} holds a control character; {_BACKSLASH_CURE}")
         values[name] = _parse(name, value, f"{path}: {key}: ")
     return values
 
