@@ -25,6 +25,10 @@ def test_pictures_come_out_whole_however_the_stream_is_framed_and_cut(seed):
     assert found == [picture for picture in sent if len(picture) > 3000]
 
 
+def test_pictures_may_follow_each_other_with_nothing_between():
+    assert JpegSplitter().feed(JPEG + WITH_THUMBNAIL + JPEG) == [JPEG, WITH_THUMBNAIL, JPEG]
+
+
 def test_an_endless_picture_is_not_kept(monkeypatch):
     monkeypatch.setattr(jpeg_stream, "MAX_PICTURE_BYTES", 100_000)
     splitter = JpegSplitter()

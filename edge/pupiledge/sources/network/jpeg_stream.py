@@ -25,7 +25,8 @@ class JpegSplitter:
                 self._drop(restart)
             elif end >= 0:
                 pictures.append(bytes(buffer[1 : end + len(_END)]))
-                self._drop(end + len(_END))
+                self._drop(end + len(_END) - 1)
+                buffer[:1] = b"\n"  # as at the start, since the next picture may have no headers
             else:
                 self._at = max(self._at, len(buffer) - len(_START))
                 break
