@@ -50,6 +50,17 @@ def test_a_wrong_option_is_refused_at_the_call(wrong):
         pupiledge.track(**{"source": "demo"} | wrong)
 
 
+def test_an_address_that_was_made_a_path_is_not_quoted():
+    with pytest.raises(UsageError, match="expected") as caught:
+        pupiledge.track(Path("rtsp://a:hunter2@127.0.0.1/x"))
+    assert "hunter2" not in str(caught.value)
+
+
+def test_times_are_plain_floats_whatever_the_rate_is(tmp_path, scene):
+    path = encode(tmp_path / "a.mkv", [scene.frame(0)] * 2, "mjpeg")
+    assert [type(t) for t, _ in pupiledge.track(path, fps=np.float32(25))] == [float, float]
+
+
 def test_sources_are_imported_on_use():
     script = """
 import sys

@@ -12,6 +12,7 @@ from pupiledge.loop import POLL_S, FrameLoop
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sources import SourceSpec, open_source, parse_source
+from pupiledge.sources.addresses import may_hold_secret
 from pupiledge.sources.base import ARM_LENGTH_M, FOCUS_LIMITS, FPS_LIMITS, MIN_SIDE, Size
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.tracker import Tracker
@@ -48,7 +49,7 @@ def track(
             raise UsageError(f"{name} must be from {lowest:g} to {highest:g}, not {value!r}")
     if rotate not in (0, 90, 180, 270):
         raise UsageError(f"rotate must be 0, 90, 180 or 270, not {rotate!r}")
-    spec = parse_source(_text_of(source))._replace(size=_checked_size(size), fps=fps, focus=focus)
+    spec = parse_source(_text_of(source))._replace(size=_checked_size(size), fps=fps and float(fps), focus=focus)
     fov = options.pop("fov", None)
     tracker = Tracker(**options) if fov is None else Tracker(fov=fov, **options)
     if tracker.calibration is not None:
@@ -58,7 +59,10 @@ def track(
 
 def _text_of(source: object) -> str:
     if isinstance(source, os.PathLike):
-        return os.path.join(os.curdir, os.path.expanduser(source))  # a file may be called demo
+        path = os.path.expanduser(source)
+        if may_hold_secret(path) and not os.path.exists(path):  # Path() spoils an address; it is refused unquoted
+            return path
+        return os.path.join(os.curdir, path)  # a file may be called demo
     if not isinstance(source, str | Integral):
         raise UsageError(f"source must be text, a path or a number, not {type(source).__name__}")
     return source if isinstance(source, str) else f"usb:{source}"
@@ -86,4 +90,5 @@ def _samples(spec: SourceSpec, tracker: Tracker, orientation: Orientation, *, as
                 record = waiting.popleft()
                 yield record.t, record.sample
     if source.failed:
-        raise PupiledgeError(f"{spec.path}: some frames are damaged or missing; the log names them")
+        name = "standard input" if spec.kind == "stdin" else spec.path
+        raise PupiledgeError(f"{name}: some frames are damaged or missing; the log names them")
