@@ -37,6 +37,7 @@ def test_an_address_shows_only_its_host(text, name, login, target):
         *("rtps://a:hunter2@cam/", "rtsps://cam/hunter2", "rtsp:/a:hunter2@cam/", "rtsp//a:hunter2@cam/x.png"),
         *("a:hunter2@cam/video", "cam/video?key=hunter2", "cam/a.jpg?key=hunter2.jpg", "usb:hunter2@cam"),
         *("replay:rtsp://a:hunter2@cam/", "'rtsp://a:hunter2@cam/'", "rtmp://cam/live/hunter2"),
+        *("a:hunter2?b=c@cam/video", "rtmp://cam/hunter2?b=c", "cam/password=hunter2?b=c"),
     ],
 )
 def test_a_mistyped_address_is_refused_and_not_quoted(text):
@@ -72,3 +73,8 @@ def test_a_file_that_looks_like_an_address_is_still_a_file(tmp_path, monkeypatch
 def test_an_address_in_the_wrong_place_on_the_command_line_is_not_quoted(line):
     result = pupiledge(*line.format("rtsp://a:hunter2@127.0.0.1/").split())
     assert result.returncode and "rtsp://..." in result.stderr and "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("place", ["eyes.csv", "udp://127.0.0.1:5005"])
+def test_a_destination_with_a_wrong_option_can_still_be_told_from_the_others(place):
+    assert f"'{place}?...': unknown option 'splt'" in refusal({"out": ["-", f"{place}?splt=1h"]})

@@ -49,8 +49,13 @@ def may_hold_secret(text: str) -> bool:
 
 def without_secrets(text: str) -> str:
     """What may be shown of a text that the user typed."""
+    if not may_hold_secret(text):
+        return text
+    place = text.partition("?")[0]
+    if "@" not in text and not may_hold_secret(place):
+        return f"{place}?..."  # such as a destination with options
     start = re.match(_HARMLESS_START, text)
-    return f"{start[0]}..." if start and may_hold_secret(text) else text
+    return f"{start[0] if start else ''}..."
 
 
 def hide_secrets(message: str, typed: Iterable[str]) -> str:
