@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 
+import cv2
 import numpy as np
 import pytest
 
@@ -14,6 +15,7 @@ from pupiledge.app.diagnosis.camera import check_camera
 from pupiledge.app.settings import load_settings
 from pupiledge.sources import CameraError
 from pupiledge.sources.network import mjpeg, redirects, rtsp
+from support import network_cameras
 from support.network_cameras import PICTURE, MjpegServer, RtspServer, age_of
 from support.running import pupiledge, until
 
@@ -39,6 +41,7 @@ def impatient(monkeypatch):
         (MjpegServer, "basic", None),
         (MjpegServer, "digest", "/stream?a=b c"),
         (RtspServer, "digest", "/h264"),
+        (RtspServer, "digest", "/h265"),
         (RtspServer, "basic", "/jpeg"),
     ],
 )
@@ -94,6 +97,49 @@ def test_a_camera_that_goes_silent_dies_and_comes_back(serve, source, impatient,
     until(lambda: camera.read(0.1) and "is sending frames" in caplog.text)
     assert f"{kind.scheme}://127.0.0.1:{server.port}: " in caplog.text
     assert "hunter2" not in caplog.text + capfd.readouterr().err
+
+
+def test_a_camera_that_comes_back_with_another_size_keeps_its_coordinates(serve, source, monkeypatch, caplog):
+    server = serve(MjpegServer)
+    camera = source(server.url())
+    before = Tracker().locate(camera.read(30).grey).left
+    server.stop()
+    larger = cv2.imencode(".jpg", cv2.resize(PICTURE, (800, 600)))[1].tobytes()
+    monkeypatch.setattr(network_cameras, "jpeg_of_now", lambda: larger)
+    server.start()
+    until(lambda: camera.read(0.1) and "800x600 are scaled to fit the first size, 320x240" in caplog.text)
+    after = Tracker().locate(camera.read(30).grey).left
+    assert (after.x, after.y) == pytest.approx((before.x, before.y), abs=1)
+    assert caplog.text.count("are scaled") == 1
+
+
+def test_an_https_camera_needs_a_trusted_certificate(serve, source, tool, tmp_path, monkeypatch):
+    server, certificate, key = serve(MjpegServer), tmp_path / "camera.pem", tmp_path / "key.pem"
+    with pytest.raises(CameraError, match="try http://"):
+        source(server.url().replace("http", "https"))
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([tool("openssl"), *request.split(), "-out", certificate, "-keyout", key], check=True, timeout=30)
+    server.secure(certificate, key)
+    with pytest.raises(CameraError, match=r"not trusted \(self.signed.*SSL_CERT_FILE"):
+        source(server.url())
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with pytest.raises(CameraError, match=r"not trusted \(Hostname mismatch"):
+        source(server.url().replace("127.0.0.1", "localhost"))
+    assert server.requests == []
+    assert Tracker().locate(source(server.url()).read(30).grey).face
+
+
+@pytest.mark.parametrize("login", ["basic", "digest"])
+def test_a_wrong_password_is_sent_only_once(serve, source, login):
+    server = serve(MjpegServer, login)
+    with pytest.raises(CameraError, match="password is wrong"):
+        source(server.url(password="wrong"))
+    assert len(server.requests) == 2  # the first asks which login it takes
+
+
+def test_a_password_that_a_digest_cannot_hold_is_named_as_the_cause(serve, source):
+    with pytest.raises(CameraError, match="only ASCII"):
+        source(serve(MjpegServer, "digest").url(password="gr\u00fcn"))
 
 
 @both
