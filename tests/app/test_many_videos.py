@@ -308,3 +308,8 @@ def test_a_name_cannot_break_the_table():
     lines = table([Result("a\n\x1b.mp4", "done", 4, 3, 1.0)], 61).splitlines()
     assert [line.split() for line in lines[1:-1]] == [[r"a\n\x1b.mp4", "done", "4", "75%", "1.0"]]
     assert lines[-1] == "1 done, in 0:01:01"
+
+
+def test_the_free_model_is_known_by_its_name():
+    jobs = plan_videos([A, B], out=OUT, model="free")
+    assert [track_video(job).status for job in jobs] == ["done", "done"]

@@ -165,6 +165,15 @@ def test_a_still_room_is_seldom_searched_and_a_moving_one_more_often(searches):
     assert 5 <= still <= 9 and len(searches) - still >= 30
 
 
+def test_a_room_that_comes_to_rest_is_searched_as_a_still_is_but_not_over_and_over(searches):
+    generous = Tracker().bundle.thresholds.still_hit
+    play([np.roll(ROOM, 9 * min(number, 5), axis=1) for number in range(11)])
+    assert [threshold for threshold, _ in searches].count(generous) == 1
+    searches.clear()
+    play([np.roll(ROOM, 9 * (number // 6), axis=1) for number in range(90)])
+    assert [threshold for threshold, _ in searches].count(generous) == 3
+
+
 @pytest.mark.parametrize("fps", [15, 30, 120])
 def test_the_smallest_face_is_found_at_once_in_a_room_that_was_still(fps):
     small, pupils = placed(150 + 300j, 34)

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--score", type=Path, metavar="FOLDER", help="labelled pictures that only score, such as BioID")
     parser.add_argument("--recipe", default="sdm-paper", help="what the SDM experiments vary (default: sdm-paper)")
-    parser.add_argument("--model", metavar="PATH", help="the bundle that finds the faces (default: the shipped one)")
+    parser.add_argument("--model", metavar="PATH", help="the bundle that finds the faces, if not the default one")
     parser.add_argument("--splits", type=int, metavar="N", help="default: 5 for splits, 1000 for gi4e, else 1")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--jobs", type=int, metavar="N", help="worker processes (default: one a core)")

@@ -11,6 +11,7 @@ from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.name_fields import filled_in, has_name_field
 from pupiledge.app.settings import OPTIONS, Settings, load_settings
 from pupiledge.errors import UsageError
+from pupiledge.model.bundle import bundle_path
 from pupiledge.sinks import parse_destination
 from pupiledge.sinks.recording.destination import Recording
 from pupiledge.sinks.recording.naming import TIME_FIELD
@@ -51,7 +52,7 @@ def plan(videos: Sequence[str], settings: Settings) -> list[Job]:
         return []
     settings = settings._replace(
         source=sources[0],
-        model=settings.model and settings.model.absolute(),
+        model=settings.model and bundle_path(settings.model).absolute(),
         calibration=settings.calibration and settings.calibration.absolute(),
     )
     KeptCalibration(settings, settings._replace(calibration=None).tracker())  # or every video would fail alike

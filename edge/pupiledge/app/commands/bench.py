@@ -17,7 +17,7 @@ SIZES = {"320x240": (320, 240), "640x480": (640, 480), "1280x720": (1280, 720), 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="BUNDLE", help="default: the shipped one")
+    parser.add_argument("--model", type=Path, metavar="BUNDLE", help="a model bundle, or free")
     parser.add_argument("--backend", action="append", choices=BACKENDS, help="may repeat (default: all installed)")
     parser.add_argument("--size", choices=SIZES, default="640x480", help="of the frames (default: 640x480)")
     parser.add_argument("--seconds", type=float, default=0.25, help="spent on each figure (default: 0.25)")
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         columns[title] = dict(profile(tracker, kernels, SIZES[args.size], args.seconds))
 
     print(f"pupiledge {__version__} on {_processor()} ({platform.machine()}, {platform.system()} {platform.release()})")
-    print(f"Python {platform.python_version()}, NumPy {np.__version__}, {args.model or 'the shipped bundle'}")
+    print(f"Python {platform.python_version()}, NumPy {np.__version__}, {args.model or 'the default bundle'}")
     print(f"\n{f'CPU microseconds, {args.size}':<30}" + "".join(f"{title:>16}" for title in columns))
     for name in max(columns.values(), key=len):
         cells = (f"{timings[name]:.1f}" if name in timings else "-" for timings in columns.values())
