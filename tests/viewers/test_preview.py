@@ -1,8 +1,10 @@
 import http.client
+import itertools
 import json
 import logging
 import os
 import re
+import select
 import socket
 import subprocess
 import threading
@@ -16,7 +18,7 @@ from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Settings
 from pupiledge.loop import Status, View
 from pupiledge.records.record import Record
-from pupiledge.records.sample import NO_FACE
+from pupiledge.records.sample import NO_FACE, Event
 from pupiledge.viewers.preview import Preview
 from support.running import PUPILEDGE, environment, pupiledge, until, write_video
 from support.wire import drain
@@ -93,6 +95,42 @@ def test_a_large_frame_is_thinned(preview):
     until(lambda: preview.show(View(picture, picture, Record(7, 1.0, NO_FACE), Status("no face", 30, 0))) or answers)
     facts, _, pixels = answers[0][1].partition(b"\n")
     assert json.loads(facts)["sent_size"] == [640, 361] and pixels == picture[::3, ::3].tobytes()
+
+
+def test_a_page_keeps_its_connection_and_is_sent_only_what_is_new(preview):
+    picture, numbers = np.zeros((8, 8), np.uint8), itertools.count()
+
+    def show():
+        seq = next(numbers)
+        sample = NO_FACE._replace(events=(Event("fixation", seq, 0.1),))
+        preview.show(View(picture, picture, Record(seq, seq / 30, sample), Status("no face", 30, 0)))
+
+    def ask(query):
+        connection.request("GET", f"/frame?{query}")
+        until(lambda: show() or select.select([connection.sock], [], [], 0)[0])
+        facts = json.loads(connection.getresponse().read().partition(b"\n")[0])
+        show()  # between two requests
+        return facts
+
+    with closing(http.client.HTTPConnection("127.0.0.1", preview.port, timeout=30)) as connection:
+        first, kept = ask("picture=yes"), connection.sock
+        second = ask(f"picture=yes&after={first['seq']}")
+        new = list(range(first["seq"] + 1, second["seq"] + 1))
+        assert [row[0] for row in second["trace"]] == [event["seq"] for event in second["events"]] == new
+        assert first["fields"] and not second["fields"] and ask("picture=yes&after=99999999")["fields"]
+        assert kept is connection.sock is not None
+        preview.close()
+        with pytest.raises(ConnectionError):
+            connection.request("GET", "/")
+            connection.getresponse()
+
+
+def test_the_body_of_a_refused_action_is_not_taken_for_a_request(preview):
+    inner = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", preview.port), 30) as connection:
+        head = b"POST /calibration HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(inner)
+        connection.sendall(head + inner)
+        assert re.findall(rb"HTTP/1.1 (\d+)", connection.makefile("rb").read()) == [b"415"]
 
 
 def test_closing_frees_the_port(preview, serve):

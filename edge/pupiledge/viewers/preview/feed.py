@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 from pupiledge.loop import View
 from pupiledge.records.fields import PARTS, fields_of, parts_of
@@ -21,6 +21,11 @@ _FIELDS = {
 }
 
 Snapshot = tuple[dict[str, Any], bytes]
+
+
+class Wish(NamedTuple):
+    picture: bool  # with what is drawn on it and beside it
+    after: int  # the `seq` of the page's last frame, up to which it knows everything; -1 if it has had none
 
 
 def _traced(sample: Sample) -> list[float | None]:
@@ -40,8 +45,8 @@ class Feed:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._watched_until = 0.0
-        self._waiting: dict[queue.SimpleQueue[Snapshot], bool] = {}  # and whether each wants the picture
-        self._trace: deque[list[float | None]] = deque(maxlen=TRACE_LENGTH)
+        self._waiting: dict[queue.SimpleQueue[Snapshot], Wish] = {}
+        self._trace: deque[list[Any]] = deque(maxlen=TRACE_LENGTH)
         self._events: deque[dict[str, Any]] = deque(maxlen=EVENTS_KEPT)
 
     @property
@@ -54,36 +59,42 @@ class Feed:
         self._events.extend({"seq": record.seq, **event._asdict()} for event in sample.events)
         with self._turn:
             waiting, self._waiting = self._waiting, {}
-        if not waiting:
-            return
-        step = -(-max(view.shown.shape) // LONGEST_SIDE)
-        picture = view.shown[::step, ::step]
+        for answer, wish in waiting.items():
+            answer.put(self._snapshot(view, verdict, wish))
+
+    def _snapshot(self, view: View, verdict: Verdict, wish: Wish) -> Snapshot:
+        record, sample = view.record, view.record.sample
+        after = wish.after if wish.after < record.seq else -1  # the tracker has restarted
         facts = {
             "seq": record.seq,
             "t": record.t,
+            **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
+            "verdict": verdict._asdict(),
+            "events": [event for event in self._events if event["seq"] > after],
+        }
+        if not wish.picture:
+            return facts, b""
+        step = -(-max(view.shown.shape) // LONGEST_SIDE)
+        picture = view.shown[::step, ::step]
+        facts |= {
             "size": view.shown.shape[::-1],
             "sent_size": picture.shape[::-1],
             "step": step,
             "mirrored": view.orientation.mirror,
-            **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
             "faces": [_face(face) for face in (sample, *sample.others) if face.face],
-            "fields": _FIELDS,
-            "verdict": verdict._asdict(),
+            "fields": _FIELDS if after < 0 else None,
             "fps": view.status.fps,
             "dropped": view.status.dropped,
-            "trace": list(self._trace),
-            "events": list(self._events),
+            "trace": [row for row in self._trace if row[0] > after],
         }
-        pixels = picture.tobytes() if any(waiting.values()) else b""
-        for answer, with_picture in waiting.items():
-            answer.put((facts, pixels if with_picture else b""))
+        return facts, picture.tobytes()
 
-    def next_snapshot(self, timeout: float, *, with_picture: bool) -> Snapshot | None:
+    def next_snapshot(self, timeout: float, wish: Wish) -> Snapshot | None:
         """What is known of the next frame, and its pixels. None if no frame comes in time."""
         answer: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         with self._turn:
             self._watched_until = time.monotonic() + timeout + WATCHED_S
-            self._waiting[answer] = with_picture
+            self._waiting[answer] = wish
         try:
             return answer.get(timeout=timeout)
         except queue.Empty:

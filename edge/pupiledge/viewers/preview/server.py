@@ -4,6 +4,7 @@ import contextlib
 import hmac
 import ipaddress
 import json
+import re
 import socket
 import socketserver
 import sys
@@ -15,12 +16,13 @@ from typing import Any
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.viewers.preview.desk import Desk
-from pupiledge.viewers.preview.feed import Feed
+from pupiledge.viewers.preview.feed import Feed, Wish
 from pupiledge.viewers.preview.guard import is_from_own_page, is_own_host, lasting_secret
 
-MAX_CONNECTIONS = 16
+MAX_CONNECTIONS = 32  # a browser keeps up to six open
 MAX_BODY_BYTES = 1024
 FRAME_WAIT_S = 1.1  # longer than the slowest camera takes, and short enough to say within 2 s that frames have stopped
+_FRAME = re.compile(r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?)?")
 _PAGES = Path(__file__).with_name("pages")
 _KINDS = {".html": "text/html; charset=utf-8", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {
@@ -40,11 +42,15 @@ _HEADERS = {
 class _Handler(BaseHTTPRequestHandler):
     server: "Server"
     timeout = 10
+    protocol_version = "HTTP/1.1"  # a page keeps its connection, and so its thread
+    disable_nagle_algorithm = True  # or a body would wait until its headers are acknowledged
 
     def _allowed_path(self) -> str | None:
         """What follows the link's start. A request that may not be made is answered here."""
         root, path = self.server.root, self.path
-        if not (is_own_host(self.headers, self.server.own_names) and is_from_own_page(self.headers)):
+        if self.server.is_closed:  # a kept connection must not outlast a reload that takes the pages away
+            self.close_connection = True
+        elif not (is_own_host(self.headers, self.server.own_names) and is_from_own_page(self.headers)):
             self._answer(HTTPStatus.FORBIDDEN, b"Type or paste the link into the browser's address bar.\n")
         elif hmac.compare_digest(path[: len(root)].encode(), root.encode()):
             return path[len(root) :]
@@ -55,14 +61,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (path := self._allowed_path()) is None:
             return
-        name, _, query = path.partition("?")
-        if file := _FILES.get(name):
+        if file := _FILES.get(path.partition("?")[0]):
             self._answer(HTTPStatus.OK, file.read_bytes(), _KINDS[file.suffix])
-        elif name != "frame":
+        elif not (asked := _FRAME.fullmatch(path)):
             self._answer(HTTPStatus.NOT_FOUND, b"No such page.\n")
-        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, with_picture=query != "picture=no"):
+        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, Wish(asked[1] != "no", int(asked[2] or -1))):
             facts, pixels = snapshot  # a line of JSON, then a byte per pixel: the Pi compresses nothing
-            facts = facts | {"calibration": self.server.desk.state()}
+            facts["calibration"] = self.server.desk.state()
             self._answer(HTTPStatus.OK, json.dumps(facts).encode() + b"\n" + pixels, "application/octet-stream")
         else:
             self._answer(HTTPStatus.NO_CONTENT, b"")
@@ -94,6 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
             self.send_header(name, value)
+        if status >= HTTPStatus.BAD_REQUEST:  # its body may be unread, and must not pass for the next request
+            self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(body)
 
@@ -111,6 +118,7 @@ class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS
     allow_reuse_address = sys.platform != "win32"  # there it would let a second run take a port that is in use
     timeout = 0  # handle_request is called when one is waiting, and must not block if that has gone
     daemon_threads = True
+    is_closed = False
     request_queue_size = MAX_CONNECTIONS
 
     def __init__(self, address: tuple[str, int], feed: Feed, desk: Desk) -> None:
@@ -125,6 +133,10 @@ class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS
         self.bound = ipaddress.ip_address(self.socket.getsockname()[0])
         self.root = "/" if self.bound.is_loopback else f"/{lasting_secret()}/"
         super().server_activate()
+
+    def server_close(self) -> None:
+        self.is_closed = True
+        super().server_close()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return self._places.acquire(blocking=False)

@@ -11,6 +11,7 @@ const TRACES = {
   "trace-gap": { lowest: -0.03, highest: 0.5, marks: [0, 0.3], lines: { 4: COLOURS.left, 5: COLOURS.right } },
 };
 
+let fields = {}; // of each part; they come with the first frame
 let trace = []; // rows of seq, t, yaw, pitch, the left gap, the right gap
 
 function extendTrace(rows) {
@@ -54,7 +55,7 @@ function figure(value, { decimals }) {
 
 // One row for each field of the first part, and a column for each part.
 function tableRows(facts, parts, prefix) {
-  return (facts.fields?.[parts[0]] ?? []).map((field) => {
+  return (fields[parts[0]] ?? []).map((field) => {
     const row = Object.assign(document.createElement("tr"), { id: `field-${prefix.replace(" ", "-")}${field.name}` });
     row.appendChild(document.createElement("th")).textContent = prefix + field.name + (field.unit && ` (${field.unit})`);
     for (const part of parts) row.insertCell().textContent = figure(facts[part]?.[field.name], field);
@@ -84,6 +85,7 @@ follow({
     extendTrace(facts.trace);
     for (const [id, settings] of Object.entries(TRACES)) drawTrace(element(id), settings);
     events.forEach(listEvent);
+    fields = facts.fields ?? fields;
     fillTable(facts);
     element("rate").textContent = `${facts.fps.toFixed(1)} fps, ${facts.size.join("x")}, ${facts.dropped} dropped`;
   },

@@ -26,8 +26,10 @@ export async function act(action) {
   return response.json();
 }
 
-async function nextFrame(withPicture) {
-  const response = await fetch(withPicture ? "frame" : "frame?picture=no", { signal: AbortSignal.timeout(10000) });
+// The answer leaves out what the frame `after` has told.
+async function nextFrame(withPicture, after) {
+  const query = `picture=${withPicture ? "yes" : "no"}${after === null ? "" : `&after=${after}`}`;
+  const response = await fetch(`frame?${query}`, { signal: AbortSignal.timeout(10000) });
   if (!response.ok) throw new Error(response.statusText);
   if (response.status === 204) return null;
   const body = new Uint8Array(await response.arrayBuffer());
@@ -38,13 +40,14 @@ async function nextFrame(withPicture) {
 // Calls onFrame with the facts, the pixels and the events that are new; or onOutage with a verdict.
 export async function follow({ wantsPicture, onFrame, onOutage }) {
   let silence;
-  let lastSeq = Infinity;
+  let lastSeq = null;
   for (;;) {
     await new Promise(requestAnimationFrame); // a hidden tab waits here, and costs the Pi nothing
     const paced = pause(wantsPicture() ? 66 : 30);
-    const frame = await nextFrame(wantsPicture()).catch(() => SILENT);
+    const frame = await nextFrame(wantsPicture(), lastSeq).catch(() => SILENT);
     clearTimeout(silence);
     if (frame === SILENT) {
+      lastSeq = null;
       onOutage(SILENT);
       await pause(500);
       continue;
@@ -52,7 +55,7 @@ export async function follow({ wantsPicture, onFrame, onOutage }) {
     silence = setTimeout(() => document.hidden || onOutage(SILENT), SILENT_MS);
     if (frame) {
       const [facts, pixels] = frame;
-      onFrame(facts, pixels, facts.events.filter((event) => event.seq > lastSeq));
+      onFrame(facts, pixels, lastSeq === null ? [] : facts.events);
       lastSeq = facts.seq;
     } else {
       onOutage(NO_CAMERA);
