@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from functools import cache
 
 import pytest
@@ -80,10 +81,16 @@ def test_calibrating_choosing_a_tile_and_correcting_drift_with_the_eyes_alone(st
 
     sitter.drift = 0.2
     sitter.blink_long(run)
+    until(lambda: text(browser, "menu").startswith("Keep your eyes open"))
     until(lambda: text(browser, "menu").startswith("Correct drift?"))
+    offered = time.time()
+    run.next_record(lambda record: record["time"] > offered + 0.6)  # to read it
     sitter.blink_long(run)
     assert sitter.follow_the_dots() == "The drift is corrected."
     sitter.look(0.3, 0.7)
+    until(lambda: "leave full screen" in text(browser, "tiles"))
+    browser.find_element("xpath", "//button[contains(., 'leave full screen')]").click()
+    until(lambda: browser.execute_script("return !document.fullscreenElement"))
     assert not errors(browser) and run.stop() == 0
 
     restarted, _ = start("track")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pupiledge.loop import View
 from pupiledge.records.fields import PARTS, fields_of, parts_of
 from pupiledge.records.sample import Sample
+from pupiledge.viewers.preview.gestures import Gestures
 from pupiledge.viewers.preview.verdict import Verdict
 
 LONGEST_SIDE = 800  # a larger picture is thinned
@@ -48,6 +49,7 @@ class Feed:
         self._waiting: dict[queue.SimpleQueue[Snapshot], Wish] = {}
         self._trace: deque[list[Any]] = deque(maxlen=TRACE_LENGTH)
         self._events: deque[dict[str, Any]] = deque(maxlen=EVENTS_KEPT)
+        self._gestures = Gestures()
 
     @property
     def is_watched(self) -> bool:
@@ -57,6 +59,7 @@ class Feed:
         record, sample = view.record, view.record.sample
         self._trace.append([record.seq, round(record.t, 4), *_traced(sample)])
         self._events.extend({"seq": record.seq, **event._asdict()} for event in sample.events)
+        self._gestures.add(record)
         with self._turn:
             waiting, self._waiting = self._waiting, {}
         for answer, wish in waiting.items():
@@ -71,6 +74,7 @@ class Feed:
             **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
             "verdict": verdict._asdict(),
             "events": [event for event in self._events if event["seq"] > after],
+            "closure": self._gestures.after(after),
         }
         if not wish.picture:
             return facts, b""

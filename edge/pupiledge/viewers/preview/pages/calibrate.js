@@ -122,7 +122,9 @@ function showResult({ saved, words, error, dots }) {
 }
 
 function showTrial() {
-  const tiles = new Tiles(element("tiles"), known.grid, actions());
+  // Only a click can bring full screen back, so only a click leaves it. Someone with a pointer has no Escape key.
+  const leaving = document.fullscreenElement ? { "Click to leave full screen": () => document.exitFullscreen() } : {};
+  const tiles = new Tiles(element("tiles"), known.grid, actions(), leaving);
   const point = element("point");
   enter("trial", {
     hasMenu: true,
@@ -135,27 +137,29 @@ function showTrial() {
       point.hidden = !gaze;
       if (gaze) place(point, ...[gaze.x, gaze.y].map((share) => Math.max(0, Math.min(share, 1))));
       const usual = "Dwell on a tile to choose it. A long blink opens the menu.";
-      say("hint", verdict.good ? (isFull() ? usual : "Press F11: the point is right only in full screen.") : verdict.advice);
-      tiles.look(menu.isOpen ? null : gaze, t, known.times.dwell);
+      say("hint", verdict.good ? (isFull() ? usual : "The point and the tiles need the whole screen. Press F11, or click a yellow tile.") : verdict.advice);
+      tiles.look(menu.isOpen || !isFull() ? null : gaze, t, known.times.dwell);
     },
   });
 }
 
 element("again").onclick = () => begin("calibrate");
+document.addEventListener("fullscreenchange", () => stage.id === "trial" && showTrial());
 addEventListener("keydown", ({ key }) => key === "Escape" && (stage.stop?.("It was stopped.") ?? (stage.kind && seat())));
 document.addEventListener("visibilitychange", () => stage.stop?.("It was stopped, because the page was hidden."));
 seat();
 
 follow({
   wantsPicture: () => stage.id === "seating",
-  onFrame(facts, pixels, events) {
+  onFrame(facts, pixels) {
     const isFirst = known === null;
     known = facts.calibration;
     document.body.className = "";
     showVerdict(facts.verdict);
     if (isFirst && known.calibrated && !stage.kind) showTrial();
     stage.onFrame(facts, pixels);
-    if (stage.hasMenu) menu.step(facts, events, actions());
+    if (stage.hasMenu && isFull()) menu.step(facts, actions());
+    else menu.close(); // in a window, the eyes are at work on something else
   },
   onOutage(verdict) {
     document.body.className = "stale";

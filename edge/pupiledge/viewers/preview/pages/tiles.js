@@ -6,14 +6,15 @@ const LONGEST_STEP_S = 0.25;
 const ACTION_DWELLS = 2; // an action takes so many times as long, so that reading its label does not start it
 
 export class Tiles {
-  // `actions` maps a label to what it starts. They take the last tiles.
-  constructor(board, grid, actions) {
+  // `byDwell` maps a label to what it starts. They take the last tiles. `byClick` has those that a dwell does not start.
+  constructor(board, grid, byDwell, byClick) {
+    const actions = { ...byClick, ...byDwell };
     this.grid = (grid ?? USUAL_TILES).map((count, axis) => Math.max(2, Math.min(count, MOST_TILES[axis])));
     const count = this.grid[0] * this.grid[1];
     const labels = Array.from({ length: count - Object.keys(actions).length }, (_, k) => String.fromCharCode(65 + k));
     this.tiles = [...labels, ...Object.keys(actions)].map((label) => {
       const button = Object.assign(document.createElement("button"), { textContent: label });
-      const tile = { button, action: actions[label], seconds: 0 };
+      const tile = { button, action: actions[label], dwells: !(label in byClick), seconds: 0 };
       button.className = tile.action ? "action" : "";
       button.onclick = () => this.choose(tile);
       return tile;
@@ -44,7 +45,7 @@ export class Tiles {
     this.t = t;
     for (const tile of this.tiles) {
       const needed = dwell * (tile.action ? ACTION_DWELLS : 1);
-      tile.seconds = Math.max(0, tile.seconds + (tile === looked ? step : -2 * step));
+      tile.seconds = Math.max(0, tile.seconds + (tile === looked && tile.dwells ? step : -2 * step));
       if (tile.seconds >= needed) this.choose(tile);
       tile.button.style.setProperty("--filled", `${(100 * tile.seconds) / needed}%`);
     }
