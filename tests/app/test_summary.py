@@ -189,7 +189,9 @@ def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     recorded = write(Path("eyes.csv"), sitting(1)).read_bytes()
     Path("eyes-summary.html").write_text("mine")
     assert main(["summary", "eyes.csv"]) == main(["summary", "eyes.csv", "--out", "eyes.html", "--overwrite"]) == 2
-    assert "add --overwrite" in caplog.text and "is being read" in caplog.text
+    other = RELEASED / "recording.csv"
+    assert main(["summary", str(other), "--out", "eyes", "--overwrite"]) == 2
+    assert "add --overwrite" in caplog.text and caplog.text.count("eyes.csv is a recording") == 2
     assert Path("eyes-summary.html").read_text() == "mine" and Path("eyes.csv").read_bytes() == recorded
     assert main(["summary", "eyes.csv", "--overwrite"]) == main(["summary", *glob("*.csv"), "--overwrite"]) == 0
     assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]

@@ -60,6 +60,13 @@ def _targets(out: str | None, first: Path) -> tuple[Path, Path]:
     return Path(f"{name}.html"), Path(f"{name}.csv")
 
 
+def _is_recording(path: Path) -> bool:
+    try:
+        return path.is_file() and any(Recording(path, READ_FIELDS))
+    except PupiledgeError:
+        return False
+
+
 def _in_time_order(recording: Recording) -> Iterator[Block]:
     """A recording that was sorted in a spreadsheet would pass for thousands of runs."""
     for block in recording:
@@ -80,6 +87,8 @@ def _faults(recording: Recording, name: str, records: float) -> Iterator[str]:
 def run(args: argparse.Namespace) -> int:
     paths = _inputs(host.with_wildcards_expanded(args.recordings))
     page, table = _targets(args.out, paths[0])
+    if _is_recording(table):
+        raise UsageError(f"{table} is a recording, so it is never replaced; choose another name with --out")
     for target in (table, page):
         check_target(target, paths, overwrite=args.overwrite)
     names, summary = short_names(paths), Summary()
