@@ -197,6 +197,16 @@ def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]
 
 
+def test_what_a_wildcard_catches_besides_the_recordings(capsys):
+    paths = [write(Path(name), sitting()) for name in ("eyes.csv", "eyes.jsonl")]
+    summary(paths[0])
+    Path("saved.csv").write_text(Path("out.csv").read_text().replace('"', "").replace(",", ";"), "utf-8-sig")
+    has(summary(paths[0], "saved.csv")[0], **WHOLE)
+    assert "twice" not in capsys.readouterr().out
+    summary(*paths)
+    assert "eyes.csv and eyes.jsonl begin at the same instant" in capsys.readouterr().out
+
+
 def test_the_page_in_a_browser(tmp_path, browser):
     name = "=1+1;<img src=x onerror=alert(1)>&amp;.csv"
     for folder in ("a", "b"):

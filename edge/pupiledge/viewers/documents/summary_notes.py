@@ -37,6 +37,10 @@ def notes(summary: Summary) -> Iterator[str]:
         yield f"Gaps with no records, which are left out: {sums['gaps']:,.0f}, of {duration(sums['gap_s'])} in all."
     if sums["runs"] > 1:
         yield f"There are {sums['runs']:,.0f} runs of the tracker, which are joined end to end."
+    firsts: dict[tuple[float, float], str] = {}
+    for each in summary.recordings:
+        if each.time > 0 and (first := firsts.setdefault((each.time, each.t), each.recording)) != each.recording:
+            yield f"{first} and {each.recording} begin at the same instant, so one sitting may be counted twice."
     if summary.further:
         yield "Further faces were recorded. They are left out of everything but the table of people."
     if summary.more_people:

@@ -1,6 +1,7 @@
 """The CSV of `pupiledge summary`."""
 
 import csv
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import TextIO
@@ -10,14 +11,14 @@ from pupiledge.behaviour.summary.figures import rows
 from pupiledge.records.spreadsheet import path_as_text
 from pupiledge.viewers.documents.names import printable
 
-_BEGINNING = b'"scope","recording",'
+_BEGINNING = re.compile(rb"\W*scope\W+recording\W+run\W")  # a spreadsheet may have saved it again
 
 
 def is_summary(path: Path) -> bool:
     if not path.is_file():  # a pipe can be read only once
         return False
     with path.open("rb") as file:
-        return file.read(len(_BEGINNING)) == _BEGINNING
+        return bool(_BEGINNING.match(file.read(64)))
 
 
 def _cell(value: object) -> object:
