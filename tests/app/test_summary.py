@@ -197,6 +197,17 @@ def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]
 
 
+@pytest.mark.parametrize("block", [300, 40_000])
+def test_a_fixation_told_as_the_face_is_lost_is_that_persons(eyes, block, monkeypatch):
+    def change(seq, sample):
+        return sample._replace(events=(Event("fixation", 7, 1.0),)) if seq == 161 else sample
+
+    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", block)
+    rows = summary(write(eyes, sitting(9, change=change)))
+    for row in (rows[0], *scope(rows, "person")):
+        has(row, fixation_count=9, fixation_mean_s=5 / 9, tracked_s=8)
+
+
 def test_what_a_wildcard_catches_besides_the_recordings(capsys):
     paths = [write(Path(name), sitting()) for name in ("eyes.csv", "eyes.jsonl")]
     summary(paths[0])

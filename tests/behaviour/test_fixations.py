@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from pupiledge import EventTimes, Gaze, PupiledgeError
+from pupiledge.behaviour.events import EventWatcher
 from pupiledge.behaviour.fixations import FixationWatcher
+from support.recordings import FACE
 
 BLIND = None
 
@@ -41,6 +43,12 @@ def test_a_blink_does_not_end_a_stay_and_no_dwell_is_told_during_it():
 def test_shut_eyes_end_a_stay():
     [(when, event)] = told((3, 0.7), (BLIND, 2), (3, 0.7))
     assert when < 1.2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))
+
+
+def test_a_lost_person_tells_their_fixation_once_up_to_the_last_frame_at_rest():
+    watcher = EventWatcher(EventTimes())
+    assert not any(watcher.events(FACE, k / 30, (k - 1) / 30) for k in range(13))
+    assert watcher.end(0.5) == (("fixation", 0, 0.5),) and watcher.end(0.5) == ()
 
 
 def test_the_circle_grows_with_the_persons_noise():

@@ -27,3 +27,8 @@ class EventWatcher:
         assert sample.right and sample.left
         events = earlier + self._lids.events(sample.right, sample.left, t)
         return events + self._fixations.events(sample.gaze, t) if sample.gaze else events
+
+    def end(self, last_t: float) -> tuple[Event, ...]:
+        """They were last seen at `last_t`. Gives the fixation that was under way."""
+        earlier = self.events(self._sample, last_t, self._t) if last_t > self._t else ()
+        return earlier + self._fixations.end()

@@ -56,11 +56,7 @@ class FixationWatcher:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
         fixation, dt = self._fixation, t - self._t
         if not (gaze.valid and dt > 0):
-            if dt > LONGEST_BLIND_S or dt <= 0:
-                self._t = -inf
-                self._fixation = self._dwell = self._told = _Stay(0j, -inf)
-                return self._ended(fixation)
-            return ()
+            return self.end() if dt > LONGEST_BLIND_S or dt <= 0 else ()
         at, radius = complex(gaze.yaw, gaze.pitch), RADIUS_STEPS * self._step
         radius = LEAST_RADIUS if radius < LEAST_RADIUS else MOST_RADIUS if radius > MOST_RADIUS else radius
         if dt < LONGEST_BLIND_S:
@@ -77,6 +73,12 @@ class FixationWatcher:
             self._told = dwell
             events += (Event(DWELL, dwell.since, t - dwell.since),)
         return events
+
+    def end(self) -> tuple[Event, ...]:
+        """The gaze is lost. Gives the fixation that was under way."""
+        fixation, self._t = self._fixation, -inf
+        self._fixation = self._dwell = self._told = _Stay(0j, -inf)
+        return self._ended(fixation)
 
     def _ended(self, stay: _Stay) -> tuple[Event, ...]:
         duration = stay.until - stay.since

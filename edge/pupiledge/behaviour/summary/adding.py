@@ -7,7 +7,7 @@ from math import nan
 
 import numpy as np
 
-from pupiledge.behaviour.summary.measuring import PLACE, SPACES, SUMS, Meter, Space, points
+from pupiledge.behaviour.summary.measuring import EVENT_SUMS, PLACE, SPACES, SUMS, Meter, Space, points
 from pupiledge.behaviour.summary.ordering import Order, Ordered
 from pupiledge.records.block import Block
 from pupiledge.records.sample import BLINK, EVENT_KINDS, FIXATION
@@ -17,6 +17,7 @@ MOST_PERIODS = 300
 PERIODS_MS = (100, 500, 1000, 5000, 10_000, 30_000, 60_000, 300_000, 600_000, 1_800_000, 3_600_000)  # then doubling
 LONGEST_MS = 60_000  # longer events are binned as this long
 MEASURED_KINDS = (BLINK, FIXATION)  # the others are told as a time is reached, so their durations say little
+_OF_EVENTS = [PLACE[name] for name in EVENT_SUMS]
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Summary:
         self.lengths = {kind: np.zeros(LONGEST_MS + 1, np.int64) for kind in MEASURED_KINDS}  # events of each length
         self.stills = self.further = self.late = 0  # records
         self._order, self._meter = Order(), Meter()
+        self._last_user = 0, nan  # the run and the id of the user's latest record
 
     def add(self, name: str, blocks: Iterable[Block]) -> Sums:
         """One file. Parts must come in their order."""
@@ -98,7 +100,11 @@ class Summary:
             np.add.at(lengths, np.minimum(np.rint(1000 * durations), LONGEST_MS).astype(int), 1)
 
     def _add_people(self, name: str, block: Block, amounts: np.ndarray, run: int) -> None:
-        ids = block["id"]
+        ids, user = block["id"], block["user"] != 0
+        users = np.append(self._last_user[1] if self._last_user[0] == run else nan, ids[user])
+        self._last_user = run, users[-1]
+        # The first record with no face tells the fixation of the person who has just been lost.
+        lost = (block["face"][user] == 0) & (users[:-1] > 0)
         for id in np.unique(ids[ids > 0]).astype(int).tolist():
             if (run, id) in self.people or len(self.people) < MOST_PEOPLE:
                 first = np.argmax(own := ids == id)
@@ -106,6 +112,9 @@ class Summary:
                 self.people.setdefault((run, id), Sums()).add(sums)
             else:
                 self.more_people = True
+        for id, row in zip(users[:-1][lost].astype(int).tolist(), np.flatnonzero(user)[lost].tolist(), strict=True):
+            if person := self.people.get((run, id)):
+                person.values[_OF_EVENTS] += amounts[_OF_EVENTS, row]
 
     def _lengthen_periods(self) -> None:
         longer = next((ms for ms in PERIODS_MS if ms > self.period_ms), 2 * self.period_ms)

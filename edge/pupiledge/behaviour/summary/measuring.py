@@ -36,12 +36,15 @@ SCREEN, GAZE, PUPIL = SPACES = (
     Space("gaze", ("gaze_yaw", "gaze_pitch"), (-90, 90), (180, 180)),
     Space("pupil", ("pupil_u", "pupil_v"), (-0.5, 0.5), (100, 100)),
 )
+EVENT_SUMS = [
+    f"{kind}{part}" for kind in EVENT_KINDS for part in ("", "_watched", "_watched_s", "_rated", "_told", "_s")
+]
 SUMS = (
     *("records", "numbered", "lost", "runs", "gaps", "gap_s", "seconds", "told_of_face", "faces", "tracked_s"),
     "counted",
     *(space.name for space in SPACES),
     *(f"{axis}{power}" for space in SPACES for axis in space.axes for power in ("", "_squared")),
-    *(f"{kind}{part}" for kind in EVENT_KINDS for part in ("", "_watched", "_watched_s", "_rated", "_told", "_s")),
+    *EVENT_SUMS,
 )
 PLACE = {name: place for place, name in enumerate(SUMS)}
 
