@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pupiledge import Event, Gaze, Head, Sample
-from pupiledge.behaviour.sitting import CHECKED_DOTS, FITTED_DOTS, Sitting
+from pupiledge.behaviour.sitting import CHECKED_DOTS, DRIFT_DOTS, FITTED_DOTS, Sitting
 from pupiledge.records.sample import NO_FACE
 from pupiledge.vision.orientation import Orientation
 
@@ -94,7 +94,14 @@ def test_a_page_that_has_gone_ends_it():
 
 def test_one_dot_corrects_drift_but_not_a_look_elsewhere():
     first = sit()[0].calibration
-    outcome, seconds, dots = sit(lambda dot, _: gazing(0.62, 0.42), drifted=first)
+    outcome, seconds, dots = sit(lambda dot, _: gazing(*np.add(dot.at, (0.12, -0.08))), drifted=first)
     assert len(dots) == 1 and seconds < 3 and outcome.calibration.grid == first.grid
     assert miss(outcome.calibration, (0.12, -0.08)) < 0.02
-    assert "too far from the dot" in sit(lambda dot, _: gazing(1.2, 0.5), drifted=first)[0].cause
+    assert "too far from the dot" in sit(lambda dot, _: gazing(dot.at[0] + 0.7, 0.5), drifted=first)[0].cause
+
+
+def test_a_stare_corrects_nothing_but_eyes_that_were_on_the_dot_already_get_another():
+    first = sit()[0].calibration
+    assert "did not rest on the dots" in sit(lambda dot, _: gazing(0.6, 0.7), drifted=first)[0].cause
+    outcome, _, dots = sit(lambda dot, _: gazing(*(dot.at if dot.number else DRIFT_DOTS[0])), drifted=first)
+    assert dots == [*DRIFT_DOTS] and miss(outcome.calibration) < 0.02

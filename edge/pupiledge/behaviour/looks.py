@@ -46,7 +46,7 @@ class Look:
             return [] if is_late else None
         self._next_judged = t + LOOK_S / 12
         steady = self._steady()
-        if is_late or (steady and self._has_moved(steady)):
+        if is_late or (steady and self.has_moved(steady)):
             return steady[:: len(steady) // MOST_SAMPLES + 1]
         return None
 
@@ -58,5 +58,5 @@ class Look:
         steady = [sample for sample, is_near in zip(valid, near, strict=True) if is_near]
         return steady if len(steady) >= LEAST_STEADY * len(self._recent) else []
 
-    def _has_moved(self, steady: list[Sample]) -> bool:
+    def has_moved(self, steady: list[Sample]) -> bool:
         return self._last_gaze is None or bool(np.hypot(*(middle_of(steady) - self._last_gaze)) > LEAST_MOVE)

@@ -19,7 +19,7 @@ from pupiledge.vision.orientation import Orientation
 _PLACES = (0.05, 0.35, 0.65, 0.95)
 FITTED_DOTS = tuple((_PLACES[k % 4], _PLACES[k // 4]) for k in (5, 15, 12, 3, 0, 10, 2, 8, 7, 13, 11, 4, 6, 14, 1, 9))
 CHECKED_DOTS = ((0.8, 0.2), (0.2, 0.8), (0.8, 0.8), (0.2, 0.2), (0.5, 0.5))
-DRIFT_DOT = (0.5, 0.5)
+DRIFT_DOTS = ((0.35, 0.5), (0.65, 0.5))  # the second is for eyes that were not seen to move to the first
 FEWEST_FITTED, FEWEST_CHECKED = 8, 3
 FITTING_S, CHECKING_S = 42.0, 55.0  # from the start; no dot of that kind is begun later
 MOST_FAILURES = 4  # in a row
@@ -47,7 +47,7 @@ class Sitting:
     def __init__(self, orientation: Orientation, drifted: Calibration | None = None) -> None:
         self._orientation, self._drifted = orientation, drifted
         self._calibration = drifted
-        self._waiting = deque([DRIFT_DOT] if drifted else FITTED_DOTS)
+        self._waiting = deque(DRIFT_DOTS if drifted else FITTED_DOTS)
         self._fitted: dict[Point, list[Sample]] = {}
         self._checked: dict[Point, list[Sample]] = {}
         self._tries: list[Point] = []
@@ -77,12 +77,14 @@ class Sitting:
         self._frames += 1
         self._seen += bool(sample.gaze and sample.gaze.valid)
         if not self._is_shown:
-            if self._last_gaze is None and not self._drifted and sample.gaze and sample.gaze.valid:
+            if self._last_gaze is None and sample.gaze and sample.gaze.valid:
                 self._last_gaze = middle_of([sample])
             return None if 0 <= t - self._asked < SHOWING_S else Outcome(None, "The page stopped showing the dots.")
         self._look = self._look or Look(t, self._last_gaze)
         if (samples := self._look.add(sample, t)) is None:
             return None
+        if self._drifted and samples and not self._look.has_moved(samples):
+            samples = []  # no other dot checks this one, and a stare at something else is steady too
         self._note(samples)
         outcome = self._advance(t - self._started)
         if outcome is None:
@@ -103,18 +105,18 @@ class Sitting:
         self._last_gaze = middle_of(samples) if samples else None
         if samples:
             self._looks[self.dot.at] = samples
-        elif not self.dot.again:
+        elif not (self.dot.again or self._drifted):
             self._waiting.append(self.dot.at)
 
     def _advance(self, elapsed: float) -> Outcome | None:
         if self._failures >= MOST_FAILURES:
             return self._refusal()
-        if not (self._waiting or self._drifted):
+        if self._drifted:
+            return None if self._waiting and not self._checked else self._corrected(self._drifted)
+        if not self._waiting:
             self._waiting.extend(self._strays())
         if self._waiting and elapsed < (CHECKING_S if self._calibration else FITTING_S):
             return None
-        if self._drifted:
-            return self._corrected(self._drifted)
         return self._judged(self._calibration) if self._calibration else self._fit()
 
     def _strays(self) -> list[Point]:

@@ -13,7 +13,7 @@ const LEAST_FULL = 0.9; // a window that has this much of the screen each way co
 const INSTRUCTIONS = {
   waiting: "Sit as you will when you use this screen. After Begin, no key or click is needed.",
   calibrate: "A dot will move over the screen for about 35 seconds. Follow it with your eyes, and blink when you like.",
-  correct: "Look at the dot in the middle of the screen.",
+  correct: "A dot will appear near the middle of the screen. Follow it with your eyes.",
   windowed: "The dots need the whole screen. Press Begin, or make the browser full screen with F11.",
 };
 
