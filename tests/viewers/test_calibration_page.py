@@ -17,6 +17,7 @@ DOT = """
     const moving = dot.getAnimations().some((animation) => "left" in animation.effect.getKeyframes()[0]);
     return box.width && !moving ? [(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight] : null;
 """
+ON_A_TILE = "return document.elementFromPoint(innerWidth * 0.4, innerHeight * 0.4).matches('#tiles *')"
 POINT = "const {left, top} = document.getElementById('point').style; return [left, top].map(parseFloat)"
 
 
@@ -81,9 +82,10 @@ def test_calibrating_choosing_a_tile_and_correcting_drift_with_the_eyes_alone(st
 
     sitter.drift = 0.2
     sitter.blink_long(run)
-    until(lambda: text(browser, "menu").startswith("Keep your eyes open"))
+    until(lambda: text(browser, "menu").startswith("Keep your eyes open") and browser.execute_script(ON_A_TILE))
     until(lambda: text(browser, "menu").startswith("Correct drift?"))
     offered = time.time()
+    assert not browser.execute_script(ON_A_TILE)
     run.next_record(lambda record: record["time"] > offered + 0.6)  # to read it
     sitter.blink_long(run)
     assert sitter.follow_the_dots() == "The drift is corrected."

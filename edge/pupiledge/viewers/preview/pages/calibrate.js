@@ -50,6 +50,7 @@ function begin(kind) {
 function seat(kind) {
   let seatedSince = null;
   element("begin").onclick = () => begin(kind ?? "calibrate");
+  element("ways").hidden = Boolean(kind); // at once, as the long blink that began this may click too
   enter("seating", {
     kind,
     hasMenu: !kind,

@@ -39,6 +39,6 @@ export class Menu {
     if (!offer && !(t < this.since && this.since <= t + closure.pair_s)) return this.close();
     const seconds = calibration.times.long_blink + 0.5;
     say(this.box.id, offer ? `${offer}? Shut your eyes for ${seconds} seconds now.` : "Keep your eyes open for the menu.");
-    this.box.hidden = false;
+    Object.assign(this.box, { hidden: false, className: offer ? "offering" : "" });
   }
 }
