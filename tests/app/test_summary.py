@@ -189,10 +189,33 @@ def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     recorded = write(Path("eyes.csv"), sitting(1)).read_bytes()
     Path("eyes-summary.html").write_text("mine")
     assert main(["summary", "eyes.csv"]) == main(["summary", "eyes.csv", "--out", "eyes.html", "--overwrite"]) == 2
-    assert "add --overwrite" in caplog.text and "is being read" in caplog.text
+    other = RELEASED / "recording.csv"
+    assert main(["summary", str(other), "--out", "eyes", "--overwrite"]) == 2
+    assert "add --overwrite" in caplog.text and caplog.text.count("eyes.csv is a recording") == 2
     assert Path("eyes-summary.html").read_text() == "mine" and Path("eyes.csv").read_bytes() == recorded
     assert main(["summary", "eyes.csv", "--overwrite"]) == main(["summary", *glob("*.csv"), "--overwrite"]) == 0
     assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]
+
+
+@pytest.mark.parametrize("block", [300, 40_000])
+def test_a_fixation_told_as_the_face_is_lost_is_that_persons(eyes, block, monkeypatch):
+    def change(seq, sample):
+        return sample._replace(events=(Event("fixation", 7, 1.0),)) if seq == 161 else sample
+
+    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", block)
+    rows = summary(write(eyes, sitting(9, change=change)))
+    for row in (rows[0], *scope(rows, "person")):
+        has(row, fixation_count=9, fixation_mean_s=5 / 9, tracked_s=8)
+
+
+def test_what_a_wildcard_catches_besides_the_recordings(capsys):
+    paths = [write(Path(name), sitting()) for name in ("eyes.csv", "eyes.jsonl")]
+    summary(paths[0])
+    Path("saved.csv").write_text(Path("out.csv").read_text().replace('"', "").replace(",", ";"), "utf-8-sig")
+    has(summary(paths[0], "saved.csv")[0], **WHOLE)
+    assert "twice" not in capsys.readouterr().out
+    summary(*paths)
+    assert "eyes.csv and eyes.jsonl begin at the same instant" in capsys.readouterr().out
 
 
 def test_the_page_in_a_browser(tmp_path, browser):
