@@ -1,15 +1,16 @@
 """`track` at 30 fps, where every frame meets cold caches. It runs beside its floor, so that they take turns."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
-from urllib.request import urlopen
 
 from comparing import require_faces
 
@@ -82,14 +83,17 @@ class Live(NamedTuple):
 
     def _listen(self, seconds: float, ours: Receiver, *others: Receiver) -> Iterator[bytes]:
         end = time.monotonic() + seconds
-        while (now := time.monotonic()) < end:
-            if self.page:
-                with urlopen(f"http://127.0.0.1:{PAGE_PORT}/{self.page}", timeout=PATIENCE_S) as answer:
-                    answer.read()
-            time.sleep(max(now + self.pause_s - time.monotonic(), 0))
-            yield from ours.take()
-            for other in others:
-                other.take()
+        with closing(HTTPConnection("127.0.0.1", PAGE_PORT, timeout=PATIENCE_S)) as browser:
+            after = ""
+            while (now := time.monotonic()) < end:
+                if self.page:
+                    browser.request("GET", f"/{self.page}{after}")
+                    facts = json.loads(browser.getresponse().read().partition(b"\n")[0])
+                    after = f"&after={facts['seq']}"
+                time.sleep(max(now + self.pause_s - time.monotonic(), 0))
+                yield from ours.take()
+                for other in others:
+                    other.take()
 
 
 def _await(process: subprocess.Popen[bytes], receiver: Receiver, *others: Receiver) -> None:
@@ -137,7 +141,7 @@ ROWS = [
     _row("`mouse:gadget` to a pipe, the pointer at rest", _MOUSE),
     _row("`--mirror`", Live(flags=lambda _: ["--mirror"])),
     _row("`--calibration`", Live(flags=lambda inputs: ["--calibration", inputs.calibration()])),
-    _row("the aiming page open", Live(page="frame", pause_s=0.066)),
+    _row("the aiming page open", Live(page="frame?picture=yes", pause_s=0.066)),
     _row("the calibration page open", Live(page="frame?picture=no", pause_s=0.03)),
     _row("from `replay:`, H.264", Live(source=_replay), CAMERA_LOOP),
     _row("from `http://`, Motion JPEG", Live(source=surroundings.http_camera), CAMERA_LOOP),

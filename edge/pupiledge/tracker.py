@@ -81,6 +81,7 @@ class Tracker:
         self._reader = Reader(self.bundle, self.engine, kernel, svr)
         self._reads_any_layout, self._t, self._rests_until = self.engine.reads_any_layout, -inf, -inf
         self._calm_until = -inf  # until then, there is nothing to watch but the user's eyes
+        self._watcher: EventWatcher | None = None  # of the user in the last frame
         if kernel:
             self._is_unchanged = kernel.is_unchanged
         self.fov = fov
@@ -124,7 +125,7 @@ class Tracker:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
             self._people.forget()
-            self._rests_until = -inf
+            self._rests_until, self._watcher = -inf, None
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
@@ -154,7 +155,7 @@ class Tracker:
             user, others = self._people.step(frame, t, resting)
             self._calm_until = t + self._people.calm_for
             if user is None:
-                sample, self._rests_until = NO_FACE, -inf
+                sample, self._rests_until = self._after_loss(NO_FACE, None, last_t) if self._watcher else NO_FACE, -inf
             else:
                 sample = self._resting_sample if user is resting else self._of_user(frame, user, t, last_t)
             if others:
@@ -167,12 +168,19 @@ class Tracker:
         if self._calibration:
             sample = self._on_screen(sample)
         history, watcher = user.memory
+        if watcher is not self._watcher:  # they may have been lost and found again within this frame
+            sample = self._after_loss(sample, watcher, last_t)
         if history.is_at_rest and user.look and not sample.events and user.is_still:
             self._rests_until = min(t + LONGEST_UNCHANGED_S, watcher.next_due)
             self._resting, self._resting_sample, self._resting_eyes = user, sample, (user.eyes, user.line, user.look)
         else:
             self._rests_until = -inf
         return sample
+
+    def _after_loss(self, sample: Sample, watcher: EventWatcher | None, last_t: float) -> Sample:
+        """With the fixation that was under way when the user was last seen."""
+        lost, self._watcher = self._watcher, watcher
+        return sample._replace(events=events + sample.events) if lost and (events := lost.end(last_t)) else sample
 
     def _still(self, frame: np.ndarray, id: int, sighting: Sighting) -> Sample:
         return self._reader.still(frame, self._eyes.fit_carefully(frame, sighting.face, sighting.eyes), id)
