@@ -16,9 +16,11 @@ typedef struct {
 static int read_readout(Holder *holder) {
     ReadoutObject *self = (ReadoutObject *)holder;
     Readout *readout = &self->readout;
+    GazeMix *mix = &readout->mix;
     PyObject *places, *parts, *states;
-    if (!PyArg_ParseTuple(holder->arguments, "O(dddd)ppO!O!", &places, &readout->shut_gap, &readout->open_gap,
-                          &readout->valid_confidence, &readout->shut_q12, &readout->tells_gaze, &readout->smoothing,
+    if (!PyArg_ParseTuple(holder->arguments, "O(dddd)(dddddddd)ppO!O!", &places, &readout->shut_gap, &readout->open_gap,
+                          &readout->valid_confidence, &readout->shut_q12, &mix->learnt, &mix->u, &mix->head_x, &mix->inward,
+                          &mix->v, &mix->head_y, &mix->gap, &mix->down, &readout->tells_gaze, &readout->smoothing,
                           &PyTuple_Type, &parts, &PyTuple_Type, &states) ||
         !PyArg_ParseTuple(parts, "O!O!O!", &PyType_Type, &self->eye_type, &PyType_Type, &self->gaze_type, &PyType_Type,
                           &self->head_type) ||

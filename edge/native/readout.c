@@ -102,6 +102,22 @@ static void smooth_eyes(Readout *readout, Eye eyes[2], double eye_distance, int 
     }
 }
 
+static Vector read_gaze(const GazeMix *mix, const EyeFit fits[2], const Eye eyes[2], Vector turn, Vector axis) {
+    axis = times(axis, 1 / or_one(length(axis)));
+    const Vector head = product(turn, conjugate(axis));
+    Vector both = {0, 0};
+    double total = 0;
+    for (int i = 0; i < 2; i++) {
+        const double hand = i ? -1 : 1, share = eyes[i].valid ? eyes[i].confidence : NO_WEIGHT;
+        const Vector learnt = times((Vector){hand * fits[i].gaze[0], fits[i].gaze[1]}, mix->learnt / ONE_Q12);
+        const double across = mix->u * eyes[i].offset.x + mix->head_x * head.x + hand * mix->inward;
+        const double down = mix->v * eyes[i].offset.y + mix->head_y * head.y + mix->gap * eyes[i].gap + mix->down;
+        both = plus(both, times(plus(learnt, (Vector){across, down}), share));
+        total += share;
+    }
+    return product(times(both, 1 / total), axis);
+}
+
 static int smooth_gaze(Readout *readout, Vector *gaze, const Eye eyes[2], int goes_on, double dt) {
     const double gap = larger(eyes[0].valid * eyes[0].gap, eyes[1].valid * eyes[1].gap);
     if (goes_on && readout->held_for + dt < HOLD_S) {
@@ -162,17 +178,14 @@ void read_out(Readout *readout, const EyeFit fits[2], EyeLine line, const Vector
         eyes[i] = read_eye(readout, fits + i, i ? -1 : 1, width, height);
         middles[i] = times(plus(vector(fits[i].outer), vector(fits[i].inner)), 1 / 512.0);
     }
-    if (readout->smoothing && readout->tells_gaze) smooth_lids(readout, eyes, goes_on, dt);
-    if (readout->smoothing) smooth_eyes(readout, eyes, or_one(length(minus(middles[1], middles[0]))), goes_on, dt);
     if (readout->tells_gaze) {
-        const double rights = eyes[0].valid ? eyes[0].confidence : NO_WEIGHT;
-        const double lefts = eyes[1].valid ? eyes[1].confidence : NO_WEIGHT;
-        const Vector both = minus(times(vector(fits[0].gaze), rights), times(conjugate(vector(fits[1].gaze)), lefts));
-        Vector gaze = product(times(both, 1 / (rights + lefts)), times(axis, 1 / or_one(ONE_Q12 * length(axis))));
+        if (readout->smoothing) smooth_lids(readout, eyes, goes_on, dt);
+        Vector gaze = read_gaze(&readout->mix, fits, eyes, turn ? *turn : (Vector){0, 0}, axis);
         reading->gaze_is_valid =
             readout->smoothing ? smooth_gaze(readout, &gaze, eyes, goes_on, dt) : eyes[0].valid || eyes[1].valid;
         yaw_and_pitch(gaze, reading->gaze);
     }
+    if (readout->smoothing) smooth_eyes(readout, eyes, or_one(length(minus(middles[1], middles[0]))), goes_on, dt);
     if (!turn) return;
     const Vector middle = {line.x / 256.0, line.y / 256.0}, half = times(axis, 1 / 512.0);
     const Vector right = minus(middle, half), left = plus(middle, half);

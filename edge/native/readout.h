@@ -26,6 +26,11 @@ typedef struct {
 } Eye;
 
 typedef struct {
+    double learnt, u, head_x, inward, v, head_y, gap, down;
+} GazeMix;
+
+typedef struct {
+    GazeMix mix;
     double shut_gap, open_gap, valid_confidence, shut_q12;
     int tells_shut, tells_gaze, smoothing;
 

@@ -36,6 +36,7 @@ class Readout(readout.Readout):
         self,
         places: tuple[int, ...],
         limits: tuple[float, ...],
+        mix: tuple[float, ...],
         tells_gaze: bool,
         smoothing: bool,
         parts: tuple[type, ...],

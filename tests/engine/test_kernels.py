@@ -86,7 +86,7 @@ def test_following_matches(native):
 @pytest.mark.parametrize("scores", [EYE_SCORES, (*EYE_SCORES, "shut", "head_x", *GAZE_SCORES)])
 def test_the_read_outs_match(smoothing, scores):
     rng, kind, model = np.random.default_rng(5), fit_type(scores, EYE_POINTS), bundle.load()
-    rules = Rules(kind, replace(model.thresholds, shut_gap=0.05), "gaze_x" in scores)
+    rules = Rules(kind, replace(model.thresholds, shut_gap=0.05), "gaze_x" in scores, model.gaze_mix)
     ours, defined = (kernels.engine(model).new_readout(rules, smoothing) for kernels in (NativeKernels(), DEFINITION))
     usual = {"presence": 9000, "gap": 1200, "accuracy": 5000, "shut": -9000}
     places = [(0, 0, 6000, 0, 3000, 0), (21000, 0, 15000, 0, 18000, 0)]

@@ -1,5 +1,6 @@
 """The C back end. Importing this module raises ImportError where the extension was not built."""
 
+from dataclasses import astuple
 from functools import partial
 from typing import NamedTuple
 
@@ -44,10 +45,10 @@ def _layer(layer: Layer) -> PackedLayer:
 
 
 def _readout(rules: Rules, smoothing: bool) -> Readout:
-    kind, thresholds, tells_gaze = rules
+    kind, thresholds, tells_gaze, mix = rules
     places = tuple(kind._fields.index(name) if name in kind._fields else 0 for name in _READ)
     limits = thresholds.shut_gap, thresholds.open_gap, thresholds.valid_confidence, thresholds.shut * ONE_Q12
-    return _native.Readout(places, limits, tells_gaze, smoothing, (Eye, Gaze, Head), STATES)
+    return _native.Readout(places, limits, astuple(mix), tells_gaze, smoothing, (Eye, Gaze, Head), STATES)
 
 
 class NativeKernels:

@@ -23,6 +23,7 @@ from pupiledge.model.parts import (
     FACE_SCORES,
     Cascade,
     Detector,
+    GazeMix,
     Layer,
     Model,
     PatchExpert,
@@ -86,6 +87,7 @@ def save(model: Model, path: Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "thresholds": asdict(model.thresholds),
+        "gaze_mix": asdict(model.gaze_mix),
         "recipe": model.recipe,
         "training_data": model.training_data,
         "sources": [asdict(source) for source in model.sources],
@@ -197,5 +199,6 @@ def _model(arrays: Arrays) -> Model:
         vectors={name.removeprefix("vectors."): array for name, array in arrays.items() if name.startswith("vectors.")},
         svr=_expert(meta["svr"], arrays) if "svr" in meta else None,
         head=_cascade("head", meta["head"], arrays) if "head" in meta else None,
+        gaze_mix=GazeMix(**meta.get("gaze_mix", {})),
         sources=tuple(DataSource(**source) for source in meta.get("sources", ())),
     )

@@ -5,7 +5,7 @@ Lengths are in eye distances, the distance between the midpoints of the two eyes
 """
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -171,6 +171,24 @@ class Thresholds:
         _require(self.open_gap > 0, "the threshold open_gap must be positive")
 
 
+@dataclass(frozen=True)
+class GazeMix:
+    """The weights that make one eye's direction, along and across the eye line."""
+
+    learnt: float = 1.0  # of the scores gaze_x and gaze_y
+    u: float = 0.0
+    head_x: float = 0.0
+    inward: float = 0.0  # added towards the nose
+    v: float = 0.0
+    head_y: float = 0.0
+    gap: float = 0.0
+    down: float = 0.0  # added
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            _require(isinstance(value, int | float) and abs(value) < 1 << 15, f"gaze_mix.{name} is not a fit number")
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     detector: Detector
@@ -182,6 +200,7 @@ class Model:
     vectors: dict[str, np.ndarray] = field(default_factory=dict)  # a picture and its results; see selftest.py
     svr: PatchExpert | None = None
     head: Cascade | None = None  # laid on the eye line, it gives the head's direction
+    gaze_mix: GazeMix = GazeMix()
     sources: tuple[DataSource, ...] = ()  # as recorded; older bundles have none
 
     def __post_init__(self) -> None:
@@ -212,6 +231,7 @@ class Model:
     def fingerprint(self) -> str:
         """Differs between two models that would read the same eyes differently."""
         arrays = [array for stage in self.eye.stages for layer in stage.layers for array in vars(layer).values()]
+        arrays.append(np.array(astuple(self.gaze_mix), float))
         return f"{zlib.crc32(b''.join(array.tobytes() for array in arrays)):08x}"
 
     @property

@@ -53,7 +53,7 @@ class Reader:
         self._engine, self._fit_head, self._follower, self._svr = engine, engine.fit_head, follower, svr
         kind = one_eye(model)[0]
         self.tells_gaze = "gaze_x" in kind._fields and model.head is not None
-        self._rules = Rules(kind, model.thresholds, self.tells_gaze)
+        self._rules = Rules(kind, model.thresholds, self.tells_gaze, model.gaze_mix)
         self._model = model.fingerprint if self.tells_gaze else None
         self.set_fov(USUAL_FOV)
 

@@ -77,7 +77,11 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
     roll = _single("Atan", axis.take([1]) / (1.0 + axis.take([0])).at_least(1e-9)) * (360 / np.pi)
     results = {"head": graph.join([in_degrees(head), roll], 0)}
     if "gaze_x" in located.eyes.kind._fields:
-        looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND
+        mix = model.gaze_mix
+        geometric = eyes_read["offsets"] * [mix.u, mix.v] + eyes_read["gaps"] * [0.0, mix.gap]
+        geometric = geometric + [[mix.inward, mix.down], [-mix.inward, mix.down]]
+        looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND * float(mix.learnt)
+        looks = looks + geometric * float(ONE_Q12) + head * [mix.head_x, mix.head_y]
         valid = real(eyes_read["valid"])
         weights = valid * eyes_read["confidence"] + (1.0 - valid) * NO_WEIGHT
         results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0))

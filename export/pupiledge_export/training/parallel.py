@@ -18,6 +18,7 @@ def train(run: Run, jobs: int | None = None) -> None:
     workers = min(jobs or cpu_count(), len(PARTS))
     with explaining_lack_of_memory():
         Parallel(workers)(delayed(_train_part)(run, part) for part in PARTS)
+    run.model()  # its last step needs every part
 
 
 @contextmanager

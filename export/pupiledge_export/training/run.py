@@ -11,7 +11,7 @@ import numpy as np
 
 from pupiledge.engine import choose_kernels
 from pupiledge.errors import PupiledgeError
-from pupiledge.model.parts import Cascade, Detector, Model, PatchExpert
+from pupiledge.model.parts import Cascade, Detector, GazeMix, Model, PatchExpert
 from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 from pupiledge.vision.faces import FaceStart
@@ -25,6 +25,7 @@ from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
+from pupiledge_export.training.gaze_mix import fitted_mix
 from pupiledge_export.training.portraits import Portrait, training_portraits_of, with_small_sets_repeated
 from pupiledge_export.training.reading import readable_greys
 from pupiledge_export.training.rendered import RenderedPortraits
@@ -110,7 +111,7 @@ class Run:
             raise PupiledgeError(f"{folder}: not a folder that train has written ({error})") from error
 
     def model(self) -> Model:
-        return Model(
+        model = Model(
             detector=self.detector,
             face=self.face[0],
             eye=self.eye_and_gaze[0],
@@ -121,6 +122,15 @@ class Run:
             head=self.head and self.head[0],
             sources=self._sources,
         )
+        return replace(model, gaze_mix=self._gaze_mix(model)) if self.recipe.gaze else model
+
+    def _gaze_mix(self, model: Model) -> GazeMix:
+        def work(_: np.random.Generator) -> Arrays:
+            assert self.data and self.data.renders
+            return asdict(fitted_mix(model, self.data.renders, self.data.render_count))
+
+        weights = self._steps.done("gaze-mix", digest(self._key, self.recipe), work)
+        return GazeMix(**{name: float(weight) for name, weight in weights.items()})
 
     @cached_property
     def detector(self) -> Detector:

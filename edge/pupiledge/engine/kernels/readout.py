@@ -3,12 +3,12 @@
 from math import exp, inf
 from typing import NamedTuple
 
-from pupiledge.engine.kernels.directions import read_head, tilt, yaw_and_pitch
+from pupiledge.engine.kernels.directions import read_head, yaw_and_pitch
 from pupiledge.engine.kernels.filtering import length, squared
 from pupiledge.engine.kernels.fits import Fit
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of
 from pupiledge.engine.kernels.smoothing import GazeSmoother, HeadSmoother, LidSmoother, Smoother
-from pupiledge.model.parts import ONE_Q12, Thresholds
+from pupiledge.model.parts import ONE_Q12, GazeMix, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
 
 NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     kind: type[Fit]  # one eye's
     thresholds: Thresholds
     tells_gaze: bool
+    mix: GazeMix
 
 
 def read_eye(fit: Fit, hand: int, frame_shape: tuple[int, ...], thresholds: Thresholds) -> Eye:
@@ -55,26 +56,32 @@ class Readout:
         right, left = (read_eye(*pair, frame_shape, self._rules.thresholds) for pair in zip(fits, (1, -1), strict=True))
         x0, y0, x1, y1, x2, y2, x3, y3 = (value / 256 for value in corners_of(fits))
         gaze = head = None
-        if self._smoothing and self._rules.tells_gaze:
-            right, left = self._lids.smooth(right, left, dt)
-        if self._smoothing:
-            between = length(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2) or 1.0
-            right, left = self._eyes.smooth(right, left, between, dt)
         if self._rules.tells_gaze:
-            direction, valid = _gaze(fits, right, left) * tilt(line), right.valid or left.valid
+            if self._smoothing:
+                right, left = self._lids.smooth(right, left, dt)
+            direction, valid = _gaze(fits, right, left, turn or 0j, line, self._rules.mix), right.valid or left.valid
             if self._smoothing:
                 direction, valid = self._gaze.smooth(direction, right, left, dt)
             gaze = Gaze(*yaw_and_pitch(direction), valid)
+        if self._smoothing:
+            between = length(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2) or 1.0
+            right, left = self._eyes.smooth(right, left, between, dt)
         if turn is not None:
             pose = self._head.smooth(turn, *line.ends, dt) if self._smoothing else (turn, *line.ends)
             head = read_head(*pose, frame_shape, focal)
         return left, right, ((x0, y0), (x1, y1), (x2, y2), (x3, y3)), gaze, head, self._gaze.kept
 
 
-def _gaze(fits: EyePair, right: Eye, left: Eye) -> complex:
-    """The mean of both eyes' directions. The left eye's is as its mirror image would give it."""
-    right_fit, left_fit = fits
-    rights = right.confidence if right.valid else NO_WEIGHT
-    lefts = left.confidence if left.valid else NO_WEIGHT
-    both = rights * complex(right_fit.gaze_x, right_fit.gaze_y) + lefts * complex(-left_fit.gaze_x, left_fit.gaze_y)
-    return both * (1 / (rights + lefts))
+def _gaze(fits: EyePair, right: Eye, left: Eye, turn: complex, line: EyeLine, mix: GazeMix) -> complex:
+    """The mean of both eyes' directions."""
+    axis = complex(line.dx, line.dy)
+    axis *= 1 / (length(axis) or 1)
+    head, total, both = turn * axis.conjugate(), 0.0, 0j
+    for fit, eye, hand in zip(fits, (right, left), (1, -1), strict=True):
+        learnt = complex(hand * fit.gaze_x, fit.gaze_y) * (mix.learnt / ONE_Q12)  # the left eye is read mirrored
+        across = mix.u * eye.u + mix.head_x * head.real + hand * mix.inward
+        down = mix.v * eye.v + mix.head_y * head.imag + mix.gap * (eye.gap or 0.0) + mix.down
+        weight = eye.confidence if eye.valid else NO_WEIGHT
+        both += (learnt + complex(across, down)) * weight
+        total += weight
+    return both * (1 / total) * axis

@@ -13,6 +13,7 @@ from pupiledge.receiving.recordings.csv_blocks import CsvParser, parser_for
 from pupiledge.receiving.recordings.json_blocks import JsonParser
 from pupiledge.records.block import Block
 from pupiledge.records.fields import Field
+from pupiledge.system.names import natural_order
 
 BLOCK_CHARACTERS = 1 << 21
 LONGEST_LINE = 1 << 16
@@ -21,12 +22,9 @@ HEADER_WITHIN = 50  # lines; a title and notes may stand above the header
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
     """Each file once, with parts as they were made: eyes.csv, eyes-2.csv, eyes-10.csv. A shell gives the reverse."""
-    return sorted({path.resolve(): path for path in paths}.values(), key=_natural)
-
-
-def _natural(path: Path) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", str(path.parent / path.stem))
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return sorted(
+        {path.resolve(): path for path in paths}.values(), key=lambda path: natural_order(str(path.parent / path.stem))
+    )
 
 
 class Recording:
