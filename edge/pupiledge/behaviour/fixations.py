@@ -1,6 +1,6 @@
 """Telling fixations and dwells: the gaze stays within a circle, whose size follows this person's noise."""
 
-from math import inf
+from math import inf, sqrt
 
 from pupiledge.behaviour.times import EventTimes
 from pupiledge.records.sample import DWELL, FIXATION, Event, Gaze
@@ -14,27 +14,29 @@ LONGEST_BLIND_S = 0.45  # so a blink does not end a stay
 
 
 class _Stay:
-    """A stretch of time in which the gaze is near its own mean."""
+    """A stretch of time in which the gaze is near its own mean. Complex numbers would be slow with cold caches."""
 
-    __slots__ = ("count", "left_at", "mean", "since", "until")
+    __slots__ = ("count", "left_at", "pitch", "since", "until", "yaw")
 
-    def __init__(self, gaze: complex, t: float) -> None:
-        self.mean, self.count, self.since, self.until, self.left_at = gaze, 1, t, t, inf
+    def __init__(self, yaw: float, pitch: float, t: float) -> None:
+        self.yaw, self.pitch, self.count, self.since, self.until, self.left_at = yaw, pitch, 1.0, t, t, inf
 
-    def holds(self, gaze: complex, radius: float, t: float) -> bool:
+    def holds(self, yaw: float, pitch: float, radius: float, t: float) -> bool:
         if t - self.until > LONGEST_BLIND_S:
             return False
-        if abs(gaze - self.mean) < radius:
-            self.count += 1
-            self.mean += (gaze - self.mean) / self.count
+        across, down = yaw - self.yaw, pitch - self.pitch
+        if across * across + down * down < radius * radius:
+            self.count += 1.0
+            self.yaw += across / self.count
+            self.pitch += down / self.count
             self.until, self.left_at = t, inf
         elif self.left_at > t:
             self.left_at = t
         return t - self.left_at < STRAY_S
 
-    def next(self, gaze: complex, t: float) -> "_Stay":
+    def next(self, yaw: float, pitch: float, t: float) -> "_Stay":
         """The stay that follows. It began when this one was left, if the gaze has been seen since."""
-        stay = _Stay(gaze, t)
+        stay = _Stay(yaw, pitch, t)
         if t - self.until <= LONGEST_BLIND_S:
             stay.since = self.left_at
         return stay
@@ -44,8 +46,8 @@ class FixationWatcher:
     """For one person, from when they are found until they are lost."""
 
     def __init__(self, times: EventTimes) -> None:
-        self._times, self._t, self._gaze, self._step = times, -inf, 0j, 0.0
-        self._fixation = self._dwell = self._told = _Stay(0j, -inf)
+        self._times, self._t, self._yaw, self._pitch, self._step = times, -inf, 0.0, 0.0, 0.0
+        self._fixation = self._dwell = self._told = _Stay(0.0, 0.0, -inf)
 
     @property
     def next_due(self) -> float:
@@ -55,20 +57,21 @@ class FixationWatcher:
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
         fixation, dt = self._fixation, t - self._t
-        if not (gaze.valid and dt > 0):
+        if not (gaze.valid and dt > 0.0):
             return self.end() if dt > LONGEST_BLIND_S or dt <= 0 else ()
-        at, radius = complex(gaze.yaw, gaze.pitch), RADIUS_STEPS * self._step
+        yaw, pitch, radius = gaze.yaw, gaze.pitch, RADIUS_STEPS * self._step
         radius = LEAST_RADIUS if radius < LEAST_RADIUS else MOST_RADIUS if radius > MOST_RADIUS else radius
         if dt < LONGEST_BLIND_S:
-            step = abs(at - self._gaze)
-            self._step += ((step if step < 2 * radius else 2 * radius) - self._step) * dt / NOISE_S
-        self._t, self._gaze = t, at
+            across, down = yaw - self._yaw, pitch - self._pitch
+            step = sqrt(across * across + down * down)
+            self._step += ((step if step < 2.0 * radius else 2.0 * radius) - self._step) * dt / NOISE_S
+        self._t, self._yaw, self._pitch = t, yaw, pitch
         events: tuple[Event, ...] = ()
-        if not fixation.holds(at, radius, t):
-            events, self._fixation = self._ended(fixation), fixation.next(at, t)
+        if not fixation.holds(yaw, pitch, radius, t):
+            events, self._fixation = self._ended(fixation), fixation.next(yaw, pitch, t)
         dwell = self._dwell
-        if not dwell.holds(at, DWELL_RADII * radius, t):
-            self._dwell = dwell.next(at, t)
+        if not dwell.holds(yaw, pitch, DWELL_RADII * radius, t):
+            self._dwell = dwell.next(yaw, pitch, t)
         elif dwell is not self._told and dwell.until == t and t - dwell.since >= self._times.dwell:
             self._told = dwell
             events += (Event(DWELL, dwell.since, t - dwell.since),)
@@ -77,7 +80,7 @@ class FixationWatcher:
     def end(self) -> tuple[Event, ...]:
         """The gaze is lost. Gives the fixation that was under way."""
         fixation, self._t = self._fixation, -inf
-        self._fixation = self._dwell = self._told = _Stay(0j, -inf)
+        self._fixation = self._dwell = self._told = _Stay(0.0, 0.0, -inf)
         return self._ended(fixation)
 
     def _ended(self, stay: _Stay) -> tuple[Event, ...]:

@@ -79,7 +79,7 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
     if "gaze_x" in located.eyes.kind._fields:
         mix = model.gaze_mix
         geometric = eyes_read["offsets"] * [mix.u, mix.v] + eyes_read["gaps"] * [0.0, mix.gap]
-        geometric = geometric + [[mix.inward, mix.down], [-mix.inward, mix.down]]
+        geometric = geometric + np.multiply(_MIRROR_SECOND, (mix.inward, mix.down))
         looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND * float(mix.learnt)
         looks = looks + geometric * float(ONE_Q12) + head * [mix.head_x, mix.head_y]
         valid = real(eyes_read["valid"])

@@ -22,9 +22,8 @@ HEADER_WITHIN = 50  # lines; a title and notes may stand above the header
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
     """Each file once, with parts as they were made: eyes.csv, eyes-2.csv, eyes-10.csv. A shell gives the reverse."""
-    return sorted(
-        {path.resolve(): path for path in paths}.values(), key=lambda path: natural_order(str(path.parent / path.stem))
-    )
+    unique = {path.resolve(): path for path in paths}
+    return sorted(unique.values(), key=lambda path: natural_order(str(path.parent / path.stem)))
 
 
 class Recording:
