@@ -9,7 +9,7 @@ typedef struct {
 static const Response POSITION = {4, 14, 0.003, 0.03}, OFFSET = {4, 14, 0.009, 0.07};
 static const Response GAZE = {4, 14, 0.02, 0.14}, HEAD = {4, 14, 0.012, 0.08};
 static const double MAX_PAUSE = 0.5, LID_RATE = 12, LID_CHANGE = 0.25, HOLD_S = 1, NO_WEIGHT = 1e-6;
-static const double USUAL_GAP_RATE = 2, BLINKING_SHARE = 0.55, BLINKING_S = 0.1;
+static const double USUAL_GAP_RATE = 2, BLINKING_SHARE = 0.55, BLINKING_S = 0.1, AS_WIDE = 0.5;
 static const double EYE_DISTANCE_M = 0.063, LONGEST_DIRECTION = 0.99, ONE_Q12 = 4096, DEGREES = 57.29577951308232;
 
 static inline Vector plus(Vector a, Vector b) { return (Vector){a.x + b.x, a.y + b.y}; }
@@ -108,7 +108,8 @@ static Vector read_gaze(const GazeMix *mix, const EyeFit fits[2], const Eye eyes
     Vector both = {0, 0};
     double total = 0;
     for (int i = 0; i < 2; i++) {
-        const double hand = i ? -1 : 1, share = eyes[i].valid ? eyes[i].confidence : NO_WEIGHT;
+        const int is_as_wide = eyes[i].state == SHUT && eyes[i].gap > AS_WIDE * eyes[1 - i].gap;
+        const double hand = i ? -1 : 1, share = NO_WEIGHT + eyes[i].confidence * (eyes[i].valid || is_as_wide);
         const Vector learnt = times((Vector){hand * fits[i].gaze[0], fits[i].gaze[1]}, mix->learnt / ONE_Q12);
         const double across = mix->u * eyes[i].offset.x + mix->head_x * head.x + hand * mix->inward;
         const double down = mix->v * eyes[i].offset.y + mix->head_y * head.y + mix->gap * eyes[i].gap + mix->down;

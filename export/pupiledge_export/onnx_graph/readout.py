@@ -4,7 +4,7 @@ import numpy as np
 
 from pupiledge.engine.kernels.directions import LONGEST_DIRECTION
 from pupiledge.engine.kernels.fits import fit_type
-from pupiledge.engine.kernels.readout import NO_WEIGHT
+from pupiledge.engine.kernels.readout import AS_WIDE, NO_WEIGHT
 from pupiledge.model.parts import ONE_Q12, Model, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, STATES
 from pupiledge_export.onnx_graph.builder import Value
@@ -82,7 +82,9 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
         geometric = geometric + np.multiply(_MIRROR_SECOND, (mix.inward, mix.down))
         looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND * float(mix.learnt)
         looks = looks + geometric * float(ONE_Q12) + head * [mix.head_x, mix.head_y]
-        valid = real(eyes_read["valid"])
-        weights = valid * eyes_read["confidence"] + (1.0 - valid) * NO_WEIGHT
+        gaps, states = eyes_read["gaps"], eyes_read["states"]
+        is_shut = (states > STATES.index(OPEN)) & (states < STATES.index(HIDDEN))
+        is_as_wide = is_shut & (gaps > gaps.take([1, 0], 0) * AS_WIDE)
+        weights = (real(eyes_read["valid"]) + real(is_as_wide)) * eyes_read["confidence"] + NO_WEIGHT
         results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0))
     return results

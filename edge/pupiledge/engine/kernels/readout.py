@@ -12,6 +12,8 @@ from pupiledge.model.parts import ONE_Q12, GazeMix, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
 
 NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
+# In a low look one narrow eye may be called shut, and the other alone would give that person's squint as their gaze.
+AS_WIDE = 0.5  # a shut eye counts towards the gaze if it has this share of the other's gap
 
 # The left and the right eye, their corners, the gaze, the head, and the share of its past that the gaze has kept.
 Reading = tuple[Eye, Eye, tuple[Point, ...], Gaze | None, Head | None, float]
@@ -77,11 +79,12 @@ def _gaze(fits: EyePair, right: Eye, left: Eye, turn: complex, line: EyeLine, mi
     axis = complex(line.dx, line.dy)
     axis *= 1 / (length(axis) or 1)
     head, total, both = turn * axis.conjugate(), 0.0, 0j
-    for fit, eye, hand in zip(fits, (right, left), (1, -1), strict=True):
+    for fit, eye, other, hand in zip(fits, (right, left), (left, right), (1, -1), strict=True):
         learnt = complex(hand * fit.gaze_x, fit.gaze_y) * (mix.learnt / ONE_Q12)  # the left eye is read mirrored
         across = mix.u * eye.u + mix.head_x * head.real + hand * mix.inward
         down = mix.v * eye.v + mix.head_y * head.imag + mix.gap * (eye.gap or 0.0) + mix.down
-        weight = eye.confidence if eye.valid else NO_WEIGHT
+        is_as_wide = eye.state == SHUT and (eye.gap or 0.0) > AS_WIDE * (other.gap or 0.0)
+        weight = NO_WEIGHT + eye.confidence * (eye.valid or is_as_wide)
         both += (learnt + complex(across, down)) * weight
         total += weight
     return both * (1 / total) * axis
