@@ -8,6 +8,8 @@ import numpy as np
 
 DIRECTIONS = ("gaze", "head")
 
+MODEL_LABELLED = " (model-labelled)"  # ends the name of a data set whose every point is a model's
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledFace:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge_export.datasets.face import LabelledFace
+from pupiledge_export.datasets.face import MODEL_LABELLED, LabelledFace
 from pupiledge_export.rendering.photos import Photos
 
 
@@ -29,5 +29,5 @@ def faces_from_points(paths: Sequence[Path], points: np.ndarray) -> list[Labelle
 
 def _face(path: Path, landmarks: np.ndarray, pupils: np.ndarray | None = None) -> LabelledFace:
     """Each folder is a data set."""
-    dataset = f"{path.parent.name} (model-labelled)"
+    dataset = path.parent.name + MODEL_LABELLED
     return LabelledFace(path, dataset, path.stem, pupils, landmarks=landmarks, model_labelled=pupils is not None)

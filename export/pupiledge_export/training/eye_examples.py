@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pupiledge_export.datasets.face import MODEL_LABELLED
 from pupiledge_export.recipe import Synthesis
 from pupiledge_export.synthesis import camera, clutter
 from pupiledge_export.synthesis.eye import EYE_DISTANCE, SHAPE, EditableEye
@@ -119,6 +120,8 @@ def _dress_eye(
         seen, gap, shut, often = truth.seen[side], truth.gaps[side], truth.shut[side], 0.5
     else:
         pupil, gap = _change_eye(picture, outline, complex(pupil), synthesis, rng)
+        if np.isnan(gap) and np.isfinite(pupil) and portrait.dataset.endswith(MODEL_LABELLED):
+            gap = lid_gap(outline)  # unlike MUCT's, such narrow gaps are true, and they teach a smile or a low look
         seen, shut, often = True, shut_by_gap(gap), 1.0
     corners, middle = (outline[3 * side], outline[3 - 3 * side]), complex(outline[0] + outline[3]) / 2
     extras = (clutter.add_shadow, synthesis.shadow), (clutter.add_frame, synthesis.glasses)
