@@ -14,9 +14,8 @@ from pupiledge_export.rendering.photos import IBUG, IRISES
 from support import CHECKOUT
 from support.cartoons import SHAPE
 
-BIAS = (
-    0.04 - 0.05j
-)  # of the pupils, in eye distances: a mirrored view undoes the first part, and only renders the other
+# Of the pupils, in eye distances: a mirrored view undoes the first part, and only renders the other.
+BIAS = 0.04 - 0.035j  # well short of what the student would dispute
 
 
 def interpreter(folder):

@@ -21,7 +21,7 @@ from pupiledge_export.training.examples import Example, gather
 from support import cartoons, guides
 from support.teacher import BIAS, interpreter
 
-STAGE = "[{{ patches = [{{ at = [{}], side = 1.0 }}], scores = true, moves = {}, passes = 2, reach = 0.5 }}]"
+STAGE = "[{{ patches = [{{ at = [{}], side = 1.0 }}], scores = true, moves = {}, passes = 50, reach = 0.5 }}]"
 TINY = f"""
 base = "free"
 validation_share = 0.2
