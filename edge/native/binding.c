@@ -6,7 +6,7 @@
 
 enum { MOST_KERNELS = 5, BAND = 64 };
 
-PyTypeObject *cascade_type;
+PyTypeObject *cascade_type, *track_parts_type;
 static const Kernels *available[MOST_KERNELS]; /* fastest first */
 static int available_count;
 
@@ -181,11 +181,12 @@ PyMODINIT_FUNC PyInit__native(void) {
     for (int i = 0; i < MOST_KERNELS; i++)
         if (variants[i]) available[available_count++] = variants[i];
     PyObject *module = PyModule_Create(&definition);
-    PyType_Spec *const specs[] = {&cascade_spec, &detector_spec, &follower_spec, &readout_spec};
+    PyType_Spec *const specs[] = {&cascade_spec, &detector_spec, &track_parts_spec, &track_spec};
     for (int i = 0; module && i < 4; i++) {
         PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(specs[i]); /* kept for good, as the module is */
         if (!type || PyModule_AddType(module, type)) Py_CLEAR(module);
         if (specs[i] == &cascade_spec) cascade_type = type;
+        if (specs[i] == &track_parts_spec) track_parts_type = type;
     }
     return module;
 }

@@ -28,8 +28,8 @@ typedef struct {
     Fit fits[MAX_STARTS];
 } CascadeObject;
 
-extern PyType_Spec cascade_spec, detector_spec, follower_spec, readout_spec;
-extern PyTypeObject *cascade_type;
+extern PyType_Spec cascade_spec, detector_spec, track_parts_spec, track_spec;
+extern PyTypeObject *cascade_type, *track_parts_type;
 
 /* Each returns 0 or NULL with an exception set. */
 int refuse(const char *cause);
@@ -65,5 +65,6 @@ PyObject *list_of(PyObject *const *items, int count);
 enum { MOST_INTEGERS = sizeof(Fit) / sizeof(int32_t) };
 PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count);
 
-int read_fit(const CascadeObject *owner, PyObject *tuple, Fit *fit);
-PyObject *fit_tuple(const CascadeObject *owner, const Fit *fit);
+/* Requires: scores <= MAX_SCORES, and points <= MAX_POINTS. */
+int read_fit(PyObject *tuple, int scores, int points, Fit *fit);
+PyObject *fit_tuple(PyTypeObject *type, int scores, int points, const Fit *fit);

@@ -49,8 +49,8 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     return create_holder(type, arguments, read_cascade);
 }
 
-int read_fit(const CascadeObject *self, PyObject *tuple, Fit *fit) {
-    const int scores = self->cascade.score_count, coordinates = 2 * self->cascade.point_count;
+int read_fit(PyObject *tuple, int scores, int points, Fit *fit) {
+    const int coordinates = 2 * points;
     int32_t values[MOST_INTEGERS];
     if (!read_integers(tuple, 1 + scores + coordinates, values)) return 0;
     fit->passed = values[0];
@@ -59,13 +59,13 @@ int read_fit(const CascadeObject *self, PyObject *tuple, Fit *fit) {
     return 1;
 }
 
-PyObject *fit_tuple(const CascadeObject *self, const Fit *fit) {
-    const int scores = self->cascade.score_count, coordinates = 2 * self->cascade.point_count;
+PyObject *fit_tuple(PyTypeObject *type, int scores, int points, const Fit *fit) {
+    const int coordinates = 2 * points;
     int32_t values[MOST_INTEGERS];
     values[0] = fit->passed;
     memcpy(values + 1, fit->scores, sizeof *values * (size_t)scores);
     memcpy(values + 1 + scores, fit->points, sizeof *values * (size_t)coordinates);
-    return named_integers(self->fit_type, values, 1 + scores + coordinates);
+    return named_integers(type, values, 1 + scores + coordinates);
 }
 
 static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t argument_count) {
@@ -87,7 +87,8 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
         for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits + i);
         Py_END_ALLOW_THREADS
         PyObject *tuples[MAX_STARTS];
-        for (int i = 0; i < count; i++) tuples[i] = fit_tuple(self, self->fits + i);
+        for (int i = 0; i < count; i++)
+            tuples[i] = fit_tuple(self->fit_type, self->cascade.score_count, self->cascade.point_count, self->fits + i);
         fits = list_of(tuples, (int)count);
         self->busy = 0;
     }

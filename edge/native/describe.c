@@ -145,13 +145,14 @@ static void fetch(Sampler *sampler, int level, Box box) {
 static void fill(Sampler *sampler, Window *window, int level, Box box) {
     const Frame *frame = &sampler->frame;
     const int width = frame->width >> level, height = frame->height >> level;
+    uint8_t *pairs = sampler->pairs[level % WINDOW_COUNT];
     window->level = level;
     window->box = box;
     if (!width || !height) {
-        memset(window->pairs, 0, 2 * (size_t)(box.width * box.height));
+        memset(pairs, 0, 2 * (size_t)(box.width * box.height));
     } else if (is_plain(frame)) {
         fetch(sampler, level, box);
-        pair_level(sampler->kernels, *frame, level, box, window->pairs);
+        pair_level(sampler->kernels, *frame, level, box, pairs);
     } else { /* only what the window shows is turned, or made grey */
         uint8_t piece[WINDOW_PAIRS];
         Box inside = {(int)clamp(box.left, 0, width - 1), (int)clamp(box.top, 0, height - 1), 0, 0};
@@ -159,7 +160,7 @@ static void fill(Sampler *sampler, Window *window, int level, Box box) {
         inside.height = (int)clamp(box.top + box.height - 1, 0, height - 1) - inside.top + 1;
         read_level(sampler->kernels, frame, level, inside, piece, inside.width);
         pair_level(sampler->kernels, plain_frame(piece, inside.width, inside.width, inside.height), 0,
-                   (Box){box.left - inside.left, box.top - inside.top, box.width, box.height}, window->pairs);
+                   (Box){box.left - inside.left, box.top - inside.top, box.width, box.height}, pairs);
     }
 }
 
@@ -177,7 +178,7 @@ void describe(Sampler *sampler, const Patch *patches, int patch_count, const int
             fill(sampler, window, at->level, window_box(sampler, at, patch_count - i));
         at->grid.x += (at->box.left - window->box.left) * 65536;
         at->grid.y += (at->box.top - window->box.top) * 65536;
-        sampler->kernels->sample(window->pairs, window->box.width, &at->grid, samples);
+        sampler->kernels->sample(sampler->pairs[at->level % WINDOW_COUNT], window->box.width, &at->grid, samples);
         sampler->kernels->hog(samples, features);
         features += HOG_SIZE;
         if (patches[i].has_tones) {

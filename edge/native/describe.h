@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
     int level;
     Box box;
-    uint8_t pairs[2 * WINDOW_PAIRS];
 } Window;
 
 typedef struct {
@@ -38,6 +37,7 @@ typedef struct {
         Box box;
     } expected[WINDOW_COUNT];
     Window windows[WINDOW_COUNT];
+    uint8_t pairs[WINDOW_COUNT][2 * WINDOW_PAIRS]; /* each window's; apart, so that an unused one touches no page */
 } Sampler;
 
 void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame);

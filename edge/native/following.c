@@ -1,15 +1,22 @@
 #include "following.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static Axis axis_of(EyeLine line, int side) { return (Axis){bounded(line.dx), bounded(line.dy), side ? -1 : 1}; }
 
-/* Each eye's outer and inner corner are its first two points. */
-static EyeLine eye_line(const Fit eyes[2]) {
-    const int32_t *right = eyes[0].points, *left = eyes[1].points;
-    const int32_t right_x = right[0] + right[2], right_y = right[1] + right[3];
-    const int32_t left_x = left[0] + left[2], left_y = left[1] + left[3];
-    return (EyeLine){(right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1};
+EyeLine eye_line(const int32_t right_outer[2], const int32_t right_inner[2], const int32_t left_inner[2],
+                 const int32_t left_outer[2]) {
+    const int64_t right_x = (int64_t)right_outer[0] + right_inner[0], right_y = (int64_t)right_outer[1] + right_inner[1];
+    const int64_t left_x = (int64_t)left_inner[0] + left_outer[0], left_y = (int64_t)left_inner[1] + left_outer[1];
+    return (EyeLine){(int32_t)((right_x + left_x) >> 2), (int32_t)((right_y + left_y) >> 2), (int32_t)((left_x - right_x) >> 1),
+                     (int32_t)((left_y - right_y) >> 1)};
+}
+
+double shift_between(EyeLine from, EyeLine to) {
+    const double x = (double)to.x - from.x, y = (double)to.y - from.y, dx = (double)to.dx - from.dx, dy = (double)to.dy - from.dy;
+    const double length = sqrt((double)from.dx * from.dx + (double)from.dy * from.dy);
+    return (sqrt(x * x + y * y) + sqrt(dx * dx + dy * dy) / 2) / (length ? length : 1);
 }
 
 void take_look(const Follower *follower, Sampler samplers[2], const Fit eyes[2], EyeLine line, uint8_t *look) {
@@ -39,10 +46,9 @@ Anchor find_anchor(const Follower *follower, Sampler samplers[2], Fit eyes[2], E
     return anchor;
 }
 
-int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor,
+int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine last, EyeLine before, const Anchor *anchor,
            const uint8_t *scored, uint8_t *look) {
     const Cascade *cascade = follower->cascade;
-    const EyeLine last = *line;
     const int32_t middle[2] = {bounded(last.x), bounded(last.y)};
     const int32_t shift[2] = {middle[0] - bounded(before.x), middle[1] - bounded(before.y)};
     for (int side = 0; side < 2; side++) {
@@ -62,8 +68,8 @@ int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *
             if (x * x + y * y > longest_squared) return GIVEN_UP;
         }
     }
-    *line = eye_line(eyes);
-    take_look(follower, samplers, eyes, *line, look);
+    const int32_t *right = eyes[0].points, *left = eyes[1].points; /* each begins with its outer and inner corner */
+    take_look(follower, samplers, eyes, eye_line(right, right + 2, left + 2, left), look);
     if (scored && looks_alike(follower, look, scored)) return KEPT_SCORES;
     for (int side = 0; side < 2; side++)
         run_stages(cascade, follower->moving, cascade->stage_count, samplers + side, axis_of(last, side), eyes + side);

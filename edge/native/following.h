@@ -9,6 +9,11 @@ typedef struct {
     int32_t x, y, dx, dy;
 } EyeLine;
 
+/* The twins of eye_line and EyeLine.shift_to in lines.py. */
+EyeLine eye_line(const int32_t right_outer[2], const int32_t right_inner[2], const int32_t left_inner[2],
+                 const int32_t left_outer[2]);
+double shift_between(EyeLine from, EyeLine to);
+
 /* Requires: the cascade has EYE_POINTS points, and `moving` of its stages, at least one, come before the rest. */
 typedef struct {
     const Cascade *cascade;
@@ -32,6 +37,6 @@ Anchor find_anchor(const Follower *follower, Sampler samplers[2], Fit eyes[2], E
 
 enum { GIVEN_UP, KEPT_SCORES, SCORED };
 
-/* Changes `eyes` and `line`. `scored` may be NULL. */
-int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor,
+/* Changes `eyes`. `scored` may be NULL. */
+int follow(const Follower *follower, Sampler samplers[2], Fit eyes[2], EyeLine last, EyeLine before, const Anchor *anchor,
            const uint8_t *scored, uint8_t *look);

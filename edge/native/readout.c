@@ -140,6 +140,11 @@ static int smooth_gaze(Readout *readout, Vector *gaze, const Eye eyes[2], int go
     return told;
 }
 
+Vector tilted(Vector direction_q12, EyeLine line) {
+    const Vector axis = {line.dx, line.dy};
+    return product(direction_q12, times(axis, 1 / or_one(ONE_Q12 * length(axis))));
+}
+
 static void yaw_and_pitch(Vector direction, double *angles) {
     if (length(direction) > LONGEST_DIRECTION) direction = times(direction, LONGEST_DIRECTION / length(direction));
     angles[0] = DEGREES * asin(direction.x / sqrt(1 - direction.y * direction.y));
@@ -178,6 +183,8 @@ void read_out(Readout *readout, const EyeFit fits[2], EyeLine line, const Vector
     for (int i = 0; i < 2; i++) {
         eyes[i] = read_eye(readout, fits + i, i ? -1 : 1, width, height);
         middles[i] = times(plus(vector(fits[i].outer), vector(fits[i].inner)), 1 / 512.0);
+        reading->corners[3 * i] = times(vector(fits[i].outer), 1 / 256.0);
+        reading->corners[1 + i] = times(vector(fits[i].inner), 1 / 256.0);
     }
     if (readout->tells_gaze) {
         if (readout->smoothing) smooth_lids(readout, eyes, goes_on, dt);
@@ -187,6 +194,7 @@ void read_out(Readout *readout, const EyeFit fits[2], EyeLine line, const Vector
         yaw_and_pitch(gaze, reading->gaze);
     }
     if (readout->smoothing) smooth_eyes(readout, eyes, or_one(length(minus(middles[1], middles[0]))), goes_on, dt);
+    reading->remembered = (int)(readout->kept / (1 - readout->kept + 1.0 / MOST_REMEMBERED) + 0.5);
     if (!turn) return;
     const Vector middle = {line.x / 256.0, line.y / 256.0}, half = times(axis, 1 / 512.0);
     const Vector right = minus(middle, half), left = plus(middle, half);

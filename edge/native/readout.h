@@ -5,6 +5,7 @@
 #include "following.h"
 
 enum { OPEN, SHUT, HIDDEN };
+enum { MOST_REMEMBERED = 32 };
 
 typedef struct {
     double x, y;
@@ -41,9 +42,13 @@ typedef struct {
 
 typedef struct {
     Eye eyes[2];
+    Vector corners[4];
     double gaze[2], head[8];
-    int gaze_is_valid;
+    int gaze_is_valid, remembered;
 } Reading;
+
+/* A direction in Q12 along and across the line, as one in the picture. */
+Vector tilted(Vector direction_q12, EyeLine line);
 
 /* After the rules are set, and all else is 0. */
 void readout_begin(Readout *readout);

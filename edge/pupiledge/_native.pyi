@@ -1,10 +1,10 @@
 import numpy as np
 
-from pupiledge.engine.kernels import following, readout
+from pupiledge.engine.kernels import track
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.engine.kernels.frames import Box
-from pupiledge.engine.kernels.lines import EyeLine
+from pupiledge.engine.kernels.lines import EyePair
 from pupiledge.engine.kernels.svr import Outline, Peak
 from pupiledge.engine.native import PackedLayer, PackedStage
 
@@ -28,21 +28,11 @@ class Cascade:
     ): ...
     def fit(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
 
-class Follower(following.EyeFollower):
-    def __init__(self, eye: Cascade, moving: int, patches: bytes, gates: following.Gates, line: type[EyeLine], /): ...
+class TrackParts:
+    def __init__(self, kernel: str, /, *packed: object): ...
 
-class Readout(readout.Readout):
-    def __init__(
-        self,
-        places: tuple[int, ...],
-        limits: tuple[float, ...],
-        mix: tuple[float, ...],
-        tells_gaze: bool,
-        smoothing: bool,
-        parts: tuple[type, ...],
-        states: tuple[str, ...],
-        /,
-    ): ...
+class Track(track.Track):
+    def __init__(self, parts: TrackParts, eyes: EyePair, smoothing: bool, /): ...
 
 class Detector:
     def __init__(self, kernel: str, tests: bytes, votes: bytes, gates: bytes, hit: type[Hit], /): ...

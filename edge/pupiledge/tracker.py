@@ -4,7 +4,7 @@ import os
 import threading
 from math import inf
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,26 +13,22 @@ from pupiledge.behaviour.events import EventWatcher
 from pupiledge.behaviour.times import EventTimes
 from pupiledge.engine import make_engine
 from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.track import Track
 from pupiledge.errors import UsageError
 from pupiledge.model.bundle import bundle_path, load
 from pupiledge.model.parts import Model
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder
-from pupiledge.vision.following import LONGEST_UNCHANGED_S, Follower, eye_follower
+from pupiledge.vision.following import Follower
 from pupiledge.vision.frames import checked_frame
 from pupiledge.vision.people import MOST_FACES, People
 from pupiledge.vision.person import Person
-from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV, History, Reader
+from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV, Reader
 from pupiledge.vision.searching import Searcher, Sighting
 from pupiledge.vision.svr import PatchFinder
 
 EYE_METHODS = ("sdm", "svr")
-
-
-class _Memory(NamedTuple):
-    history: History
-    watcher: EventWatcher
 
 
 class Tracker:
@@ -71,22 +67,24 @@ class Tracker:
         self.bundle, path = (model, None) if isinstance(model, Model) else (load(model), bundle_path(model))
         self.engine = make_engine(self.bundle, path, backend)
         self.backend, self.kernel = self.engine.backend, self.engine.kernel
-        self._thresholds, self._most, self._smoothing = self.bundle.thresholds, int(faces), smoothing
+        thresholds, self._most = self.bundle.thresholds, int(faces)
         finder, self._eyes = FaceFinder(self.bundle, self.engine), EyeFinder(self.bundle, self.engine)
-        self._searcher = Searcher(finder, self._eyes, self._thresholds)
-        kernel = eye_follower(self.bundle, self.engine)
-        follower = Follower(finder, self._eyes, kernel, self._thresholds.keep_face, smoothing)
-        self._people = People(self.engine, finder, self._searcher, follower, self._most)
+        self._searcher = Searcher(finder, self._eyes, thresholds)
         svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
-        self._reader = Reader(self.bundle, self.engine, kernel, svr)
-        self._reads_any_layout, self._t, self._rests_until = self.engine.reads_any_layout, -inf, -inf
-        self._calm_until = -inf  # until then, there is nothing to watch but the user's eyes
+        self._reader = reader = Reader(self.bundle, self.engine, svr)
+        follower = Follower(finder, self._eyes, thresholds.keep_face)
+        self._people = People(
+            self.engine, finder, self._searcher, follower, lambda fits: reader.new_track(fits, smoothing), self._most
+        )
+        self._readable_type = np.ndarray if self.engine.reads_any_layout else None
+        self._t = self._calm_until = self._watcher_due = -inf
+        self._track: Track | None = None  # the user's, which may be carried on before anything else is looked at
         self._watcher: EventWatcher | None = None  # of the user in the last frame
-        if kernel:
-            self._is_unchanged = kernel.is_unchanged
+        self._read = self._shown = NO_FACE  # their last sample, as it was read and with its point on the screen
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         self._turn = threading.Lock()
+        self._lock, self._unlock = self._turn.acquire, self._turn.release  # half the cost of `with`
 
     @property
     def tells_gaze(self) -> bool:
@@ -100,7 +98,7 @@ class Tracker:
     def calibration(self, calibration: Calibration | None) -> None:
         if calibration is not None:
             self.check_calibration(calibration)
-        self._calibration, self._rests_until = calibration, -inf
+        self._calibration, self._track = calibration, None
 
     def check_calibration(self, calibration: Calibration) -> None:
         """Raises UsageError if this tracker cannot use it."""
@@ -120,12 +118,13 @@ class Tracker:
         if not (isinstance(degrees, Real) and narrowest <= degrees <= widest):
             raise UsageError(f"fov must be from {narrowest} to {widest} degrees, not {degrees!r}")
         self._reader.set_fov(float(degrees))
+        self._track = None
 
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
             self._people.forget()
-            self._rests_until, self._watcher = -inf, None
+            self._track = self._watcher = None
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
@@ -141,58 +140,63 @@ class Tracker:
 
     def update(self, grey: Any, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds."""
-        frame, t = checked_frame(grey), float(t)
-        if not self._reads_any_layout:
-            frame = self.engine.to_grey(frame)
-        with self._turn:
-            last_t, self._t = self._t, t
-            if last_t < t < self._rests_until and self._is_unchanged(frame, *self._resting_eyes):
-                if t < self._calm_until:
-                    return self._resting_sample
-                resting = self._resting
-            else:
-                resting, self._rests_until = None, -inf
-            user, others = self._people.step(frame, t, resting)
-            self._calm_until = t + self._people.calm_for
-            if user is None:
-                sample, self._rests_until = self._after_loss(NO_FACE, None, last_t) if self._watcher else NO_FACE, -inf
-            else:
-                sample = self._resting_sample if user is resting else self._of_user(frame, user, t, last_t)
-            if others:
-                return sample._replace(others=tuple(self._moving(frame, other, t, last_t) for other in others))
-            return sample
+        # Most frames take only this path, on which each kind of operation costs microseconds once the caches are cold.
+        frame = grey if type(grey) is self._readable_type else self._readable(grey)
+        t = t if type(t) is float else float(t)
+        self._lock()
+        try:
+            last_t, track = self._t, self._track
+            carried = track.carry(frame, t) if track is not None and last_t < t else None
+            if carried is None or t >= self._calm_until:
+                return self._step(self._readable(frame), t, last_t, carried)
+            self._t = t
+            if carried is self._read and t < self._watcher_due:
+                return self._shown
+            return self._of_user(carried, t, last_t)
+        finally:
+            self._unlock()
 
-    def _of_user(self, frame: np.ndarray, user: Person, t: float, last_t: float) -> Sample:
-        """For a moment after this, a frame in which their eyes look just the same may get the same sample."""
-        sample = self._moving(frame, user, t, last_t)
-        if self._calibration:
-            sample = self._on_screen(sample)
-        history, watcher = user.memory
-        if watcher is not self._watcher:  # they may have been lost and found again within this frame
-            sample = self._after_loss(sample, watcher, last_t)
-        if history.is_at_rest and user.look and not sample.events and user.is_still:
-            self._rests_until = min(t + LONGEST_UNCHANGED_S, watcher.next_due)
-            self._resting, self._resting_sample, self._resting_eyes = user, sample, (user.eyes, user.line, user.look)
-        else:
-            self._rests_until = -inf
+    def _readable(self, picture: Any) -> np.ndarray:
+        frame = checked_frame(picture)
+        return frame if self._readable_type else self.engine.to_grey(frame)
+
+    def _step(self, frame: np.ndarray, t: float, last_t: float, carried: Sample | None) -> Sample:
+        user, others = self._people.step(frame, t, last_t, self._track if carried else None)
+        self._t, self._calm_until = t, t + self._people.calm_for
+        carried = carried if user and user.track is self._track else None
+        self._track = user.track if user and not self._reader.svr else None
+        lost, self._watcher = self._watcher, self._watcher_of(user) if user else None
+        sample = self._of_user(carried or self._moving(frame, t, user), t, last_t) if user else NO_FACE
+        if lost and lost is not self._watcher and (events := lost.end(last_t)):  # the fixation that was under way
+            sample = sample._replace(events=events + sample.events)
+        if others:
+            return sample._replace(others=tuple(self._of_other(frame, other, t, last_t) for other in others))
         return sample
 
-    def _after_loss(self, sample: Sample, watcher: EventWatcher | None, last_t: float) -> Sample:
-        """With the fixation that was under way when the user was last seen."""
-        lost, self._watcher = self._watcher, watcher
-        return sample._replace(events=events + sample.events) if lost and (events := lost.end(last_t)) else sample
+    def _of_user(self, sample: Sample, t: float, last_t: float) -> Sample:
+        self._read, watcher = sample, self._watcher
+        self._shown = sample = sample if self._calibration is None else self._on_screen(sample)
+        assert watcher is not None
+        events = watcher.events(sample, t, last_t)
+        self._watcher_due = watcher.next_due
+        return sample._replace(events=events) if events else sample
+
+    def _of_other(self, frame: np.ndarray, person: Person, t: float, last_t: float) -> Sample:
+        sample = self._moving(frame, t, person)
+        events = self._watcher_of(person).events(sample, t, last_t)
+        return sample._replace(events=events) if events else sample
+
+    def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:
+        assert person.id
+        return self._reader.moving(frame, t, person.track, person.id)
+
+    def _watcher_of(self, person: Person) -> EventWatcher:
+        if person.memory is None:
+            person.memory = EventWatcher(self.times)
+        return person.memory
 
     def _still(self, frame: np.ndarray, id: int, sighting: Sighting) -> Sample:
         return self._reader.still(frame, self._eyes.fit_carefully(frame, sighting.face, sighting.eyes), id)
-
-    def _moving(self, frame: np.ndarray, person: Person, t: float, last_t: float) -> Sample:
-        assert person.id
-        if person.memory is None:
-            person.memory = _Memory(self._reader.new_history(self._smoothing), EventWatcher(self.times))
-        history, watcher = person.memory
-        sample = self._reader.moving(frame, person.eyes, person.line, person.look, person.id, history, t)
-        events = watcher.events(sample, t, last_t)
-        return sample._replace(events=events) if events else sample
 
     def _on_screen(self, sample: Sample) -> Sample:
         """For the user alone: a calibration fits one person."""

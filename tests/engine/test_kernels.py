@@ -1,7 +1,6 @@
 """Every native variant against the NumPy definition, and the definition against the formulas."""
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
@@ -9,15 +8,9 @@ import pytest
 from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
 from pupiledge.engine.kernels import describe, detector, frames
-from pupiledge.engine.kernels.fits import fit_type
-from pupiledge.engine.kernels.following import Gates
-from pupiledge.engine.kernels.lines import EyeLine, corners_of, eye_line
-from pupiledge.engine.kernels.readout import Rules
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
-from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, GAZE_SCORES, Layer
-from pupiledge.sources.demo import DemoScene
-from pupiledge.vision.eyes import eye_starts
+from pupiledge.model.parts import Layer
 from support.random_models import (
     random_cascade,
     random_detector,
@@ -54,56 +47,6 @@ def test_features_match_on_every_reduced_level(native, level):
     points, axis = np.array([[[128 * side, 128 * side]]]), np.array([[5000 << level, 3000 << level, 1]])
     shapes = (pictures, np.zeros(1, int), points, axis, np.array([[0, 256, 1]], np.int32))
     np.testing.assert_array_equal(native.describe_many(*shapes), DEFINITION.describe_many(*shapes))
-
-
-def test_following_matches(native):
-    rng, model, scene, outcomes = np.random.default_rng(4), bundle.load(), DemoScene((320, 240)), set()
-    gates = Gates(6, 1024)
-    ours, defined = (kernels.engine(model).new_follower(gates) for kernels in (native, DEFINITION))
-    line = eye_line(tuple(round(256 * value) for pupil in scene.pupils(0) for value in pupil * 2))
-    eyes = tuple(native.fitter(model.eye)(scene.frame(0), *eye_starts(line, False)))
-    line = eye_line(corners_of(eyes))
-    look = defined.look(scene.frame(0), eyes, line)
-    anchor = defined.anchor(scene.frame(0), eyes, line)
-    for t, speed, scored in product((0, 0.02, 0.06, 0.4), (0, 200, 1 << 30), (b"", look)):
-        arguments = scene.frame(t), eyes, line, line._replace(x=line.x - speed), anchor, scored
-        followed = ours.follow(*arguments)
-        assert followed == defined.follow(*arguments)
-        assert ours.is_unchanged(*arguments[:3], look) == defined.is_unchanged(*arguments[:3], look) == (t < 0.01)
-        outcomes.add(followed and followed[3])
-    assert outcomes == {None, False, True}
-    for _ in range(30):
-        picture, reach = random_picture(rng, *rng.choice(SIZES, 2)), rng.choice([1 << 12, 1 << 16, 1 << 30])
-        wild = tuple(eye._make(rng.integers(-reach, reach, len(eye)).tolist()) for eye in eyes)
-        lines = [EyeLine(*rng.integers(-reach, reach, 4).tolist()) for _ in range(2)]
-        assert ours.look(picture, wild, lines[0]) == defined.look(picture, wild, lines[0])
-        assert ours.anchor(picture, wild, lines[0]) == defined.anchor(picture, wild, lines[0])
-        arguments = picture, wild, *lines, rng.bytes(len(anchor)) if rng.random() < 0.5 else anchor, b""
-        assert ours.follow(*arguments) == defined.follow(*arguments)
-
-
-@pytest.mark.parametrize("smoothing", [False, True])
-@pytest.mark.parametrize("scores", [EYE_SCORES, (*EYE_SCORES, "shut", "head_x", *GAZE_SCORES)])
-def test_the_read_outs_match(smoothing, scores):
-    rng, kind, model = np.random.default_rng(5), fit_type(scores, EYE_POINTS), bundle.load()
-    rules = Rules(kind, replace(model.thresholds, shut_gap=0.05), "gaze_x" in scores, model.gaze_mix)
-    ours, defined = (kernels.engine(model).new_readout(rules, smoothing) for kernels in (NativeKernels(), DEFINITION))
-    usual = {"presence": 9000, "gap": 1200, "accuracy": 5000, "shut": -9000}
-    places = [(0, 0, 6000, 0, 3000, 0), (21000, 0, 15000, 0, 18000, 0)]
-    means = np.array([[1, *(usual.get(name, 0) for name in scores), *np.add(place, 20000)] for place in places])
-    t, states = 0.0, set()
-    for _ in range(1500):
-        values = np.rint(rng.normal(means, rng.choice([15, 150, 900, 12000], p=[0.6, 0.2, 0.1, 0.1]))).astype(int)
-        values[:, 0], values[:, -6:] = rng.random(2) < 0.97, values[:, -6:] * (rng.random() < 0.99)
-        fits = tuple(map(kind._make, values.tolist()))
-        turn = complex(*rng.normal(0.2, rng.choice([0.01, 0.8]), 2)) if rules.tells_gaze else None
-        t += rng.choice([0.01, 0.033, 0.3, 0.7, 0, -1], p=[0.3, 0.5, 0.14, 0.02, 0.02, 0.02])
-        arguments = fits, eye_line(corners_of(fits)), turn, (480, 640), 533.0, t
-        reading, wanted = ours.read(*arguments), defined.read(*arguments)
-        assert reading == wanted
-        assert list(map(type, reading)) == list(map(type, wanted)) and hash(reading[0]) == hash((*reading[0],))
-        states.add(reading[0].state)
-    assert states == {"open", "shut", "hidden"}
 
 
 def test_the_patch_experts_match(native):
@@ -233,14 +176,8 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
     ):
         with pytest.raises(ValueError, match="frame"):
             fit(wrong, (0, 0, 1, 0, 1))
-    with pytest.raises(ValueError, match="cannot be followed"):
-        _native.Follower(fit.__self__, 1, patch, (6, 9), tuple)
-    follower, eyes, line = NativeKernels().engine(bundle.load()).new_follower(Gates(6, 9)), ((0,) * 3,) * 2, (0,) * 4
     for call in (
-        lambda: follower.look(frame, eyes, line),
-        lambda: follower.is_unchanged(frame, eyes, line, b"short"),
-        lambda: follower.follow(frame),
-        lambda: _native.count_changes(frame, bytearray(9), line),
+        lambda: _native.count_changes(frame, bytearray(9), (0,) * 4),
         lambda: _native.fit_svr((b"", b"", 0, 0, 0, 0, 0), tuple, frame),
     ):
         with pytest.raises(ValueError, match=r"wrong|missing"):

@@ -138,4 +138,4 @@ def test_bench_has_a_row_for_each_stage_and_a_column_for_each_back_end(capsys):
     assert all(len(cells) == 2 and min(map(float, cells)) >= 0 for cells in rows.values())
     parts = np.array(list(rows.values())[1 : list(rows).index("eye cascade")], float)
     assert np.allclose(parts.sum(axis=0), np.array(rows["tracked frame"], float), atol=0.5)
-    assert all(float(rows[part][1]) > 0 for part in ("following the eyes", "read-out, smoothing", "Python"))
+    assert all(float(rows[part][1]) > 0 for part in ("following, head, read-out", "Python"))

@@ -24,7 +24,8 @@ def test_a_pi_5s_processor_takes_the_dot_product_kernel(emulated_python, referen
 
 @pytest.mark.parametrize(("machine", "processor"), [("aarch64", "cortex-a76"), ("armv6", "cortex-a7")])
 def test_arm_kernels_give_the_definitions_bits(emulated_python, machine, processor):
-    run_tests(emulated_python(machine), "engine/test_kernels.py", QEMU_CPU=processor)
+    for tests in ("engine/test_kernels.py", "engine/test_track.py"):
+        run_tests(emulated_python(machine), tests, QEMU_CPU=processor)
 
 
 def test_the_numpy_back_end_gives_the_same_bits_where_its_integers_have_32(emulated_python):

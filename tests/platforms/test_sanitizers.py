@@ -34,7 +34,8 @@ def test_tracking(sanitized, reference, variables):
 
 
 @pytest.mark.parametrize(
-    "tests", ["engine/test_kernels.py", "vision/test_stills.py", "vision/test_streams.py", "model"]
+    "tests",
+    ["engine/test_kernels.py", "engine/test_track.py", "vision/test_stills.py", "vision/test_streams.py", "model"],
 )
 def test_the_tests_that_reach_the_c(sanitized, tests):
     run_tests(sys.executable, tests, **sanitized)

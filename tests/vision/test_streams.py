@@ -9,6 +9,7 @@ from PIL import Image
 
 from pupiledge import Tracker
 from pupiledge.engine.native import NativeKernels
+from pupiledge.errors import FrameError
 from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, noisy, placed, pupils_of, shut
 
 
@@ -55,6 +56,17 @@ def test_eyes_that_look_the_same_are_read_less_often_but_no_change_is_missed():
     assert samples[21].right.state == "shut"
     assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=0.25)
     assert not any(sample is last for last, sample in pairwise(play(frames, smoothing=False)))
+
+
+@pytest.mark.parametrize("backend", ["native", "numpy"])
+def test_a_bad_frame_in_a_stream_is_refused_and_changes_nothing(backend):
+    tracker, samples = Tracker(backend=backend), []
+    for number in range(6):
+        samples.append(tracker.update(PORTRAIT, number / 30))
+        for wrong in (PORTRAIT.view(np.int8), PORTRAIT / 255, np.dstack([PORTRAIT] * 5), PORTRAIT[0], None):
+            with pytest.raises(FrameError):
+                tracker.update(wrong, (number + 0.5) / 30)
+    assert samples == play([PORTRAIT] * 6)
 
 
 @pytest.mark.parametrize("fps", [15, 30, 120])

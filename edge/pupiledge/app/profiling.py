@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from statistics import median
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,9 @@ import numpy as np
 from pupiledge.engine import Kernels
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
+from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import Start
+from pupiledge.engine.kernels.track import Track
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
@@ -22,7 +23,6 @@ from pupiledge.system.clock import cpu_time
 from pupiledge.tracker import Tracker
 from pupiledge.vision.eyes import eye_starts
 from pupiledge.vision.faces import FaceFinder
-from pupiledge.vision.readout import head_direction
 
 FPS = 30
 ROUNDS = 5
@@ -31,13 +31,11 @@ SCENE_FRAMES = 360  # after which the demo's path repeats
 Timing = tuple[str, float]  # a name, and microseconds of CPU time
 Kernel = Callable[..., Any]
 
-# The kernels of an engine, its follower and its read-out, and the work that each counts as.
+# The kernels of an engine and of its tracks, and the work that each counts as.
 _PARTS = {
-    **dict.fromkeys(("follow", "anchor", "look", "is_unchanged"), "following the eyes"),
-    **dict.fromkeys(("fit_eyes", "fit_svr"), "whole fits of the eyes"),
-    "fit_head": "the head",
+    **dict.fromkeys(("carry", "follow", "read"), "following, head, read-out"),
+    **dict.fromkeys(("fit_eyes", "fitted", "fit_svr"), "whole fits of the eyes"),
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
-    "read": "read-out, smoothing",
 }
 
 
@@ -72,18 +70,26 @@ def _stages(
         yield f"  {name} stage {number}", microseconds(partial(fit, frame, *starts), seconds)
 
 
+class _WatchedTrack:
+    def __init__(self, track: Track, kernels: dict[str, Kernel]) -> None:
+        self._track = track
+        vars(self).update(kernels)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._track, name)
+
+
 def watched(engine: Engine, wrap: Callable[[str, Kernel], Kernel]) -> Engine:
-    """With `wrap(name, kernel)` in the place of each kernel, those of its followers and read-outs too."""
+    """With `wrap(name, kernel)` in the place of each kernel, those of its tracks too."""
 
     def wrapped(owner: object) -> dict[str, Any]:
         return {name: wrap(name, kernel) for name in _PARTS if (kernel := getattr(owner, name, None))}
 
-    def maker(new: Kernel) -> Kernel:
-        return lambda *arguments: SimpleNamespace(**wrapped(new(*arguments)))
+    def track_maker(*rules: Any) -> Kernel:
+        new_track = engine.track_maker(*rules)
+        return lambda *arguments: _WatchedTrack(track := new_track(*arguments), wrapped(track))
 
-    return engine._replace(
-        **wrapped(engine), new_follower=maker(engine.new_follower), new_readout=maker(engine.new_readout)
-    )
+    return engine._replace(**wrapped(engine), track_maker=track_maker)
 
 
 def _shares(tracker: Tracker, frames: list[np.ndarray], seconds: float) -> dict[str, float]:

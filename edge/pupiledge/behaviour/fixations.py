@@ -45,14 +45,12 @@ class _Stay:
 class FixationWatcher:
     """For one person, from when they are found until they are lost."""
 
+    __slots__ = ("_dwell", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw", "dwell_due")
+
     def __init__(self, times: EventTimes) -> None:
         self._times, self._t, self._yaw, self._pitch, self._step = times, -inf, 0.0, 0.0, 0.0
-        self._fixation = self._dwell = self._told = _Stay(0.0, 0.0, -inf)
-
-    @property
-    def next_due(self) -> float:
-        """When a dwell will be reached, if the gaze stays."""
-        return inf if self._dwell is self._told else self._dwell.since + self._times.dwell
+        self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
+        self.dwell_due = inf  # when a dwell will be reached, if the gaze stays
 
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
@@ -72,15 +70,16 @@ class FixationWatcher:
         dwell = self._dwell
         if not dwell.holds(yaw, pitch, DWELL_RADII * radius, t):
             self._dwell = dwell.next(yaw, pitch, t)
-        elif dwell is not self._told and dwell.until == t and t - dwell.since >= self._times.dwell:
-            self._told = dwell
+            self.dwell_due = self._dwell.since + self._times.dwell
+        elif t >= self.dwell_due and dwell.until == t:
+            self.dwell_due = inf
             events += (Event(DWELL, dwell.since, t - dwell.since),)
         return events
 
     def end(self) -> tuple[Event, ...]:
         """The gaze is lost. Gives the fixation that was under way."""
-        fixation, self._t = self._fixation, -inf
-        self._fixation = self._dwell = self._told = _Stay(0.0, 0.0, -inf)
+        fixation, self._t, self.dwell_due = self._fixation, -inf, inf
+        self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
         return self._ended(fixation)
 
     def _ended(self, stay: _Stay) -> tuple[Event, ...]:

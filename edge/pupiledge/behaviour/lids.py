@@ -1,6 +1,6 @@
 """Telling blinks, long blinks and winks from how the lids leave the place where this person usually holds them."""
 
-from math import exp, inf
+from math import inf
 
 from pupiledge.behaviour.dips import LONGEST_PARTIAL_S, MOVING, Dip, Lids
 from pupiledge.behaviour.times import EventTimes
@@ -16,6 +16,8 @@ AWAKE_S = 0.15  # after a long blink the eyes must be open this long, so that a 
 class LidWatcher:
     """For one person, from when they are found until they are lost."""
 
+    __slots__ = ("_asleep_until", "_dip", "_mean", "_noise", "_t", "_times", "_usual_left", "_usual_right", "_v")
+
     def __init__(self, times: EventTimes) -> None:
         self._times, self._t = times, -inf
         self._usual_right = self._usual_left = 0.0  # gaps; 0 until the eye has been seen open
@@ -26,23 +28,23 @@ class LidWatcher:
     def events(self, right: Eye, left: Eye, t: float) -> tuple[Event, ...]:
         """A blink or a wink is told on the frame in which it ends, and a long blink as it is reached."""
         dt, self._t = t - self._t, t
-        sees_right = right.state != HIDDEN and self._usual_right > 0
-        sees_left = left.state != HIDDEN and self._usual_left > 0
-        if not (0 < dt < LONGEST_PAUSE_S and (sees_right or sees_left)) or t < self._asleep_until:
+        sees_right = right.state != HIDDEN and self._usual_right > 0.0
+        sees_left = left.state != HIDDEN and self._usual_left > 0.0
+        if not (0.0 < dt < LONGEST_PAUSE_S and (sees_right or sees_left)) or t < self._asleep_until:
             self._lose_sight(right, left, t, dt)
             return ()
         rights = (right.gap or 0.0) / self._usual_right if sees_right else (left.gap or 0.0) / self._usual_left
         lefts = (left.gap or 0.0) / self._usual_left if sees_left else rights
         first, second = right if sees_right else left, left if sees_left else right
-        mean, v = (rights + lefts) / 2, (first.v + second.v) / 2
+        mean, v = (rights + lefts) * 0.5, (first.v + second.v) * 0.5
         if self._dip or mean < MOVING or first.state == SHUT or second.state == SHUT:
             looks_down = v - self._v > LOOKING_DOWN * (1 - mean) * max(self._usual_right, self._usual_left)
             covered = (self._usual_right > 0 and not sees_right) or (self._usual_left > 0 and not sees_left)
             lids = Lids(t, dt, rights, lefts, first.state == SHUT, second.state == SHUT, covered, looks_down)
             return self._follow_dip(lids, right, left)
-        share = 1 - exp(-dt / USUAL_S)
+        share = dt / (USUAL_S + 0.5 * dt)  # 1 - exp(-dt / USUAL_S), near enough
         self._noise += (abs(mean - self._mean) - self._noise) * share
-        self._mean, self._v = mean, self._v + (v - self._v) / 2
+        self._mean, self._v = mean, self._v + (v - self._v) * 0.5
         # An eye that stays hidden is forgotten, and the other one then speaks for both.
         usual = self._usual_right
         self._usual_right = usual + ((right.gap or 0.0) - usual) * share if sees_right else _open_gap(right)

@@ -4,12 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from pupiledge.engine.base import Engine, Fitter, PatchFitter, Scan
+from pupiledge.engine.base import Engine, NewTrack, PatchFitter, Scan
 from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import detector as ferns
 from pupiledge.engine.kernels import svr
 from pupiledge.engine.kernels.describe import describe
-from pupiledge.engine.kernels.following import EyeFollower
+from pupiledge.engine.kernels.fits import Fitter
+from pupiledge.engine.kernels.following import EyeFollower, Gates
+from pupiledge.engine.kernels.readout import Rules
+from pupiledge.engine.kernels.track import Limits, Track
 from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert
 
 
@@ -24,7 +27,11 @@ class NumpyKernels:
             head,
             self.patch_fitter(model.svr) if model.svr else None,
         )
-        return Engine("numpy", self.name, scan, *fitters, partial(EyeFollower, model.eye))
+
+        def track_maker(rules: Rules, limits: Limits, gates: Gates | None) -> NewTrack:
+            return partial(Track, rules, limits, gates and EyeFollower(model.eye, gates), head)
+
+        return Engine("numpy", self.name, scan, *fitters, track_maker)
 
     def scanner(self, detector: Detector) -> Scan:
         return partial(ferns.scan, detector)

@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.engine.base import Engine, Fitter, PatchFitter, Scan
+from pupiledge.engine.base import Engine, NewTrack, PatchFitter, Scan
 from pupiledge.engine.kernels.detector import Hit
-from pupiledge.engine.kernels.fits import fit_type
-from pupiledge.engine.kernels.following import LOOK_PATCHES, EyeFollower, Gates, moving_stages
+from pupiledge.engine.kernels.fits import Fitter, fit_type
+from pupiledge.engine.kernels.following import LOOK_PATCHES, Gates, moving_stages
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.engine.kernels.readout import Readout, Rules
+from pupiledge.engine.kernels.readout import Rules
 from pupiledge.engine.kernels.svr import Peak
-from pupiledge.model.parts import ONE_Q12, Cascade, Detector, Layer, Model, PatchExpert, feature_count
-from pupiledge.records.sample import STATES, Eye, Gaze, Head
+from pupiledge.engine.kernels.track import Limits
+from pupiledge.model.parts import HEAD_SCORES, ONE_Q12, Cascade, Detector, Layer, Model, PatchExpert, feature_count
+from pupiledge.records.sample import STATES, Appearance, Eye, Gaze, Head, Sample
 
 KERNEL_NAMES = _native.kernel_names()
-# What binding_readout.c reads of an eye's fit, in its order.
+# What track.c reads of an eye's fit, in its order.
 _READ = ("presence", "gap", "accuracy", "shut", "gaze_x", "gaze_y", "outer_x", "inner_x", "pupil_x")
 
 
@@ -44,11 +45,12 @@ def _layer(layer: Layer) -> PackedLayer:
     return PackedLayer(layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes())
 
 
-def _readout(rules: Rules, smoothing: bool) -> Readout:
-    kind, thresholds, tells_gaze, mix = rules
+def _packed_rules(rules: Rules) -> tuple:
+    """As `read_parts` in binding_track.c takes them."""
+    kind, thresholds, scores = rules.kind, rules.thresholds, rules.kind.first_point - 1
     places = tuple(kind._fields.index(name) if name in kind._fields else 0 for name in _READ)
-    limits = thresholds.shut_gap, thresholds.open_gap, thresholds.valid_confidence, thresholds.shut * ONE_Q12
-    return _native.Readout(places, limits, astuple(mix), tells_gaze, smoothing, (Eye, Gaze, Head), STATES)
+    of_lids = thresholds.shut_gap, thresholds.open_gap, thresholds.valid_confidence, thresholds.shut * ONE_Q12
+    return scores, (len(kind._fields) - kind.first_point) // 2, places, of_lids, astuple(rules.mix), rules.tells_gaze
 
 
 class NativeKernels:
@@ -56,16 +58,18 @@ class NativeKernels:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
-        scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
-        eye = self._cascade(model.eye)
-        fitters = self.fitter(model.face), eye.fit, head, self.patch_fitter(model.svr) if model.svr else None
+        eye, head = self._cascade(model.eye), model.head and self._cascade(model.head)
+        svr = self.patch_fitter(model.svr) if model.svr else None
 
-        def follower(gates: Gates) -> EyeFollower:
-            return _native.Follower(eye, moving_stages(model.eye), LOOK_PATCHES.tobytes(), gates, EyeLine)
+        def track_maker(rules: Rules, limits: Limits, gates: Gates | None) -> NewTrack:
+            follower = gates and (eye, moving_stages(model.eye), LOOK_PATCHES.tobytes(), gates)
+            of_head = model.head and (head, *map(model.head.scores.index, HEAD_SCORES))
+            types = rules.kind, EyeLine, Eye, Gaze, Head, Appearance, Sample
+            packed = *_packed_rules(rules), limits, follower, of_head, types, STATES, rules.fingerprint
+            return partial(_native.Track, _native.TrackParts(self.name, *packed))
 
-        return Engine(
-            "native", self.name, scan, *fitters, follower, _readout, self.to_grey, _native.count_changes, True
-        )
+        kernels = self.scanner(model.detector), self.fitter(model.face), eye.fit, head.fit if head else None, svr
+        return Engine("native", self.name, *kernels, track_maker, self.to_grey, _native.count_changes, True)
 
     def to_grey(self, frame: np.ndarray) -> np.ndarray:
         if frame.ndim == 2 and frame.strides[1] == 1:

@@ -1,12 +1,14 @@
 """Who is in view of a stream, and which of them is the user: the nearest person who stays."""
 
+from collections.abc import Callable
 from itertools import combinations
 from math import inf
 
 import numpy as np
 
 from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.lines import EyeLine
+from pupiledge.engine.kernels.lines import EyeLine, EyePair
+from pupiledge.engine.kernels.track import Track
 from pupiledge.vision.changes import ChangeWatch
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.following import LOST_SHIFT, Follower
@@ -30,9 +32,17 @@ USUAL_PERIOD = 1 / 30  # stands in for a step of the caller's clock that is not 
 class People:
     """Up to `most` people are reported. More are followed only while they may become the user."""
 
-    def __init__(self, engine: Engine, faces: FaceFinder, searcher: Searcher, follower: Follower, most: int) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        faces: FaceFinder,
+        searcher: Searcher,
+        follower: Follower,
+        new_track: Callable[[EyePair], Track],
+        most: int,
+    ) -> None:
         self._engine, self._faces, self._searcher, self._follower, self._most = engine, faces, searcher, follower, most
-        self.last_id = 0
+        self._new_track, self.last_id = new_track, 0
         self.forget()
 
     def forget(self) -> None:
@@ -47,21 +57,33 @@ class People:
         self.calm_for = 0.0  # seconds after the last frame in which only the user's eyes need watching
         self._t, self._now, self._lookout_due = -inf, 0.0, 0.0
 
-    def step(self, frame: np.ndarray, t: float, resting: Person | None) -> tuple[Person | None, list[Person]]:
-        """The user, if they are to be reported for this frame, and the others. `resting` is known not to have moved."""
+    def step(
+        self, frame: np.ndarray, t: float, last_t: float, carried: Track | None
+    ) -> tuple[Person | None, list[Person]]:
+        """The user, if they are to be reported for this frame, and the others.
+
+        For `calm_for` seconds after a step, the caller may carry the user's track on by itself. `last_t` is the time
+        of the frame before, and `carried` a track that is at this frame already.
+        """
+        user = self._user
+        if user and self.calm_for and last_t > self._t:
+            self._now, self._t = self._now + last_t - self._t, last_t
+            user.seen, user.line = self._now, user.track.line
         period, self._t, before = t - self._t, t, self._now
         self._now = now = before + (period if 0 < period < 1e6 else USUAL_PERIOD)
         just_lost = False
         for person in self._known:
-            if person is resting:
-                person.seen = now
-            elif person.seen == before:
-                just_lost |= not self._follower.follow(frame, person, now)
-        user = self._user
+            if person.track is carried:
+                person.moved(now)
+            elif person.seen == before and not self._follower.follow(frame, t, person, now):
+                just_lost = True
+        if user and user.seen == now and len(self._known) == 1 and not self._departed:
+            if now >= self._lookout_due:
+                self._look_out(frame, user, [user.line])
+            if len(self._known) == 1 and user is self._reported:
+                self.calm_for = self._lookout_due - now
+                return user, []
         self.calm_for = 0.0
-        if user and user.seen == now and len(self._known) == 1 and now < self._lookout_due and not self._departed:
-            self.calm_for = self._lookout_due - now
-            return user if user is self._reported else self._report(user), []
         if len(self._known) > 1:
             self._part_merged(before)
         self._look(frame, just_lost or not 0 <= period < LONGEST_PERIOD, now - before)
@@ -100,10 +122,10 @@ class People:
                 self._recognise(self._searcher.at(frame, person.line))
         known = [person.line for person in self._in_view()]
         if user and user.seen == now:
-            if now < self._lookout_due:
-                return
-            self._look_out(frame, user, known)
-        elif whole:
+            if now >= self._lookout_due:
+                self._look_out(frame, user, known)
+            return
+        if whole:
             self._recognise(self._searcher.whole(frame, known))
         elif self._known:
             self._recognise(self._searcher.half(frame, known))
@@ -114,6 +136,7 @@ class People:
 
     def _look_out(self, frame: np.ndarray, user: Person, known: list[EyeLine]) -> None:
         """For other people, while the user is followed."""
+        self._lookout_due = self._now + LOOKOUT_S
         least = 0.0 if len(known) < self._most or self._departed else MAYBE_NEARER * user.line.length
         changed = self._changes.changed_area(frame, user.line) >= ARRIVAL_AREA * (least / 256) ** 2
         self._busy_lookouts = self._busy_lookouts + 1 if changed and len(self._known) == 1 else 0
@@ -125,14 +148,17 @@ class People:
 
     def _recognise(self, sightings: list[Sighting]) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""
+        if not sightings:
+            return
         now, in_view = self._now, self._in_view()
         free = [s for s in sightings if not any(person.line.near(s.face.line, 1.0) for person in in_view)]
         pairs = [(p, s) for p in self._known if p.seen < now for s in free if p.could_be(s.face.line, now)]
         for person, sighting in sorted(pairs, key=lambda pair: pair[0].line.shift_to(pair[1].face.line)):
             if person.seen < now and sighting in free:
-                person.sighted(sighting, now)
+                person.sighted(sighting, self._new_track(sighting.eyes), now)
                 free.remove(sighting)
-        self._known += [Person(sighting, now) for sighting in free[: max(MOST_FACES + 1 - len(self._in_view()), 0)]]
+        room = max(MOST_FACES + 1 - len(self._in_view()), 0)
+        self._known += [Person(sighting, self._new_track(sighting.eyes), now) for sighting in free[:room]]
 
     def _choose(self, frame: np.ndarray) -> None:
         now, user = self._now, self._user

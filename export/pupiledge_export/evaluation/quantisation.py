@@ -7,8 +7,8 @@ import numpy as np
 
 from pupiledge import Tracker
 from pupiledge.engine import Kernels, choose_kernels
-from pupiledge.engine.base import Fitter
 from pupiledge.engine.kernels.cascade import OUTPUT_LIMIT_Q12, descend
+from pupiledge.engine.kernels.fits import Fitter
 from pupiledge.model.parts import Cascade, Model
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.figures import accuracy

@@ -6,7 +6,10 @@ it when aimed at the face. The cascades give it along and across the eye line.
 
 from math import asin, atan2, degrees, sqrt
 
+import numpy as np
+
 from pupiledge.engine.kernels.filtering import length
+from pupiledge.engine.kernels.fits import Fitter, Start
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.records.sample import Head
@@ -15,10 +18,12 @@ EYE_DISTANCE_M = 0.063  # an adult's; a person's own differs by about 6%, and so
 LONGEST_DIRECTION = 0.99  # a longer one, which no face could show, is cut to this
 
 
-def tilt(line: EyeLine) -> complex:
-    """The factor that turns the cascades' Q12 directions into the picture's."""
+def head_direction(fit_head: Fitter, frame: np.ndarray, line: EyeLine) -> complex:
+    """The mean over the face and its mirror image."""
+    seen, mirrored = fit_head(frame, Start(*line, 1), Start(*line, -1))
     axis = complex(line.dx, line.dy)
-    return axis * (1 / (ONE_Q12 * length(axis) or 1))
+    tilt = axis * (1 / (ONE_Q12 * length(axis) or 1))
+    return complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) / 2 * tilt
 
 
 def yaw_and_pitch(direction: complex) -> tuple[float, float]:

@@ -2,7 +2,9 @@
 
 from collections import namedtuple
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
 
 
 class Start(NamedTuple):
@@ -35,6 +37,10 @@ class Fit(tuple[int, ...]):
         def _make(cls, values: object) -> Self: ...
         def _replace(self, **values: int) -> Self: ...
         def __getattr__(self, name: str) -> int: ...
+
+
+class Fitter(Protocol):
+    def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
 
 
 @cache

@@ -12,7 +12,7 @@ from pupiledge.model.parts import EYE_POINTS, Cascade
 # HOG alone, which is no picture, around a pupil: of the whole eye, and of the iris. Saved calibrations depend on these.
 LOOK_PATCHES = np.array([(2, 205, 0), (2, 90, 0)], np.int32)
 
-Followed = tuple[EyePair, EyeLine, bytes, bool]  # the eyes, their line, their look, and whether they were scored anew
+Followed = tuple[EyePair, bytes, bool]  # the eyes, their look, and whether they were scored anew
 
 
 class Gates(NamedTuple):
@@ -83,12 +83,11 @@ class EyeFollower:
         if not (eyes[0].passed and eyes[1].passed) or ((points - expected) ** 2).sum(2).max() > longest_squared:
             return None
         eyes = _at(eyes, points)
-        line = eye_line(corners_of(eyes))
-        look = self.look(frame, eyes, line)
+        look = self.look(frame, eyes, eye_line(corners_of(eyes)))
         if len(scored) == len(look) and difference(look, scored) < self._gates.least_change:
-            return eyes, line, look, False
+            return eyes, look, False
         eyes = self._resumed(frame, range(self._moving, len(self._cascade.stages)), eyes, axes)
-        return (eyes, line, look, True) if eyes[0].passed and eyes[1].passed else None
+        return (eyes, look, True) if eyes[0].passed and eyes[1].passed else None
 
     def _stepped(self, frame: np.ndarray, eyes: EyePair, axes: np.ndarray) -> EyePair:
         return self._resumed(frame, range(self._moving - 1, self._moving), eyes, axes)

@@ -1,6 +1,6 @@
 """The line through a face's eyes, in which everything else is measured."""
 
-from math import hypot
+from math import hypot, sqrt
 from typing import NamedTuple
 
 from pupiledge.engine.kernels.fits import Fit
@@ -33,8 +33,15 @@ class EyeLine(NamedTuple):
 
     def shift_to(self, other: "EyeLine") -> float:
         """A bound on how far either eye moves from this line to the other, in eye distances."""
-        x, y, dx, dy = self
-        return (hypot(other.x - x, other.y - y) + hypot(other.dx - dx, other.dy - dy) / 2) / (hypot(dx, dy) or 1.0)
+        our_x, our_y, our_dx, our_dy = self
+        x, y, dx, dy = other
+        return (_length(x - our_x, y - our_y) + _length(dx - our_dx, dy - our_dy) / 2) / (_length(our_dx, our_dy) or 1)
+
+
+def _length(x: float, y: float) -> float:
+    """Not hypot, which Python and C round differently."""
+    x, y = x * 1.0, y * 1.0
+    return sqrt(x * x + y * y)
 
 
 def eye_line(corners: tuple[int, ...]) -> EyeLine:

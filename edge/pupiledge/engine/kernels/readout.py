@@ -14,9 +14,10 @@ from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
 NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
 # In a low look one narrow eye may be called shut, and the other alone would give that person's squint as their gaze.
 AS_WIDE = 0.5  # a shut eye counts towards the gaze if it has this share of the other's gap
+MOST_REMEMBERED = 32
 
-# The left and the right eye, their corners, the gaze, the head, and the share of its past that the gaze has kept.
-Reading = tuple[Eye, Eye, tuple[Point, ...], Gaze | None, Head | None, float]
+# The left and the right eye, their corners, the gaze, the head, and how many earlier frames the gaze remembers.
+Reading = tuple[Eye, Eye, tuple[Point, ...], Gaze | None, Head | None, int]
 
 
 class Rules(NamedTuple):
@@ -24,6 +25,7 @@ class Rules(NamedTuple):
     thresholds: Thresholds
     tells_gaze: bool
     mix: GazeMix
+    fingerprint: str | None
 
 
 def read_eye(fit: Fit, hand: int, frame_shape: tuple[int, ...], thresholds: Thresholds) -> Eye:
@@ -71,7 +73,8 @@ class Readout:
         if turn is not None:
             pose = self._head.smooth(turn, *line.ends, dt) if self._smoothing else (turn, *line.ends)
             head = read_head(*pose, frame_shape, focal)
-        return left, right, ((x0, y0), (x1, y1), (x2, y2), (x3, y3)), gaze, head, self._gaze.kept
+        remembered = int(self._gaze.kept / (1 - self._gaze.kept + 1 / MOST_REMEMBERED) + 0.5)
+        return left, right, ((x0, y0), (x1, y1), (x2, y2), (x3, y3)), gaze, head, remembered
 
 
 def _gaze(fits: EyePair, right: Eye, left: Eye, turn: complex, line: EyeLine, mix: GazeMix) -> complex:
