@@ -33,8 +33,11 @@ def read_sittings(tracker: Tracker, folder: Path) -> dict[tuple[str, str], list[
 
 
 def screen_errors(taught: list[Shot], tested: list[Shot]) -> list[float]:
-    """In percent of the screen's width."""
-    calibration = Calibration.fit([shot.sample for shot in taught], [(label["x"], label["y"]) for _, label in taught])
+    """In percent of the screen's width. A calibration that is refused misses every dot."""
+    try:
+        calibration = Calibration.fit([s.sample for s in taught], [(label["x"], label["y"]) for _, label in taught])
+    except PupiledgeError:
+        return [np.inf] * len(tested)
     points = [(calibration.point(sample) or (np.inf, np.inf), label) for sample, label in tested]
     return [100 * np.hypot(x - label["x"], (y - label["y"]) / label["aspect"]) for (x, y), label in points]
 
