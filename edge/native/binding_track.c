@@ -16,7 +16,7 @@ typedef struct {
     Holder holder;
     PartsObject *shared;
     PyObject *sample; /* the last, or NULL */
-    int width, height;
+    int width, height, had_stand_in;
     double focal_share;
     Track track;
 } TrackObject;
@@ -202,7 +202,7 @@ static PyObject *read_frame(TrackObject *self, PyObject *const *arguments, Py_ss
     double t;
     Fit others[2];
     if (!begin(arguments, count == 5, &view, &frame, &t)) return NULL;
-    const int has_others = arguments[4] != Py_None;
+    const int has_others = self->had_stand_in = arguments[4] != Py_None;
     self->focal_share = PyFloat_AsDouble(arguments[3]);
     PyObject *sample = NULL;
     if (!PyErr_Occurred() && (!has_others || read_eyes(&self->shared->parts, arguments[4], others)))
@@ -224,7 +224,7 @@ static PyObject *carry(TrackObject *self, PyObject *const *arguments, Py_ssize_t
     PyObject *sample;
     if (is_as_before && track_rests(parts, &self->track, frame, t))
         sample = Py_NewRef(self->sample);
-    else if (is_as_before && track_follow(parts, &self->track, frame, t))
+    else if (is_as_before && !self->had_stand_in && track_follow(parts, &self->track, frame, t))
         sample = read_sample(self, frame, self->track.eyes, t, PyTuple_GetItem(self->sample, SAMPLE_ID));
     else
         sample = Py_NewRef(Py_None);

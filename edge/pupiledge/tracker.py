@@ -67,14 +67,14 @@ class Tracker:
         self.bundle, path = (model, None) if isinstance(model, Model) else (load(model), bundle_path(model))
         self.engine = make_engine(self.bundle, path, backend)
         self.backend, self.kernel = self.engine.backend, self.engine.kernel
-        thresholds, self._most = self.bundle.thresholds, int(faces)
+        thresholds, smooths, self._most = self.bundle.thresholds, bool(smoothing), int(faces)
         finder, self._eyes = FaceFinder(self.bundle, self.engine), EyeFinder(self.bundle, self.engine)
         self._searcher = Searcher(finder, self._eyes, thresholds)
         svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
         self._reader = reader = Reader(self.bundle, self.engine, svr)
         follower = Follower(finder, self._eyes, thresholds.keep_face)
         self._people = People(
-            self.engine, finder, self._searcher, follower, lambda fits: reader.new_track(fits, smoothing), self._most
+            self.engine, finder, self._searcher, follower, lambda fits: reader.new_track(fits, smooths), self._most
         )
         self._readable_type = np.ndarray if self.engine.reads_any_layout else None
         self._t = self._calm_until = self._watcher_due = -inf
@@ -84,7 +84,6 @@ class Tracker:
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         self._turn = threading.Lock()
-        self._lock, self._unlock = self._turn.acquire, self._turn.release  # half the cost of `with`
 
     @property
     def tells_gaze(self) -> bool:
@@ -143,8 +142,7 @@ class Tracker:
         # Most frames take only this path, on which each kind of operation costs microseconds once the caches are cold.
         frame = grey if type(grey) is self._readable_type else self._readable(grey)
         t = t if type(t) is float else float(t)
-        self._lock()
-        try:
+        with self._turn:
             last_t, track = self._t, self._track
             carried = track.carry(frame, t) if track is not None and last_t < t else None
             if carried is None or t >= self._calm_until:
@@ -153,8 +151,6 @@ class Tracker:
             if carried is self._read and t < self._watcher_due:
                 return self._shown
             return self._of_user(carried, t, last_t)
-        finally:
-            self._unlock()
 
     def _readable(self, picture: Any) -> np.ndarray:
         frame = checked_frame(picture)
@@ -164,7 +160,7 @@ class Tracker:
         user, others = self._people.step(frame, t, last_t, self._track if carried else None)
         self._t, self._calm_until = t, t + self._people.calm_for
         carried = carried if user and user.track is self._track else None
-        self._track = user.track if user and not self._reader.svr else None
+        self._track = user.track if user else None
         lost, self._watcher = self._watcher, self._watcher_of(user) if user else None
         sample = self._of_user(carried or self._moving(frame, t, user), t, last_t) if user else NO_FACE
         if lost and lost is not self._watcher and (events := lost.end(last_t)):  # the fixation that was under way

@@ -35,6 +35,20 @@ def test_a_dwell_is_told_once_as_it_is_reached(fps, dwell):
     assert (when, *event[1:]) == pytest.approx((0.4 + dwell, 0.4, dwell), abs=1.01 / fps)
 
 
+def test_no_dwell_is_rounded_to_less_than_its_time():
+    durations = [spans(told((0, k / 30), (9, 1.5)), "dwell")[-1][1] for k in range(60)]
+    assert 1 <= min(durations) <= max(durations) < 1.04
+
+
+def test_a_gaze_that_has_left_its_fixation_must_be_watched_even_at_rest():
+    watcher = FixationWatcher(EventTimes())
+    for k in range(10):
+        watcher.events(Gaze(0, 0, True), k / 30)
+    assert watcher.next_due == 1
+    watcher.events(Gaze(2, 0, True), 10 / 30)
+    assert watcher.next_due <= 11 / 30
+
+
 def test_a_blink_does_not_end_a_stay_and_no_dwell_is_told_during_it():
     [(when, event)] = told((3, 0.9), (BLIND, 0.3), (3, 0.5))
     assert (when, event.kind) == (pytest.approx(1.2), "dwell")

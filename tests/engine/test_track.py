@@ -112,13 +112,26 @@ def test_a_frame_of_another_size_is_left_to_the_caller():
     assert twins.call("carry", frame, 0.03).face
 
 
+def test_pupils_from_elsewhere_are_carried_only_while_the_eyes_rest():
+    twins, last, rests = Twins(NativeKernels(), whole_fit(0), True), None, 0
+    for number in range(20):
+        frame, t = SCENE.frame(0), number / 30
+        if sample := twins.call("carry", frame, t):
+            assert sample is last
+            rests += 1
+        else:
+            twins.call("follow", frame, t) or twins.call("fitted", frame, t, whole_fit(0))
+            last = twins.call("read", frame, t, 1, FOCAL_SHARE, whole_fit(0.1))
+    assert 10 < rests < 17
+
+
 def test_a_track_keeps_no_more_than_its_last_sample():
     track, frame, eyes = Twins(NativeKernels(), whole_fit(0), False).ours, SCENE.frame(0), whole_fit(0)
 
     def blocks_after(frames):
         for t in frames:
             track.fitted(frame, t, eyes)
-            assert track.read(frame, t, 1000, FOCAL_SHARE, eyes) and track.carry(frame, t + 0.01)
+            assert track.read(frame, t, 1000, FOCAL_SHARE, None) and track.carry(frame, t + 0.01)
             assert track.eyes and track.line
         return sys.getallocatedblocks(), sys.getrefcount(frame)
 

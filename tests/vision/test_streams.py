@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -48,13 +50,14 @@ def test_a_moving_face_is_followed_with_one_search(searches):
     assert len(searches) == 1
 
 
-def test_eyes_that_look_the_same_are_read_less_often_but_no_change_is_missed():
+@pytest.mark.parametrize(("eyes", "pixels"), [("sdm", 0.25), ("svr", 0.8)])
+def test_eyes_that_look_the_same_are_read_less_often_but_no_change_is_missed(eyes, pixels):
     frames = [PORTRAIT] * 21 + [shut(0)] + [np.roll(PORTRAIT, 1, axis=1)] * 9
-    samples = play(frames)
+    samples = play(frames, eyes=eyes)
     is_new = [sample is not last for last, sample in pairwise([None, *samples])]
     assert 5 <= sum(is_new[:21]) <= 12 and is_new[21] and is_new[22]
     assert samples[21].right.state == "shut"
-    assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=0.25)
+    assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=pixels)
     assert not any(sample is last for last, sample in pairwise(play(frames, smoothing=False)))
 
 
@@ -67,6 +70,28 @@ def test_a_bad_frame_in_a_stream_is_refused_and_changes_nothing(backend):
             with pytest.raises(FrameError):
                 tracker.update(wrong, (number + 0.5) / 30)
     assert samples == play([PORTRAIT] * 6)
+
+
+def test_an_interrupt_at_any_moment_leaves_the_tracker_usable():
+    """In another process, since a tracker that stayed locked would hang this one."""
+    script = """
+import itertools, signal
+from pupiledge import Tracker
+from pupiledge.sources.demo import DemoScene
+
+tracker, frame, clock = Tracker(), DemoScene().frame(0), itertools.count()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for number in range(1000):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 1e-4 + number * 3e-7)
+        while True:
+            tracker.update(frame, next(clock) / 120)
+    except KeyboardInterrupt:
+        tracker.reset() if number % 10 == 0 else None
+tracker.reset()
+assert tracker.update(frame, 0).face
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
 @pytest.mark.parametrize("fps", [15, 30, 120])

@@ -27,7 +27,7 @@ class EventWatcher:
         events = earlier + self._lids.events(right, left, t)
         if gaze is not None:
             events += self._fixations.events(gaze, t)
-            self.next_due = self._fixations.dwell_due
+            self.next_due = self._fixations.next_due
         return events
 
     def end(self, last_t: float) -> tuple[Event, ...]:

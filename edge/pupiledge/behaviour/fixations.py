@@ -45,12 +45,13 @@ class _Stay:
 class FixationWatcher:
     """For one person, from when they are found until they are lost."""
 
-    __slots__ = ("_dwell", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw", "dwell_due")
+    __slots__ = ("_dwell", "_dwell_due", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw", "next_due")
 
     def __init__(self, times: EventTimes) -> None:
         self._times, self._t, self._yaw, self._pitch, self._step = times, -inf, 0.0, 0.0, 0.0
         self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
-        self.dwell_due = inf  # when a dwell will be reached, if the gaze stays
+        self._dwell_due = inf  # when a dwell will be reached, if the gaze stays
+        self.next_due = inf  # until then, a gaze that stays the same brings no event
 
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
@@ -70,15 +71,16 @@ class FixationWatcher:
         dwell = self._dwell
         if not dwell.holds(yaw, pitch, DWELL_RADII * radius, t):
             self._dwell = dwell.next(yaw, pitch, t)
-            self.dwell_due = self._dwell.since + self._times.dwell
-        elif t >= self.dwell_due and dwell.until == t:
-            self.dwell_due = inf
+            self._dwell_due = self._dwell.since + self._times.dwell
+        elif t >= self._dwell_due and dwell.until == t and t - dwell.since >= self._times.dwell:  # as it is rounded
+            self._dwell_due = inf
             events += (Event(DWELL, dwell.since, t - dwell.since),)
+        self.next_due = self._dwell_due if self._fixation.until == t else t
         return events
 
     def end(self) -> tuple[Event, ...]:
         """The gaze is lost. Gives the fixation that was under way."""
-        fixation, self._t, self.dwell_due = self._fixation, -inf, inf
+        fixation, self._t, self._dwell_due = self._fixation, -inf, inf
         self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
         return self._ended(fixation)
 

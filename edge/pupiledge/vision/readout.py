@@ -21,7 +21,7 @@ FOV_LIMITS = (1, 179)
 class Reader:
     def __init__(self, model: Model, engine: Engine, svr: PatchFinder | None = None) -> None:
         kind = one_eye(model)[0]
-        self.tells_gaze, self.svr = "gaze_x" in kind._fields and model.head is not None, svr
+        self.tells_gaze, self._svr = "gaze_x" in kind._fields and model.head is not None, svr
         fingerprint = model.fingerprint if self.tells_gaze else None
         rules = Rules(kind, model.thresholds, self.tells_gaze, model.gaze_mix, fingerprint)
         self.new_track = engine.track_maker(rules, LIMITS, gates_for(model))
@@ -35,5 +35,5 @@ class Reader:
         return self.moving(frame, 0.0, self.new_track(eyes, False), id)
 
     def moving(self, frame: np.ndarray, t: float, track: Track, id: int) -> Sample:
-        eyes = self.svr.place_pupils(frame, track.eyes) if self.svr else None
+        eyes = self._svr.place_pupils(frame, track.eyes) if self._svr else None
         return track.read(frame, t, id, self._focal_share, eyes)

@@ -82,7 +82,7 @@ class Track:
         """`focal_share` is the focal length in the frame's longer sides. `eyes` may stand in for the track's own."""
         if self._fit_head and self._is_head_due(t):
             self._turn, self._head_line, self._head_t = head_direction(self._fit_head, frame, self.line), self.line, t
-        self._shape, self._focal_share = frame.shape[:2], focal_share
+        self._shape, self._focal_share, self._had_stand_in = frame.shape[:2], focal_share, bool(eyes)
         reading = self._readout.read(
             eyes or self.eyes, self.line, self._turn, self._shape, max(self._shape) * focal_share, t
         )
@@ -103,7 +103,9 @@ class Track:
             return None
         if t < self._rests_until and self._follower.is_unchanged(frame, self.eyes, self.line, self._look):
             return self._sample
-        return self.read(frame, t, self._sample.id, self._focal_share, None) if self.follow(frame, t) else None
+        if self._had_stand_in or not self.follow(frame, t):
+            return None
+        return self.read(frame, t, self._sample.id, self._focal_share, None)
 
     def _move(self, eyes: EyePair) -> None:
         self.eyes, self._before, self.line = eyes, self.line, eye_line(corners_of(eyes))
