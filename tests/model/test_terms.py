@@ -63,5 +63,6 @@ def test_only_a_bundle_named_free_hides_the_shipped_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "free").mkdir()
     assert bundle.bundle_path("free") == FREE and FREE.is_file()
+    assert bundle.bundle_path("default") == bundle.bundle_path()
     shutil.copy(RELEASED / "model.npz", "free")
     assert bundle.bundle_path("free").resolve() == tmp_path / "free/model.npz"

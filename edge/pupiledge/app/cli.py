@@ -47,7 +47,7 @@ def _run(argv: Sequence[str]) -> int:
         def error(self, message: str) -> NoReturn:
             super().error(_discreet(message, argv))
 
-    parser = Parser(prog="pupiledge", description="Find both pupil centres in every frame.")
+    parser = Parser(prog="pupiledge", description="Track pupils, gaze, head pose and blinks with a camera.")
     parser.add_argument("--version", action="version", version=f"pupiledge {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in (DEVICE_COMMANDS | WORKSTATION_COMMANDS).items():

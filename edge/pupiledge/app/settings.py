@@ -197,7 +197,7 @@ OPTIONS = {
     "fixation": _event_time("fixation", "the gaze rests in a fixation, at least"),
     "dwell": _event_time("dwell", "the gaze stays on one area in a dwell"),
     "overwrite": Option(_switch, "", "replace files that exist"),
-    "annotate": Option(_path, "PATH", "write a video (.mp4, .avi), or the last frame (.png, .jpg), with the points"),
+    "annotate": Option(_path, "PATH", "write a video (.mp4, .mov, .avi) or the last frame (.png, .jpg), marked"),
     "save_frames": Option(_path, "DIR", "keep clean, varied frames there, for labelling"),
     "save_count": Option(_count(MAX_SAVED_FRAMES), "N", "how many frames --save-frames keeps (default: 100)"),
     "preview": Option(_switch, "", "serve the pages for aiming the camera and for calibrating"),

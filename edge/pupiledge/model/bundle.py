@@ -36,7 +36,7 @@ from pupiledge.system.files import replacing
 FORMAT = "pupiledge bundle"
 VERSION = 2
 NPZ_NAME = "model.npz"
-FREE = "free"
+SHIPPED = ("default", "free")
 MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
 MAX_ARRAYS = 1024
 
@@ -53,11 +53,11 @@ def _shipped(name: str) -> Path:
 def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
     """The NPZ file that `model` means: itself, the one in that folder, or with None the default one.
 
-    `free` names the shipped free bundle, unless the working directory has a bundle of that name.
+    `default` and `free` name the shipped bundles, unless the working directory has a bundle of that name.
     """
     path = _shipped("default") if model is None else Path(model)
-    if path == Path(FREE) and not (path / NPZ_NAME).exists() and not zipfile.is_zipfile(path):
-        path = _shipped(FREE)
+    if str(path) in SHIPPED and not (path / NPZ_NAME).exists() and not zipfile.is_zipfile(path):
+        path = _shipped(str(path))
     return path / NPZ_NAME if path.is_dir() else path
 
 

@@ -29,7 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "data", nargs="+", type=Path, metavar="DATA", help="a folder of labelled pictures, or a label file"
     )
     parser.add_argument(
-        "--model", action="append", metavar="PATH", help="a bundle, or 'shipped' (the default); repeat it to compare"
+        "--model",
+        action="append",
+        metavar="PATH",
+        help="a bundle, free, or shipped (the default); repeat it to compare",
     )
     parser.add_argument("--backend", choices=BACKENDS, help="default: native, if it is built")
     parser.add_argument("--eyes", choices=EYE_METHODS, default="sdm", help="the pupil method (default: sdm)")

@@ -8,6 +8,7 @@ from pupiledge.app.settings import OPTIONS, Settings, load_settings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     track.add_settings(parser, [name for name in OPTIONS if name != "preview"])
+    parser.add_argument("--preview", action="store_const", const=True, help=argparse.SUPPRESS)  # it is always on
 
 
 def run(args: argparse.Namespace) -> int:

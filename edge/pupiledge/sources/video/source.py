@@ -68,7 +68,8 @@ class VideoSource:
             stream = self._open_stream(opened)
             if fps is None and _holds_no_timing(stream.container.format):
                 raise UsageError(
-                    f"{self._name} holds no timing: give the rate that it was recorded at, such as --fps 30"
+                    f"{self._name} holds no timing: give the rate that it was recorded at, such as --fps 30. "
+                    "For still pictures use pupiledge locate"
                 )
             self._check_size(stream.codec_context)
             self.fps = fps or _stated_fps(stream)
