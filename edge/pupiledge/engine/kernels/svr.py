@@ -48,8 +48,8 @@ def _filtered(area: np.ndarray, down: tuple[int, ...], across: tuple[int, ...]) 
 
 def preprocess(area: np.ndarray, equalise: bool, blur: bool, sobel: bool) -> np.ndarray:
     if equalise:
-        levels = area >> 2
-        area = np.bincount(levels.ravel()).cumsum()[levels] * 1020 // AREA_SIDE**2
+        levels = (area >> 2).astype(np.intp)
+        area = np.bincount(levels.ravel()).cumsum(dtype=np.int64)[levels] * 1020 // AREA_SIDE**2
     if blur:
         area = (_filtered(area, (1, 4, 6, 4, 1), (1, 4, 6, 4, 1)) + 128) >> 8
     if sobel:
