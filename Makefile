@@ -10,8 +10,9 @@ EXTENSION = edge/pupiledge/_native*.so
 demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
 
+# Hundreds of tests start Python, and would each compile the package again where the shell forbids bytecode.
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses auto
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check

@@ -12,6 +12,12 @@ from pupiledge.sources.demo import DemoScene
 from support.running import STANDINS, Inbox, Running
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait in real time."""
+    return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
+
+
 @pytest.fixture(scope="session")
 def tool():
     """`tool(name)` is the path of a system program. If it is missing the test skips, except in CI, where it fails."""
