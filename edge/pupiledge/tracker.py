@@ -145,8 +145,12 @@ class Tracker:
         with self._turn:
             last_t, track = self._t, self._track
             carried = track.carry(frame, t) if track is not None and last_t < t else None
-            if carried is None or t >= self._calm_until:
-                return self._step(self._readable(frame), t, last_t, carried)
+            if carried is None:
+                return self._step(self._readable(frame), t, last_t, None)
+            if t >= self._calm_until:
+                if not (calm_for := self._people.calm_after(frame, t)):
+                    return self._step(self._readable(frame), t, last_t, carried)
+                self._calm_until = t + calm_for
             self._t = t
             if carried is self._read and t < self._watcher_due:
                 return self._shown

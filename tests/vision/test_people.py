@@ -64,6 +64,12 @@ def test_a_nearer_person_who_stays_takes_over_after_a_frame_with_no_face(fps):
     assert (ids(samples, "P"), ids(samples, "-"), ids(samples, "U")) == ({1}, {None}, {2})
 
 
+@pytest.mark.parametrize("arrival", [0.05, 1.0, 2.5])
+def test_a_long_calm_does_not_delay_a_nearer_person(arrival):
+    samples = play(lambda t: [POSTER, USER][: 1 + (t >= arrival)], arrival + 1.4)
+    assert re.fullmatch("P+-U+", story(samples))
+
+
 @pytest.mark.parametrize("other", [POSTER, NEIGHBOUR])
 @pytest.mark.parametrize("hidden", [1, 10, 28])
 def test_a_hidden_user_is_waited_for_and_keeps_their_id(other, hidden):

@@ -140,7 +140,7 @@ def test_a_nearer_face_is_searched_for_less_often_while_the_picture_stays_the_sa
         return engine.scan(*arguments)
 
     play([PORTRAIT] * 150, backend=engine._replace(scan=counted))
-    assert 4 <= len(scans) <= 6  # the first frame, two lookouts that see a new picture, and one every two seconds
+    assert 3 <= len(scans) <= 4  # the first frame, and one every two seconds
 
 
 def test_numpy_and_native_give_the_same_stream():

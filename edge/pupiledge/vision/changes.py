@@ -29,6 +29,7 @@ class ChangeWatch:
     def __init__(self, engine: Engine) -> None:
         self._count, self._grid = engine.count_changes, bytearray(POINTS_ACROSS**2)
         self._usual, self._unsearched = 0.0, 0
+        self._head, self._point_area = NOWHERE, 0
         self._searched, self._thorough_due = -inf, inf
         self._unsettled, self._moved, self._settled = 0, -inf, -inf
 
@@ -36,9 +37,17 @@ class ChangeWatch:
         """In pixels since the last call, leaving out the head on that line."""
         x, y, unit = beside.x >> 8, beside.y >> 8, beside.length / 256
         left, top, right, bottom = HEAD_REACH
-        head = x - int(left * unit), y - int(top * unit), x + int(right * unit), y + int(bottom * unit)
-        self._usual = 0.0
-        return self._count(frame, self._grid, head) * grid_step(frame) ** 2
+        self._head = x - int(left * unit), y - int(top * unit), x + int(right * unit), y + int(bottom * unit)
+        self._usual, self._point_area = 0.0, grid_step(frame) ** 2
+        return self._count(frame, self._grid, self._head) * self._point_area
+
+    def is_under(self, frame: np.ndarray, area: float) -> bool:
+        """Whether less has changed beside the same head. If not, the change is left for `changed_area` to count."""
+        grid = self._grid[:]
+        if self._count(frame, grid, self._head) * self._point_area >= area:
+            return False
+        self._grid = grid
+        return True
 
     def search_due(self, frame: np.ndarray, now: float, period: float) -> Literal["quick", "thorough", "still"] | None:
         """For each frame in which nobody is in view."""

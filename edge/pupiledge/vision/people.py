@@ -54,6 +54,7 @@ class People:
         self._vacant_since = self._quiet_lookout_due = -inf
         self._changes = ChangeWatch(self._engine)
         self._busy_lookouts = 0
+        self._least_area = 0.0  # pixels that a newcomer would change; 0 until there has been a lookout for this user
         self.calm_for = 0.0  # seconds after the last frame in which only the user's eyes need watching
         self._t, self._now, self._lookout_due = -inf, 0.0, 0.0
 
@@ -95,6 +96,14 @@ class People:
         others.sort(key=lambda person: person.id or inf)  # those who were reported keep their places
         return user, [self._named(person) for person in others[: self._most - 1]]
 
+    def calm_after(self, frame: np.ndarray, t: float) -> float:
+        """A cheap lookout for when the calm has run out. Gives the seconds that it goes on, or 0 if a step is due."""
+        now = self._now + t - self._t
+        if not (self.calm_for and now < self._quiet_lookout_due and self._changes.is_under(frame, self._least_area)):
+            return 0.0
+        self._lookout_due = now + LOOKOUT_S
+        return LOOKOUT_S
+
     def _in_view(self) -> list[Person]:
         return [person for person in self._known if person.seen == self._now]
 
@@ -127,18 +136,22 @@ class People:
             return
         if whole:
             self._recognise(self._searcher.whole(frame, known))
+            if in_view := self._in_view():  # no lookout need search this picture again
+                self._changes.changed_area(frame, in_view[0].line)
+                self._quiet_lookout_due = now + QUIET_LOOKOUT_S
         elif self._known:
             self._recognise(self._searcher.half(frame, known))
         elif due := self._changes.search_due(frame, now, step):
             search = self._searcher
             self._recognise(search.still(frame) if due == "still" else search.half(frame, [], 0, due == "thorough"))
-        self._lookout_due = now + LOOKOUT_S
+        self._lookout_due, self._least_area = now + LOOKOUT_S, 0.0
 
     def _look_out(self, frame: np.ndarray, user: Person, known: list[EyeLine]) -> None:
         """For other people, while the user is followed."""
         self._lookout_due = self._now + LOOKOUT_S
         least = 0.0 if len(known) < self._most or self._departed else MAYBE_NEARER * user.line.length
-        changed = self._changes.changed_area(frame, user.line) >= ARRIVAL_AREA * (least / 256) ** 2
+        self._least_area = ARRIVAL_AREA * (least / 256) ** 2
+        changed = self._changes.changed_area(frame, user.line) >= self._least_area
         self._busy_lookouts = self._busy_lookouts + 1 if changed and len(self._known) == 1 else 0
         if self._busy_lookouts > BUSY_LOOKOUTS and self._busy_lookouts % 2:
             return
