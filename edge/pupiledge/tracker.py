@@ -77,7 +77,7 @@ class Tracker:
             self.engine, finder, self._searcher, follower, lambda fits: reader.new_track(fits, smooths), self._most
         )
         self._readable_type = np.ndarray if self.engine.reads_any_layout else None
-        self._t = self._calm_until = self._watcher_due = -inf
+        self._t = self._calm_until = -inf
         self._track: Track | None = None  # the user's, which may be carried on before anything else is looked at
         self._watcher: EventWatcher | None = None  # of the user in the last frame
         self._read = self._shown = NO_FACE  # their last sample, as it was read and with its point on the screen
@@ -146,13 +146,13 @@ class Tracker:
             last_t, track = self._t, self._track
             carried = track.carry(frame, t) if track is not None and last_t < t else None
             if carried is None:
-                return self._step(self._readable(frame), t, last_t, None)
+                return self._step(frame, t, last_t, None)
             if t >= self._calm_until:
                 if not (calm_for := self._people.calm_after(frame, t)):
-                    return self._step(self._readable(frame), t, last_t, carried)
+                    return self._step(frame, t, last_t, carried)
                 self._calm_until = t + calm_for
             self._t = t
-            if carried is self._read and t < self._watcher_due:
+            if carried is self._read and self._watcher is not None and t < self._watcher.next_due:
                 return self._shown
             return self._of_user(carried, t, last_t)
 
@@ -161,6 +161,7 @@ class Tracker:
         return frame if self._readable_type else self.engine.to_grey(frame)
 
     def _step(self, frame: np.ndarray, t: float, last_t: float, carried: Sample | None) -> Sample:
+        frame = checked_frame(frame)  # `update` passes a plain array to the track unchecked
         user, others = self._people.step(frame, t, last_t, self._track if carried else None)
         self._t, self._calm_until = t, t + self._people.calm_for
         carried = carried if user and user.track is self._track else None
@@ -178,7 +179,6 @@ class Tracker:
         self._shown = sample = sample if self._calibration is None else self._on_screen(sample)
         assert watcher is not None
         events = watcher.events(sample, t, last_t)
-        self._watcher_due = watcher.next_due
         return sample._replace(events=events) if events else sample
 
     def _of_other(self, frame: np.ndarray, person: Person, t: float, last_t: float) -> Sample:
