@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs pupiledge as a service on Raspberry Pi OS or Debian, Bookworm or Trixie. See docs/raspberry-pi.md.
+# Installs pupiledge as a service on Raspberry Pi OS or Debian, Bookworm or Trixie. See docs/start/raspberry-pi.md.
 set -euo pipefail
 umask 022
 export PATH=$PATH:/usr/sbin:/sbin

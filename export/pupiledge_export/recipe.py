@@ -1,4 +1,4 @@
-"""Recipes: every setting of a training run, read from TOML. docs/training.md explains the keys."""
+"""Recipes: every setting of a training run, read from TOML. docs/models/training.md explains the keys."""
 
 import difflib
 import tomllib

@@ -1,5 +1,5 @@
 /* Reads pupiledge's serial lines a byte at a time: no waiting, no allocation, no floating point.
- * The format is in docs/wire-formats.md. */
+ * The format is in docs/reference/wire-formats.md. */
 #ifndef PUPIL_PARSER_H
 #define PUPIL_PARSER_H
 

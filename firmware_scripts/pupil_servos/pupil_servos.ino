@@ -1,4 +1,4 @@
-// Animatronic eyes that copy a person's gaze and blinks, or turn to follow the person. See docs/animatronics.md.
+// Animatronic eyes that copy a person's gaze and blinks, or turn to follow the person. See docs/guides/animatronics.md.
 #include <Servo.h>
 
 #include "pupil_lids.h"

@@ -97,7 +97,9 @@ def test_the_guides_first_command_goes_past_a_bad_file_and_dask_does_the_same(st
     assert not Path("results/0.csv").exists() and not parts()
 
     os.remove("results/b.csv")
-    Path("job.py").write_text(re.search(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/many-videos.md").read_text())[1])
+    Path("job.py").write_text(
+        re.search(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/guides/many-videos.md").read_text())[1]
+    )
     done = subprocess.run([sys.executable, "job.py"], capture_output=True, text=True, timeout=3 * PATIENCE_S)
     assert [line.split()[1] for line in done.stdout.splitlines()] == ["failed", "skipped", "done"], done.stderr
     assert Path("results/b.csv").read_bytes() == alone(B)

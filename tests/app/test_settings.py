@@ -30,7 +30,9 @@ def test_the_example_sets_nothing_and_shows_every_option(load):
 
 
 def test_the_manual_lists_every_option():
-    assert set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/configuration.md").read_text())) == set(OPTIONS)
+    assert set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/reference/configuration.md").read_text())) == set(
+        OPTIONS
+    )
 
 
 def test_a_windows_editor_changes_nothing(load):

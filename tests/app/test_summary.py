@@ -256,5 +256,5 @@ def test_the_guide_from_the_camera_to_the_table():
         total = next(csv.DictReader(file))
     has(total, records=20, tracked_percent=100, blink_count=0)
     assert Path("p01-summary.html").exists()
-    table = (CHECKOUT / "docs/study.md").read_text().partition("| Column |")[2]
+    table = (CHECKOUT / "docs/guides/study.md").read_text().partition("| Column |")[2]
     assert sorted(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|[^|]*", table)))) == sorted(total)

@@ -14,7 +14,7 @@ from support.running import pupiledge, write_video
 from support.scenes import noisy
 
 DOTS = [(x, y) for y in (0.05, 0.5, 0.95) for x in (0.05, 0.35, 0.65, 0.95)]
-MANUAL = (CHECKOUT / "docs/calibration.md").read_text()
+MANUAL = (CHECKOUT / "docs/guides/calibration.md").read_text()
 OTHER_DOTS = [(0.2, 0.25), (0.8, 0.3), (0.5, 0.75), (0.15, 0.8)]
 
 
@@ -51,7 +51,7 @@ def test_the_point_is_steady_at_rest_and_follows_a_glance_at_once(renderer, cali
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for example in re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/gaze.md").read_text() + MANUAL):
+    for example in re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/reference/gaze.md").read_text() + MANUAL):
         exec(example, {"samples": [gazing(*dot) for dot in DOTS], "targets": DOTS})
     assert re.fullmatch(r"(\S+ ){2}0\.\d+\nScreen\(x=0\.0[45].*\n", capsys.readouterr().out)
     assert Calibration.load("calibration.json").point(gazing(0.5, 0.5)) == pytest.approx((0.5, 0.5))

@@ -126,5 +126,5 @@ def test_the_guides_installer_commands_configure_those_fields(tmp_path):
 
 
 def test_the_guide_names_only_settings_that_the_sketch_has():
-    names = set(re.findall(r"`([A-Z]+_[A-Z_]+)", (CHECKOUT / "docs/animatronics.md").read_text()))
+    names = set(re.findall(r"`([A-Z]+_[A-Z_]+)", (CHECKOUT / "docs/guides/animatronics.md").read_text()))
     assert names and names <= set(re.findall(r"(\w+)(?:\[\])? = ", (servos.SKETCH / "pupil_servos.ino").read_text()))

@@ -28,7 +28,7 @@ def sent(record, options=""):
 
 
 def test_the_manuals_line_is_what_is_sent_and_a_default_receiver_ignores_it():
-    assert sent(example()).decode().strip() in (CHECKOUT / "docs/wire-formats.md").read_text()
+    assert sent(example()).decode().strip() in (CHECKOUT / "docs/reference/wire-formats.md").read_text()
     with pytest.raises(ValueError):
         lines.decode(sent(example()))
 

@@ -18,7 +18,7 @@ def documented(field):
 
 
 def test_the_manuals_tables_are_the_field_table():
-    section = (CHECKOUT / "docs/wire-formats.md").read_text().split("## The record")[1].split("\n## ")[0]
+    section = (CHECKOUT / "docs/reference/wire-formats.md").read_text().split("## The record")[1].split("\n## ")[0]
     rows = [tuple(cell.strip(" `") for cell in row.split("|")[1:6]) for row in re.findall(r"(?m)^\| `.*", section)]
     assert sorted(rows) == sorted(documented(field) for field in FIELDS if field.part != "right")
 

@@ -103,7 +103,7 @@ def test_a_file_name_that_is_not_utf8_is_written():
 
 
 def test_the_documented_examples_are_what_is_sent():
-    page = " ".join((Path(__file__).parents[2] / "docs/wire-formats.md").read_text().split())
+    page = " ".join((Path(__file__).parents[2] / "docs/reference/wire-formats.md").read_text().split())
     left = Eye(372.3, 201.5, 0.062, -0.04, 0.9, 0.8, True, "open", 0.315)
     sent = wire.record(42, left, Eye(290.8, 199, -0.125, 0.02, 0.1, 0.6, False, "shut", 0.035))
     more = {"gaze": Gaze(8.5, -2.25, True), "head": Head(3.1, 1.5, 1.76, 330.5, 201, 1.18, 4.13, 0.41)}

@@ -20,7 +20,7 @@ from sinks.clock import Clock
 from support import CHECKOUT, wire
 from support.running import environment
 
-PAGE = (CHECKOUT / "docs/lsl.md").read_text()
+PAGE = (CHECKOUT / "docs/guides/lsl.md").read_text()
 
 
 def numbers(record):

@@ -67,7 +67,7 @@ def test_a_reader_that_leaves_ends_the_run_quietly():
 
 
 def test_the_python_examples_in_the_manual_run(capsys):
-    manual = (Path(__file__).parents[2] / "docs/tracking.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/start/tracking.md").read_text()
     for example in re.findall(r"(?s)```python\n(.*?)```", manual):
         exec(example, {})
     printed = capsys.readouterr().out

@@ -1,4 +1,4 @@
-"""Records to send, and receivers written from docs/wire-formats.md alone, for the tests of the outputs."""
+"""Records to send, and receivers written from docs/reference/wire-formats.md alone, for the tests of the outputs."""
 
 import binascii
 import csv

@@ -1,4 +1,4 @@
-"""The bundle format: a model as one NPZ file. docs/bundle.md describes it."""
+"""The bundle format: a model as one NPZ file. docs/models/bundle.md describes it."""
 
 import io
 import json

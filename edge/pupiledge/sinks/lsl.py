@@ -71,7 +71,7 @@ class LslDestination(Destination):
             yield Finding("problem", str(self), cause, cure)
         else:
             yield Finding("ok", str(self), f"pylsl has loaded liblsl {version // 100}.{version % 100}")
-            yield Finding("note", str(self), _WHO_SEES, "on a shared network, see docs/lsl.md")
+            yield Finding("note", str(self), _WHO_SEES, "on a shared network, see docs/guides/lsl.md")
 
 
 class FrameClock:

@@ -38,5 +38,5 @@ def require_pylsl(purpose: str) -> Any:
         raise PupiledgeError(f"{purpose} needs pylsl, the lsl extra ({error}): {cure}") from error
     except (RuntimeError, AttributeError) as error:  # liblsl is missing, is not for this machine, or lacks a function
         cause = str(error).partition("\n")[0].partition(". ")[0]  # the rest is a page of advice for other systems
-        cure = "build it as docs/lsl.md shows, or give its path in PYLSL_LIB"
+        cure = "build it as docs/guides/lsl.md shows, or give its path in PYLSL_LIB"
         raise PupiledgeError(f"{purpose} needs liblsl, which pylsl could not load ({cause}): {cure}") from error

@@ -1,4 +1,4 @@
-"""The gaze or the head as a mouse: this machine's, or over USB another's. docs/pointer.md has the rules."""
+"""The gaze or the head as a mouse: this machine's, or over USB another's. docs/guides/pointer.md has the rules."""
 
 from pupiledge.sinks.mouse.destination import MouseDestination
 

@@ -7,7 +7,7 @@ from pupiledge.sinks.mouse.delivery import FULL_SCALE
 
 NODE = "/dev/uinput"
 GROUP = "pupiledge-uinput"
-SET_UP = "run sudo firmware_scripts/install.sh --enable-mouse, or follow docs/pointer.md"
+SET_UP = "run sudo firmware_scripts/install.sh --enable-mouse, or follow docs/guides/pointer.md"
 
 
 def problem(node: str) -> tuple[str, str] | None:
