@@ -80,7 +80,6 @@ class Tracker:
         self._t = self._calm_until = -inf
         self._track: Track | None = None  # the user's, which may be carried on before anything else is looked at
         self._watcher: EventWatcher | None = None  # of the user in the last frame
-        self._read = self._shown = NO_FACE  # their last sample, as it was read and with its point on the screen
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         self._turn = threading.Lock()
@@ -152,9 +151,7 @@ class Tracker:
                     return self._step(frame, t, last_t, carried)
                 self._calm_until = t + calm_for
             self._t = t
-            if carried is self._read and self._watcher is not None and t < self._watcher.next_due:
-                return self._shown
-            return self._of_user(carried, t, last_t)
+            return self._of_user(carried, t)
 
     def _readable(self, picture: Any) -> np.ndarray:
         frame = checked_frame(picture)
@@ -167,23 +164,23 @@ class Tracker:
         carried = carried if user and user.track is self._track else None
         self._track = user.track if user else None
         lost, self._watcher = self._watcher, self._watcher_of(user) if user else None
-        sample = self._of_user(carried or self._moving(frame, t, user), t, last_t) if user else NO_FACE
-        if lost and lost is not self._watcher and (events := lost.end(last_t)):  # the fixation that was under way
+        sample = self._of_user(carried or self._moving(frame, t, user), t) if user else NO_FACE
+        if lost and lost is not self._watcher and (events := lost.end()):  # the fixation that was under way
             sample = sample._replace(events=events + sample.events)
         if others:
-            return sample._replace(others=tuple(self._of_other(frame, other, t, last_t) for other in others))
+            return sample._replace(others=tuple(self._of_other(frame, other, t) for other in others))
         return sample
 
-    def _of_user(self, sample: Sample, t: float, last_t: float) -> Sample:
-        self._read, watcher = sample, self._watcher
-        self._shown = sample = sample if self._calibration is None else self._on_screen(sample)
+    def _of_user(self, sample: Sample, t: float) -> Sample:
+        watcher = self._watcher
+        sample = sample if self._calibration is None else self._on_screen(sample)
         assert watcher is not None
-        events = watcher.events(sample, t, last_t)
+        events = watcher.events(sample, t)
         return sample._replace(events=events) if events else sample
 
-    def _of_other(self, frame: np.ndarray, person: Person, t: float, last_t: float) -> Sample:
+    def _of_other(self, frame: np.ndarray, person: Person, t: float) -> Sample:
         sample = self._moving(frame, t, person)
-        events = self._watcher_of(person).events(sample, t, last_t)
+        events = self._watcher_of(person).events(sample, t)
         return sample._replace(events=events) if events else sample
 
     def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:

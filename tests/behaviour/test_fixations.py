@@ -40,15 +40,6 @@ def test_no_dwell_is_rounded_to_less_than_its_time():
     assert 1 <= min(durations) <= max(durations) < 1.04
 
 
-def test_a_gaze_that_has_left_its_fixation_must_be_watched_even_at_rest():
-    watcher = FixationWatcher(EventTimes())
-    for k in range(10):
-        watcher.events(Gaze(0, 0, True), k / 30)
-    assert watcher.next_due == 1
-    watcher.events(Gaze(2, 0, True), 10 / 30)
-    assert watcher.next_due <= 11 / 30
-
-
 def test_a_blink_does_not_end_a_stay_and_no_dwell_is_told_during_it():
     [(when, event)] = told((3, 0.9), (BLIND, 0.3), (3, 0.5))
     assert (when, event.kind) == (pytest.approx(1.2), "dwell")
@@ -59,10 +50,10 @@ def test_shut_eyes_end_a_stay():
     assert when < 1.2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))
 
 
-def test_a_lost_person_tells_their_fixation_once_up_to_the_last_frame_at_rest():
+def test_a_lost_person_tells_their_fixation_once():
     watcher = EventWatcher(EventTimes())
-    assert not any(watcher.events(FACE, k / 30, (k - 1) / 30) for k in range(13))
-    assert watcher.end(0.5) == (("fixation", 0, 0.5),) and watcher.end(0.5) == ()
+    assert not any(watcher.events(FACE, k / 30) for k in range(16))
+    assert watcher.end() == (("fixation", 0, 0.5),) and watcher.end() == ()
 
 
 def test_the_circle_grows_with_the_persons_noise():

@@ -45,13 +45,12 @@ class _Stay:
 class FixationWatcher:
     """For one person, from when they are found until they are lost."""
 
-    __slots__ = ("_dwell", "_dwell_due", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw", "next_due")
+    __slots__ = ("_dwell", "_dwell_due", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw")
 
     def __init__(self, times: EventTimes) -> None:
         self._times, self._t, self._yaw, self._pitch, self._step = times, -inf, 0.0, 0.0, 0.0
         self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
         self._dwell_due = inf  # when a dwell will be reached, if the gaze stays
-        self.next_due = inf  # until then, a gaze that stays the same brings no event
 
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
@@ -75,7 +74,6 @@ class FixationWatcher:
         elif t >= self._dwell_due and dwell.until == t and t - dwell.since >= self._times.dwell:  # as it is rounded
             self._dwell_due = inf
             events += (Event(DWELL, dwell.since, t - dwell.since),)
-        self.next_due = self._dwell_due if self._fixation.until == t else t
         return events
 
     def end(self) -> tuple[Event, ...]:
