@@ -8,7 +8,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.records.sample import Event, Eye, Gaze, Head, Sample
 from pupiledge.tracker import Tracker
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["Calibration", "Event", "EventTimes", "Eye", "Gaze", "Head", "PupiledgeError", "Sample", "Tracker", "track"]
 
 if TYPE_CHECKING:

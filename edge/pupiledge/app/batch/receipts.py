@@ -97,6 +97,8 @@ def finished(target: Path, video: Video, recipe: dict[str, Any]) -> Receipt | No
             return None
         elif not video.is_same(receipt.video_stamp, receipt.video_checksum):
             problem = "was made from another video, or the video has changed"
+        elif "version" in changed:
+            problem = "was made by another release of pupiledge"
         elif changed:
             problem = f"was made with other settings ({', '.join(changed)})"
         else:
