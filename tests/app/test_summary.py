@@ -31,7 +31,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.fixture(autouse=True)
 def small_blocks_in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", 40_000)
+    monkeypatch.setattr(reading, "BLOCK_LINES", 100)
 
 
 @pytest.fixture(params=["eyes.csv", "eyes.jsonl"])
@@ -197,12 +197,12 @@ def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     assert sorted(path.name for path in Path().iterdir()) == ["eyes-summary.csv", "eyes-summary.html", "eyes.csv"]
 
 
-@pytest.mark.parametrize("block", [300, 40_000])
+@pytest.mark.parametrize("block", [1, 100])
 def test_a_fixation_told_as_the_face_is_lost_is_that_persons(eyes, block, monkeypatch):
     def change(seq, sample):
         return sample._replace(events=(Event("fixation", 7, 1.0),)) if seq == 161 else sample
 
-    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(reading, "BLOCK_LINES", block)
     rows = summary(write(eyes, sitting(9, change=change)))
     for row in (rows[0], *scope(rows, "person")):
         has(row, fixation_count=9, fixation_mean_s=5 / 9, tracked_s=8)
@@ -216,6 +216,15 @@ def test_what_a_wildcard_catches_besides_the_recordings(capsys):
     assert "twice" not in capsys.readouterr().out
     summary(*paths)
     assert "eyes.csv and eyes.jsonl begin at the same instant" in capsys.readouterr().out
+
+
+def test_a_wildcard_that_the_shell_left_is_expanded():
+    Path("study [1]").mkdir()
+    for name in ("p1.csv", "p[1].csv"):
+        write(Path("study [1]", name), sitting(3))
+    assert len(scope(summary("study [1]/p*.csv"), "recording")) == 2
+    write(Path("study [1]/p1.csv"), sitting(6))
+    has(summary("study [1]/p[1].csv")[0], recorded_s=3)
 
 
 def test_the_page_in_a_browser(tmp_path, browser):

@@ -1,4 +1,4 @@
-"""The fast readers give what the records held, wherever the blocks end and however the file was saved."""
+"""The readers give what the records held, wherever the blocks end and however the file was saved."""
 
 import json
 import random
@@ -49,7 +49,7 @@ def german(text):
     return "\ufeffMy study;;\r\n\r\n" + text.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n;;;\r\n")
 
 
-@pytest.mark.parametrize("size", [900, 1 << 21])
+@pytest.mark.parametrize("size", [3, 4096])
 @pytest.mark.parametrize(
     ("suffix", "resave"),
     [
@@ -59,11 +59,13 @@ def german(text):
         (".csv", str),
         (".csv", german),
         (".csv", lambda text: text.replace(",", "\t").replace(".", ",").rstrip()),
+        (".csv", lambda text: re.sub(r"(?<=[,\n])(\d+)(?=[,\n])", r"\1.000", text)),
+        (".csv", lambda text: re.sub(r"(?<=;)(1)(\d{3})(?=[;\r])", r"\1.\2", german(text))),
         (".csv", lambda text: re.sub(r"(?<=,)(1)(\d{3})(?=[,\n])", r'"\1,\2"', text)),
     ],
 )
 def test_every_value_and_event_is_read_back(tmp_path, monkeypatch, size, suffix, resave):
-    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", size)
+    monkeypatch.setattr(reading, "BLOCK_LINES", size)
     records = list(random_records())
     path = write(tmp_path / f"eyes{suffix}", records)
     path.write_bytes(resave(path.read_text()).encode())

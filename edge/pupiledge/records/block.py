@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from pupiledge.records.fields import Field
 
 LARGEST = 2**53  # up to which a float holds every whole number
 EVENT = np.dtype([("row", np.intp), ("kind", np.intp), ("duration", float)])  # `kind` is a place in EVENT_KINDS
+
+
+class Row(NamedTuple):
+    """One record of a block."""
+
+    values: np.ndarray
+    events: list[tuple[int, float]]  # kinds and durations
+    still: bool
 
 
 @dataclass
@@ -23,6 +32,12 @@ class Block:
     values: np.ndarray
     events: np.ndarray  # of EVENT, whose `row` is the record that told it
     stills: bool = False  # whether the records are of separate pictures
+
+    @classmethod
+    def of(cls, fields: Sequence[Field], rows: Sequence[Row]) -> "Block":
+        values = np.array([row.values for row in rows]).reshape(-1, len(fields)).T.copy()
+        events = [(place, *event) for place, row in enumerate(rows) for event in row.events]
+        return cls(fields, values, np.array(events, EVENT), any(row.still for row in rows))
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -56,6 +71,3 @@ class Block:
         rows = self.events["row"][~((durations >= 0) & (durations <= LARGEST))]
         yield "an event's duration is out of range", np.bincount(rows, minlength=len(self)) > 0
         yield "it holds no value", np.isnan(self.values).all(axis=0)
-
-    def sound(self) -> np.ndarray:
-        return ~np.logical_or.reduce([records for _, records in self.faults()])

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 replace = os.replace
@@ -23,10 +22,6 @@ def process_has_ended(pid: int) -> bool:
 
 def user_state_folder() -> Path:
     return Path(os.path.expanduser("~/.local/state"))
-
-
-def with_wildcards_expanded(paths: Sequence[Path]) -> Sequence[Path]:
-    return paths  # the shell has done it
 
 
 def fault_of_name(path: str | Path) -> str | None:

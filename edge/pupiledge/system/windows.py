@@ -2,13 +2,11 @@
 
 import ctypes
 import errno
-import glob
 import msvcrt
 import os
 import shutil
 import stat
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 assert sys.platform == "win32"
@@ -35,12 +33,6 @@ def process_has_ended(pid: int) -> bool:
 
 def user_state_folder() -> Path:
     return Path(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"))
-
-
-def with_wildcards_expanded(paths: Sequence[Path]) -> Sequence[Path]:
-    """The shells leave * and ? to the program. Square brackets are ordinary letters."""
-    matches = [sorted(glob.glob(str(path).replace("[", "[[]"))) or [str(path)] for path in paths]
-    return [Path(name) for names in matches for name in names]
 
 
 def fault_of_name(path: str | Path) -> str | None:

@@ -13,9 +13,9 @@ from pupiledge.records.labels import is_label, write_labels
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks import Outputs, parse_destination
-from pupiledge.system import host
 from pupiledge.system.extras import require_pillow
 from pupiledge.system.files import check_target
+from pupiledge.system.names import with_wildcards_expanded
 from pupiledge.system.opencv import require_opencv
 from pupiledge.system.pictures import SUFFIXES, read_grey, write_picture
 from pupiledge.viewers.annotate import PICTURE_SUFFIXES
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     require_opencv("reading pictures")
     if settings.annotate:
         require_pillow("--annotate")
-    search = PictureSearch(host.with_wildcards_expanded(args.paths), skip=settings.annotate)
+    search = PictureSearch(with_wildcards_expanded(args.paths), skip=settings.annotate)
     pictures, problems = search.pictures, search.problems
     for reason, paths in search.left_out.items():
         log.warning("left out, %s: %s", reason, name_some(paths))

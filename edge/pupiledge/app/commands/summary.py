@@ -13,8 +13,8 @@ from pupiledge.behaviour.summary.measuring import READ_FIELDS
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.receiving.recordings.reading import Recording, in_order
 from pupiledge.records.block import Block
-from pupiledge.system import host
 from pupiledge.system.files import check_target, replacing
+from pupiledge.system.names import with_wildcards_expanded
 from pupiledge.viewers.documents.names import printable, short_names
 from pupiledge.viewers.documents.summary_notes import notes
 from pupiledge.viewers.documents.summary_page import headlines, summary_page
@@ -85,7 +85,7 @@ def _faults(recording: Recording, name: str, records: float) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    paths = _inputs(host.with_wildcards_expanded(args.recordings))
+    paths = _inputs(with_wildcards_expanded(args.recordings))
     page, table = _targets(args.out, paths[0])
     if _is_recording(table):
         raise UsageError(f"{table} is a recording, so it is never replaced; choose another name with --out")

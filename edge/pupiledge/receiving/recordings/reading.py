@@ -9,21 +9,33 @@ from typing import TextIO
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.receiving.recordings.csv_blocks import CsvParser, parser_for
-from pupiledge.receiving.recordings.json_blocks import JsonParser
+from pupiledge.receiving.recordings.csv_parser import CsvParser, parser_for
+from pupiledge.receiving.recordings.json_parser import JsonParser
 from pupiledge.records.block import Block
 from pupiledge.records.fields import Field
 from pupiledge.system.names import natural_order
 
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_LINES = 4096
 LONGEST_LINE = 1 << 16
 HEADER_WITHIN = 50  # lines; a title and notes may stand above the header
+
+_Line = tuple[int, str]  # its number, and its text
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
     """Each file once, with parts as they were made: eyes.csv, eyes-2.csv, eyes-10.csv. A shell gives the reverse."""
     unique = {path.resolve(): path for path in paths}
     return sorted(unique.values(), key=lambda path: natural_order(str(path.parent / path.stem)))
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """The end of an overlong line, such as the zeros that a power cut can leave, is passed over."""
+    while line := file.readline(LONGEST_LINE):
+        rest = line
+        while len(rest) == LONGEST_LINE and not rest.endswith("\n"):
+            if (rest := file.readline(LONGEST_LINE)).endswith("\n"):
+                line += "\n"
+        yield line
 
 
 class Recording:
@@ -37,51 +49,45 @@ class Recording:
 
     def __iter__(self) -> Iterator[Block]:
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            parser, number, start = self._beginning(file)
-            while text := start + file.read(BLOCK_CHARACTERS) + self._rest_of_line(file):
-                start = ""
-                whole, newline, unfinished = text.rpartition("\n")
-                for lines, last in [(whole, False)] * bool(newline) + [(unfinished, True)] * bool(unfinished):
-                    block, causes = parser.parse(lines)
-                    sound = block.sound()
-                    if spoilt := [row for row in np.flatnonzero(~sound).tolist() if causes.get(row) != ""]:
-                        if last:
-                            self.torn = True
-                        else:
-                            self._note_damage(block, spoilt, causes, number)
-                    number += len(block)
-                    if sound.any():
-                        yield block.only(sound)
+            parser, lines = self._beginning(enumerate(_lines(file), 1))
+            for _, batch in itertools.groupby(lines, lambda line: line[0] // BLOCK_LINES):
+                if block := self._block(parser, batch):
+                    yield block
 
-    def _rest_of_line(self, file: TextIO) -> str:
-        """The end of an overlong line, such as the zeros that a power cut can leave, is passed over."""
-        rest = piece = file.readline(LONGEST_LINE)
-        while len(piece) == LONGEST_LINE and not piece.endswith("\n"):
-            if (piece := file.readline(LONGEST_LINE)).endswith("\n"):
-                rest += "\n"
-        return rest
-
-    def _beginning(self, file: TextIO) -> tuple[JsonParser | CsvParser, int, str]:
-        """The parser, the number of its first line, and that line if it has been read."""
-        lines = iter(lambda: file.readline(LONGEST_LINE), "")
+    def _beginning(self, lines: Iterator[_Line]) -> tuple[JsonParser | CsvParser, Iterator[_Line]]:
+        """The parser, and the lines that are for it."""
         blank = True
-        for number, line in enumerate(itertools.islice(lines, HEADER_WITHIN), 1):
+        for number, line in itertools.islice(lines, HEADER_WITHIN):
             if re.match(r'\s*\{\s*"', line):
-                return JsonParser(self._fields), number, line
+                return JsonParser(self._fields), itertools.chain([(number, line)], lines)
             if parser := parser_for(line, self._fields):
                 if parser.repeated:
                     raise PupiledgeError(f"{self.path}, line {number}: there are two {parser.repeated[0]} columns")
-                return parser, number + 1, ""
+                return parser, lines
             blank &= not line.strip()
-        if blank and not file.read(1):
-            return JsonParser(self._fields), 1, ""
+        if blank and not next(lines, None):
+            return JsonParser(self._fields), lines
         raise PupiledgeError(
             f"{self.path} is not a recording: it is neither JSON Lines nor CSV with the columns t and face. "
             "From a spreadsheet, save it as CSV UTF-8"
         )
 
-    def _note_damage(self, block: Block, rows: list[int], causes: dict[int, str], number: int) -> None:
-        self.damaged += len(rows)
-        if not self.first_damage:
-            cause = causes.get(rows[0]) or next(fault for fault, records in block.faults() if records[rows[0]])
-            self.first_damage = f"line {number + rows[0]}: {cause}"
+    def _block(self, parser: JsonParser | CsvParser, lines: Iterator[_Line]) -> Block:
+        rows, causes = {}, {}  # by line number
+        for number, line in lines:
+            try:
+                if row := parser.parse(line.removesuffix("\n")):
+                    rows[number] = row
+            except ValueError as error:
+                causes[number] = str(error)
+        block, numbers = Block.of(self._fields, list(rows.values())), np.array(list(rows), int)
+        for fault, records in block.faults():
+            causes = dict.fromkeys(numbers[records].tolist(), fault) | causes
+        block = block.only(~np.isin(numbers, list(causes)))
+        if not line.endswith("\n") and number in causes:
+            del causes[number]
+            self.torn = True
+        self.damaged += len(causes)
+        if causes and not self.first_damage:
+            self.first_damage = "line {}: {}".format(*min(causes.items()))
+        return block
