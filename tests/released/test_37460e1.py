@@ -70,10 +70,10 @@ def test_the_formats_that_grow_begin_as_they_did(records):
         assert osc.encode(record).startswith(datagram)
 
 
-def test_listen_reads_every_format():
+def test_listen_reads_lines_binary_and_json():
     sent = wire.read_json(saved("recording.jsonl"))
     streams = [StreamDecoder().feed(saved(name)) for name in ("lines.bin", "binary.bin")]
-    streams += [map(decode_datagram, some) for some in (datagrams(), saved("recording.jsonl").splitlines())]
+    streams += [map(decode_datagram, saved("recording.jsonl").splitlines())]
     for stream in streams:
         for received, record in zip(stream, sent, strict=True):
             got = json.loads(received.json)

@@ -134,7 +134,7 @@ def _typed(field: Field, value: Any) -> Any:
 
 
 def record_from(values: Mapping[str, Any]) -> Record:
-    """From values nested as in JSON. A field that an older sender lacks has its default, if it has one.
+    """From values nested as in JSON. A field that is not there has its default, if it has one.
 
     Raises ValueError if they are not a record's.
     """

@@ -90,7 +90,6 @@ def _messages() -> list[_Message]:
 
 
 _MESSAGES = _messages()
-_SHORTEST = len(_BUNDLE) + sum(message.size for message in _MESSAGES[:3])  # the frame and both eyes
 _EVENT = struct.Struct(">ff")  # its duration, and how long before the frame it started
 _EVENT_PREAMBLES = {kind: _preamble(f"event/{kind}", "ff") for kind in EVENT_KINDS}
 
@@ -112,17 +111,16 @@ def _first_event(data: bytes, t: float) -> tuple[Event, bytes]:
 
 
 def decode(datagram: bytes) -> Record:
-    """An older sender's bundle ends after fewer messages."""
     values: dict[str, Any] = {}
-    rest = datagram.removeprefix(_BUNDLE)
+    if not datagram.startswith(_BUNDLE):
+        raise ValueError("not an OSC record")
+    rest = datagram[len(_BUNDLE) :]
     for message in _MESSAGES:
         if len(rest) < message.size or not rest.startswith(message.preamble):
-            break
+            raise ValueError("not an OSC record")
         if found := message.decode(rest[len(message.preamble) : message.size]):
             (values.setdefault(message.part, {}) if message.part else values).update(found)
         rest = rest[message.size :]
-    if "t" not in values or not datagram.startswith(_BUNDLE) or len(datagram) - len(rest) < _SHORTEST:
-        raise ValueError("not an OSC record")
     while rest:
         event, rest = _first_event(rest, values["t"])
         values.setdefault("events", []).append(event._asdict())
