@@ -1,5 +1,9 @@
+import json
 import math
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -68,3 +72,33 @@ def test_each_further_face_has_counts_of_its_own():
 def test_formats_with_no_id_carry_the_user_alone(format):
     with_others, alone = Encoder(format), Encoder(format)
     assert [with_others(crowded(seq, 2)) for seq in range(3)] == [alone(crowded(seq, 0)) for seq in range(3)]
+
+
+WITH_NEW_FIELDS = """
+import sys
+from pupiledge.receiving.decoding import decode_datagram
+from pupiledge.records.chosen import choose_fields
+from pupiledge.records.formats import FORMATS, Encoder
+from pupiledge.records.mirroring import mirrored
+from pupiledge.records.record import Record
+from pupiledge.records.sample import Eye, Sample
+
+eye = Eye(1, 2, 0, 0, 1, 1, True)
+record = Record(0, 0.0, mirrored(Sample(True, eye, eye, id=3, lean=0.25), 640))
+sent = {name: Encoder(name)(record)[0] for name in FORMATS}
+sys.stdout.buffer.writelines(decode_datagram(sent[name]).json for name in ("json", "osc", "binary"))
+sys.stdout.buffer.writelines([sent["csv"], *Encoder("lines", choose_fields("lean"))(record)])
+"""
+
+
+def test_fields_added_to_the_sample_need_no_other_change(tmp_path):
+    """One has a row in the table, and one has none."""
+    records = shutil.copytree(CHECKOUT / "edge/pupiledge", tmp_path / "pupiledge") / "records"
+    members = r"    lean: float = 0.0\n    note: str | None = None\n\g<0>"
+    row = r'\1    Field("lean", float, decimals=2, mirror="negate", osc="lean"),\n)'
+    for name, old, new in (("sample.py", r"    id: int", members), ("fields.py", r"(?s)(\nFIELDS = .*?\n)\)", row)):
+        (records / name).write_text(re.sub(old, new, (records / name).read_text(), count=1))
+    printed = subprocess.check_output([sys.executable, "-c", WITH_NEW_FIELDS], cwd=tmp_path, text=True)
+    *heard, row, line = printed.splitlines()
+    assert [(record["id"], record["lean"]) for record in map(json.loads, heard)] == [(3, -0.25), (3, -0.25), (None, 0)]
+    assert row.endswith(",-0.25") and line.startswith("$F00000,-25*")

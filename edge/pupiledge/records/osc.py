@@ -55,6 +55,8 @@ class _Message:
         if self._part_of(record) is None:
             return self._absent
         values: Iterable[Any] = self._values_of(record)
+        if len(self._fields) == 1:  # attrgetter then gives no tuple
+            values = [values]
         if self._optional:
             values = [self._codes.get(value, value) or 0 for value in values]
         return self.preamble + self._layout.pack(*values)

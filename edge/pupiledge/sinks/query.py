@@ -22,11 +22,11 @@ def read_options(query: str, *allowed: str) -> dict[str, str]:
     return options
 
 
-def read_format(options: dict[str, str], *choices: str) -> str:
+def read_choice(options: dict[str, str], name: str, *choices: str) -> str:
     """The first choice is the default."""
-    chosen = options.get("format", choices[0]).lower()
+    chosen = options.get(name, choices[0]).lower()
     if chosen not in choices:
-        raise UsageError(f"format must be {' or '.join(choices)}, not {chosen!r}")
+        raise UsageError(f"{name} must be {' or '.join(choices)}, not {chosen!r}")
     return chosen
 
 

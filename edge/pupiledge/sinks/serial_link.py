@@ -11,7 +11,7 @@ from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records import binary, chosen, lines
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.query import read_fields, read_format, read_integer, read_options
+from pupiledge.sinks.query import read_choice, read_fields, read_integer, read_options
 from pupiledge.sinks.serial_checks import port_problems
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
@@ -38,7 +38,7 @@ class SerialDestination(Destination):
         options = read_options(query, "baud", "format", "fields")
         baud = read_integer("baud", options.get("baud", str(DEFAULT_BAUD)), 300, 12_000_000)
         device = re.sub("^/+", "/", address)
-        return cls(read_format(options, "lines", "binary"), device, baud, fields=read_fields(options))
+        return cls(read_choice(options, "format", "lines", "binary"), device, baud, fields=read_fields(options))
 
     def __str__(self) -> str:
         return f"serial:{self.target}"

@@ -6,7 +6,7 @@ from typing import Self
 
 from pupiledge.sinks.base import Run, Sink
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.query import read_format, read_options
+from pupiledge.sinks.query import read_choice, read_options
 from pupiledge.sinks.stream import LiveStream, OpenFile, Stream, header_of
 from pupiledge.system.finding import Finding
 
@@ -19,7 +19,7 @@ class StandardOutput(Destination):
 
     @classmethod
     def parse(cls, address: str, query: str) -> Self:
-        return cls(read_format(read_options(query, "format"), "json", "csv"), "")
+        return cls(read_choice(read_options(query, "format"), "format", "json", "csv"), "")
 
     def __str__(self) -> str:
         return "standard output"

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pupiledge.errors import UsageError
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.query import read_fields, read_format, read_integer, read_options
+from pupiledge.sinks.query import read_choice, read_fields, read_integer, read_options
 from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
 
@@ -69,7 +69,7 @@ class UdpDestination(Destination):
         host = match["ipv6"] or match["host"]
         _check_host(host, bracketed=bool(match["ipv6"]))
         options = read_options(query, *(("format", "fields") if len(cls.formats) > 1 else ()), "ttl", "interface")
-        format = read_format(options, *cls.formats)
+        format = read_choice(options, "format", *cls.formats)
         if "fields" in options and format != "binary":
             raise UsageError("JSON has every field; to choose some, add format=binary")
         if "interface" in options and sys.platform != "linux":

@@ -69,7 +69,8 @@ class HeadAim:
     def place(self, sample: Sample, t: float) -> complex | None:
         if sample.head is None:
             return None
-        if not (sample.gaze and sample.gaze.valid) and any(eye and eye.state == SHUT for eye in sample[1:3]):
+        shut = any(eye and eye.state == SHUT for eye in (sample.left, sample.right))
+        if shut and not (sample.gaze and sample.gaze.valid):
             return None  # falling lids shift the pose that is read
         pose = complex(sample.head.yaw, sample.head.pitch)
         if not self._centred:

@@ -13,17 +13,10 @@ from pupiledge.sinks.mouse import gadget, uinput
 from pupiledge.sinks.mouse.aiming import GazeAim, HeadAim
 from pupiledge.sinks.mouse.control import Control
 from pupiledge.sinks.mouse.delivery import Delivery, Device
-from pupiledge.sinks.query import read_integer, read_options
+from pupiledge.sinks.query import read_choice, read_integer, read_options
 from pupiledge.system.finding import Finding
 
 USUAL_SPAN = 40
-
-
-def _choice(options: dict[str, str], name: str, *choices: str) -> str:
-    """The first is the default."""
-    if (chosen := options.get(name, choices[0]).lower()) not in choices:
-        raise UsageError(f"{name} must be {' or '.join(choices)}, not {chosen!r}")
-    return chosen
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,7 @@ class MouseDestination(Destination):
         if (target := address.lower()) not in ("", "gadget"):
             raise UsageError("write mouse: or mouse:gadget, with any options after a ?, as in mouse:?click=dwell")
         options = read_options(query, "follow", "click", "span", *(("device",) if target else ()))
-        follow = _choice(options, "follow", "gaze", "head")
+        follow = read_choice(options, "follow", "gaze", "head")
         if "span" in options and follow != "head":
             raise UsageError("span is how far the head turns, so it needs follow=head")
         return cls(
@@ -48,7 +41,7 @@ class MouseDestination(Destination):
             target,
             node=options.get("device", gadget.NODE if target else uinput.NODE),
             follow=follow,
-            click=_choice(options, "click", "none", "dwell", "blink"),
+            click=read_choice(options, "click", "none", "dwell", "blink"),
             span=read_integer("span", options.get("span", str(USUAL_SPAN)), 5, 90),
         )
 
