@@ -6,24 +6,33 @@ from pupiledge.records.fields import PARTS, fields_of
 from pupiledge.records.sample import Sample
 from pupiledge.system.tuples import make
 
-# Each part's place in a sample, its kind, and the place of each field that changes with whether it is reflected.
-_CHANGED = [
-    (Sample._fields.index(part), kind, changes)
-    for part, kind in PARTS.items()
-    if (changes := [(kind._fields.index(f.name), f.mirror == "reflect") for f in fields_of(part) if f.mirror != "keep"])
+
+def _changes(part: str, kind: Any) -> list[tuple[int, bool]]:
+    """The place of each field that changes, and whether it is reflected."""
+    return [(kind._fields.index(f.name), f.mirror == "reflect") for f in fields_of(part) if f.mirror != "keep"]
+
+
+_OWN_CHANGES = _changes("", Sample)
+_CHANGED_PARTS = [
+    (Sample._fields.index(part), kind, changes) for part, kind in PARTS.items() if (changes := _changes(part, kind))
 ]
 _CORNERS, _OTHERS = map(Sample._fields.index, ("corners", "others"))
 
 
+def _changed(members: tuple, changes: list[tuple[int, bool]], last: int) -> list[Any]:
+    values = [*members]
+    for index, is_reflected in changes:
+        if values[index] is not None:
+            values[index] = (last if is_reflected else 0) - values[index]
+    return values
+
+
 def mirrored(sample: Sample, width: int) -> Sample:
-    members: list[Any] = [*sample]
     last = width - 1
-    for place, kind, changes in _CHANGED:
+    members = _changed(sample, _OWN_CHANGES, last)
+    for place, kind, changes in _CHANGED_PARTS:
         if members[place]:
-            values = [*members[place]]
-            for index, is_reflected in changes:
-                values[index] = (last if is_reflected else 0) - values[index]
-            members[place] = make(kind, values)
+            members[place] = make(kind, _changed(members[place], changes, last))
     members[_CORNERS] = tuple([(last - x, y) for x, y in sample.corners])
     if sample.others:
         members[_OTHERS] = tuple([mirrored(other, width) for other in sample.others])
