@@ -251,7 +251,9 @@ def test_a_failed_import_names_the_cure(tmp_path, failure, cure):
 @pytest.mark.parametrize("active", [True, False])
 def test_our_own_service_is_named_when_it_holds_the_camera(tmp_path, active):
     systemctl = tmp_path / "systemctl"
-    systemctl.write_text(f'#!/bin/sh\n[ "$*" = "is-active --quiet pupiledge.service" ] && exit {0 if active else 3}\n')
+    systemctl.write_text(
+        f'#!/bin/sh\n[ "$4" = pupiledge.service ] && echo ActiveState={"" if active else "in"}active\n'
+    )
     systemctl.chmod(0o755)
     result = pupiledge("track", "picam", env=pi_camera(busy=True) | {"PATH": tmp_path})
     assert result.returncode == 1 and "another program is using the camera" in result.stderr

@@ -22,7 +22,6 @@ class HeadAxes:
     """Unit vectors: `left`, `up` and `forward` are the person's own, and `to_lens` leads from them to the camera."""
 
     def __init__(self, head: Head) -> None:
-        self.head = head
         bearing, elevation, roll = radians(head.bearing), radians(head.elevation), radians(head.roll)
         self._place = cos(bearing), sin(bearing), cos(elevation), sin(elevation)
         self.to_lens, self.forward = self.direction(0.0, 0.0), self.direction(head.yaw, head.pitch)

@@ -47,8 +47,6 @@ class SettledHead:
     """
 
     def __init__(self) -> None:
-        self._head: Head | None = None
-        self._packet = b""
         self._id: int | None = None
         self._resting: Pose | None = None
         self._found = self._rests_since = 0.0
@@ -64,13 +62,9 @@ class SettledHead:
             return ()
         if sample.id != self._id:
             self._id, self._found, self._resting, self._settled = sample.id, record.t, None, False
-        if not self._settled:
-            self._settled = record.file is not None or self._settles(pose_of(head), record.t)
-            if not self._settled:
-                return ()
-        if head is not self._head:  # a head that rests is not read again
-            self._head, self._packet = head, _PACKET.pack(*pose_of(head))
-        return (self._packet,)
+        pose = pose_of(head)
+        self._settled = self._settled or record.file is not None or self._settles(pose, record.t)
+        return (_PACKET.pack(*pose),) if self._settled else ()
 
     def _settles(self, pose: Pose, t: float) -> bool:
         if self._resting is None or not pose.is_near(self._resting):

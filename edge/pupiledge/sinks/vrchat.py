@@ -26,11 +26,18 @@ def _openness(eye: Eye | None) -> float:
     return -1.0 if eye is None or eye.state == HIDDEN else 0.0 if eye.state == SHUT else eye.openness
 
 
+def _within_head(gaze: Gaze, head: Head) -> bytes:
+    """Pitch is positive downwards, and yaw to the user's right."""
+    axes = HeadAxes(head)
+    look = axes.direction(gaze.yaw, gaze.pitch)
+    right, down, ahead = -dot(look, axes.left), -dot(look, axes.up), dot(look, axes.forward)
+    return _GAZE + _TWO_FLOATS.pack(degrees(atan2(down, hypot(right, ahead))), degrees(atan2(right, ahead)))
+
+
 class AvatarEyes:
     """Turns a stream's records into messages."""
 
     def __init__(self) -> None:
-        self._axes: HeadAxes | None = None
         self._gaze = _AHEAD
         self._lids_seen = self._gaze_seen = -inf
         self._warned = False
@@ -45,21 +52,13 @@ class AvatarEyes:
             messages.append(_OPEN)
         if sample.gaze and sample.head:
             if sample.gaze.valid:
-                self._gaze, self._gaze_seen = self._within_head(sample.gaze, sample.head), t
+                self._gaze, self._gaze_seen = _within_head(sample.gaze, sample.head), t
         elif sample.face and not self._warned:
             self._warned = True
             log.warning("VRChat is sent only the lids, because this bundle gives no gaze; the shipped one does")
         if 0 <= (age := t - self._gaze_seen) < LET_GO_S:
             messages.append(self._gaze if age < HOLD_S else _AHEAD)
         return messages
-
-    def _within_head(self, gaze: Gaze, head: Head) -> bytes:
-        """Pitch is positive downwards, and yaw to the user's right."""
-        if (axes := self._axes) is None or axes.head is not head:  # a head that rests is not read again
-            axes = self._axes = HeadAxes(head)
-        look = axes.direction(gaze.yaw, gaze.pitch)
-        right, down, ahead = -dot(look, axes.left), -dot(look, axes.up), dot(look, axes.forward)
-        return _GAZE + _TWO_FLOATS.pack(degrees(atan2(down, hypot(right, ahead))), degrees(atan2(right, ahead)))
 
 
 class VrchatDestination(UdpDestination):

@@ -63,15 +63,9 @@ def service_holds_camera() -> bool:
 
     A running service has the camera, or takes it when it appears. Its descriptors are closed to other users.
     """
-    import subprocess
-
-    try:
-        if f"/{UNIT}\n".encode() in OWN_GROUPS.read_bytes():
-            return False
-        asked = subprocess.run(["systemctl", "is-active", "--quiet", UNIT], capture_output=True, timeout=5)
-    except (OSError, subprocess.TimeoutExpired):
+    if not OWN_GROUPS.exists() or f"/{UNIT}\n".encode() in OWN_GROUPS.read_bytes():
         return False
-    return asked.returncode == 0
+    return unit_properties(UNIT).get("ActiveState") in ("active", "reloading")
 
 
 class Notifier:

@@ -40,11 +40,7 @@ class Port:
         return self._port.out_waiting
 
     def has_room(self) -> bool:
-        if sys.platform == "darwin":  # its poll takes no devices
-            return bool(select.select([], [self._port], [], 0)[1])
-        poller = select.poll()
-        poller.register(self._port, select.POLLOUT)
-        return bool(poller.poll(0))
+        return bool(select.select([], [self._port], [], 0)[1])
 
     def write(self, data: bytes) -> bytes:
         """Return what did not fit. pyserial's own write blocks or spins when the buffer is full."""
