@@ -1,6 +1,6 @@
 """Adapt a bundle to a SIMULATED infrared camera with `pupiledge train --from`, and score it on frames it never saw.
 
-All pictures are of the MUCT subjects that the bundle's recipe set aside. The label file has 100 frames of ten of them,
+All pictures are of 27 MUCT subjects that the bundle never trained on. The label file has 100 frames of ten of them,
 with pupils only, each off by a random half pixel or so. Prints Markdown.
 """
 
@@ -25,7 +25,7 @@ from pupiledge_export.datasets import LabelledFace, read_faces
 from pupiledge_export.evaluation.validation import set_aside
 from pupiledge_export.training.portraits import load_portraits
 
-FRAMES, FRAMES_PER_SUBJECT = 100, 10
+SUBJECTS, FRAMES, FRAMES_PER_SUBJECT = 27, 100, 10
 LABEL_NOISE = 0.5  # pixels, in x and in y
 
 
@@ -72,6 +72,8 @@ def main() -> int:
         for face in set_aside(muct, {"the model": base.bundle.recipe})
         if face.pupils is not None and face.landmarks is not None and np.isfinite(face.landmarks[36:48]).all()
     ]
+    subjects = rng.permutation(sorted({face.subject for face in ordinary}))[:SUBJECTS]
+    ordinary = [face for face in ordinary if face.subject in subjects]
     with tempfile.TemporaryDirectory() as scratch:
         labels, bundle = Path(scratch, "labels.csv"), Path(scratch, "adapted")
         simulated = simulate(ordinary, Path(scratch), rng)

@@ -12,6 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
+import numpy as np
+from noise import noisy
+
 from pupiledge.sources.base import CAMERA_FPS, CAMERA_SIZE
 from pupiledge.sources.demo import PERIODS_S, DemoScene
 
@@ -24,16 +27,19 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def demo_frames() -> list[np.ndarray]:
+    """The demo's whole path, which ends where it began, with a sensor's noise."""
+    count = round(2 * max(PERIODS_S) * CAMERA_FPS)
+    return list(noisy(map(DemoScene().frame, np.arange(count) / CAMERA_FPS)))
+
+
 @contextmanager
 def peer_command(python: str) -> Iterator[list[str]]:
     """The command that runs MediaPipe on the demo's frames. Like TRACK_DEMO, it wants their number appended."""
     if not shutil.which(python):
         sys.exit(f"{python} is not a program")
-    scene = DemoScene()
-    whole_path_s = 2 * max(PERIODS_S)
     with tempfile.NamedTemporaryFile(suffix=".grey") as frames:
-        for number in range(round(whole_path_s * CAMERA_FPS)):
-            frames.write(scene.frame(number / CAMERA_FPS).tobytes())
+        frames.writelines(frame.tobytes() for frame in demo_frames())
         frames.flush()
         yield [python, str(Path(__file__).with_name("mediapipe_runner.py")), frames.name, *map(str, CAMERA_SIZE)]
 

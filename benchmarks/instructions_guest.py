@@ -4,6 +4,8 @@ import ctypes
 import sys
 from pathlib import Path
 
+from noise import noisy
+
 from pupiledge import Tracker, _native
 from pupiledge.sources.demo import DemoScene
 
@@ -19,7 +21,8 @@ def main(kernel: str, count: int) -> None:
     syscall(*mark)
 
     tracker, scene = Tracker(), DemoScene()
-    frames = [(scene.frame(number / 30), number / 30) for number in range(WARM_UP_FRAMES + count)]
+    times = [number / 30 for number in range(WARM_UP_FRAMES + count)]
+    frames = list(zip(noisy(map(scene.frame, times)), times, strict=True))
     for frame in frames[:WARM_UP_FRAMES]:
         tracker.update(*frame)
     syscall(*mark)

@@ -6,7 +6,7 @@ import sys
 import time
 
 import numpy as np
-from comparing import argument_parser, output_of, peer_command, require_faces, verdict
+from comparing import argument_parser, demo_frames, output_of, peer_command, require_faces, verdict
 
 from pupiledge import Tracker
 from pupiledge.loop import FrameLoop
@@ -19,10 +19,13 @@ ROUNDS = 3  # the two take turns, so that a change in the machine's load falls o
 
 
 class TimedDemo(DemoSource):
-    handed_over = 0.0
+    def __init__(self) -> None:
+        super().__init__()
+        self.handed_over, self._noisy = 0.0, demo_frames()
 
     def read(self, timeout: float) -> Frame | None:
-        frame = super().read(timeout)
+        if frame := super().read(timeout):
+            frame = Frame(self._noisy[round(frame.t * self.fps) % len(self._noisy)], frame.t)
         self.handed_over = time.perf_counter()
         return frame
 

@@ -21,6 +21,10 @@ class Shot(NamedTuple):
     sample: Sample
     label: dict[str, float]
 
+    @property
+    def dot(self) -> tuple[float, float]:
+        return self.label["x"], self.label["y"]
+
 
 def read_sittings(tracker: Tracker, folder: Path) -> dict[tuple[str, str], list[Shot]]:
     """By person and sitting, which a picture's name begins with."""
@@ -35,29 +39,32 @@ def read_sittings(tracker: Tracker, folder: Path) -> dict[tuple[str, str], list[
 def screen_errors(taught: list[Shot], tested: list[Shot]) -> list[float]:
     """In percent of the screen's width. A calibration that is refused misses every dot."""
     try:
-        calibration = Calibration.fit([s.sample for s in taught], [(label["x"], label["y"]) for _, label in taught])
+        calibration = Calibration.fit([s.sample for s in taught], [s.dot for s in taught])
     except PupiledgeError:
         return [np.inf] * len(tested)
     points = [(calibration.point(sample) or (np.inf, np.inf), label) for sample, label in tested]
     return [100 * np.hypot(x - label["x"], (y - label["y"]) / label["aspect"]) for (x, y), label in points]
 
 
-def gaze(tracker: Tracker, folder: Path) -> Figures:
-    sittings = read_sittings(tracker, folder)
-    same, later, correlations = [], [], []
+def calibrated_errors(tracker: Tracker, folder: Path) -> tuple[float, float]:
+    """The medians after calibrating on the sitting's other dots, and on that person's previous sitting."""
+    sittings, same, later = read_sittings(tracker, folder), [], []
     for shots in sittings.values():
-        same += [screen_errors([s for s in shots if s is not shot], [shot])[0] for shot in shots]
-        seen = [(-s.gaze.yaw, s.gaze.pitch, label["x"], label["y"]) for s, label in shots if s.gaze]
-        correlations.append(np.diagonal(np.corrcoef(seen, rowvar=False), 2))
+        for dot in {shot.dot for shot in shots}:
+            same += screen_errors([s for s in shots if s.dot != dot], [s for s in shots if s.dot == dot])
     for first, second in pairwise(sittings):
         later += screen_errors(sittings[first], sittings[second]) if first[0] == second[0] else []
-    yaw, pitch = np.median(correlations, axis=0)
-    return {
-        "Error in the same sitting (% of the screen's width)": np.median(same),
-        "Error in the next sitting": np.median(later),
-        "Correlation of yaw with the dots": yaw,
-        "Correlation of pitch with the dots": pitch,
-    }
+    return float(np.median(same)), float(np.median(later))
+
+
+def gaze(tracker: Tracker, folder: Path) -> Figures:
+    same, later = calibrated_errors(tracker, folder)
+    return {"Laptop, the same sitting (% of the screen's width)": same, "Laptop, the next sitting (%)": later}
+
+
+def seats(tracker: Tracker, folder: Path) -> Figures:
+    same, later = calibrated_errors(tracker, folder)
+    return {"Row of dots, the same seat (% of the row's length)": same, "Row of dots, at another distance (%)": later}
 
 
 def head(tracker: Tracker, folder: Path) -> Figures:
@@ -67,7 +74,7 @@ def head(tracker: Tracker, folder: Path) -> Figures:
         misses = [sample.head[:2] if sample.head else (np.nan, np.nan) for sample, _ in shots] - truth
         errors.append(np.where(np.isnan(misses), truth, misses - np.nanmedian(misses, axis=0)))
     yaw, pitch = abs(np.vstack(errors)).mean(axis=0)
-    return {"Error of the head's yaw (degrees)": yaw, "Error of the head's pitch": pitch}
+    return {"Error of the head's yaw (degrees)": yaw, "Error of the head's pitch (degrees)": pitch}
 
 
 def blinks(tracker: Tracker, folder: Path) -> Figures:
@@ -90,12 +97,12 @@ def blinks(tracker: Tracker, folder: Path) -> Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds gaze/, head/ and blinks/")
+    parser.add_argument("data", type=Path, help="a folder that holds gaze/, seats/, head/ and blinks/")
     parser.add_argument("--model", help="a bundle; default: the shipped one")
     args = parser.parse_args()
-    for measure in (gaze, head, blinks):
+    for measure in (gaze, seats, head, blinks):
         for name, figure in measure(Tracker(args.model), args.data / measure.__name__).items():
-            print(f"{name}: {figure:.3g}")
+            print(f"| {name} | {figure:.3g} |", flush=True)
 
 
 if __name__ == "__main__":

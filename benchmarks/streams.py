@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 from mediapipe_client import MediaPipe
+from noise import noisy
 
 from pupiledge import Tracker
 from pupiledge.system.pictures import read_grey
@@ -15,7 +17,7 @@ from pupiledge_export.datasets import LabelledFace
 FPS = 30
 VGA, FULL_HD = (640, 480), (1920, 1080)
 SURELY_OPEN, SURELY_SHUT = 0.25, 0.1  # the peer's lid gap, in eye widths
-PACED = "A face, 640x480, at 30 fps"
+PACED = "A face in 640x480, at 30 fps"
 COST_FRAMES = 300
 
 AnyTracker = Tracker | MediaPipe
@@ -51,23 +53,21 @@ def agreement(tracker: Tracker, peer: MediaPipe, videos: Sequence[Path]) -> Figu
     is_open, covariance = theirs["gap"] > SURELY_OPEN, np.cov(np.hstack(swings))
     errors = abs(ours["at"] - theirs["at"]).max(axis=1) / abs(np.diff(theirs["at"])[:, 0])
     return {
-        "Frames with open eyes: both pupils within 0.05 (%)": 100 * np.mean(errors[is_open.all(axis=1)] <= 0.05),
-        "Open eyes: valid (%)": 100 * np.mean(ours["valid"][is_open] == 1),
-        "Shut eyes: face kept and eye not valid (%)": 100 * np.mean(ours["valid"][theirs["gap"] < SURELY_SHUT] == 0),
-        "No face: no eye valid (%)": 100 * np.mean(ours["valid"][np.isnan(theirs["gap"])] != 1),
-        "Correlation of u": covariance[0, 1] / np.sqrt(covariance.diagonal().prod()),
-        "Slope of u on the peer's": covariance[0, 1] / covariance[0, 0],
+        "Frames with both open pupils within 0.05 (%)": 100 * np.mean(errors[is_open.all(axis=1)] <= 0.05),
+        "Open eyes that are valid (%)": 100 * np.mean(ours["valid"][is_open] == 1),
+        "Shut eyes that are not valid (%)": 100 * np.mean(ours["valid"][theirs["gap"] < SURELY_SHUT] == 0),
+        "Frames with no face in which no eye is valid (%)": 100 * np.mean(ours["valid"][np.isnan(theirs["gap"])] != 1),
+        "Correlation of `u`": covariance[0, 1] / np.sqrt(covariance.diagonal().prod()),
     }
 
 
 def steadiness(tracker: AnyTracker, faces: Sequence[LabelledFace]) -> Figures:
-    rng, rows = np.random.default_rng(0), []
+    rows = []
     for face in faces:
         assert face.pupils is not None
         picture, distance = read_grey(face.path), float(np.linalg.norm(np.diff(face.pupils, axis=0)))
         shifts = np.repeat([0, 1, round(distance / 10)], [50, FPS // 5, 2])
-        frames = (np.roll(picture, shift, axis=1) + rng.normal(0, 3, picture.shape) for shift in shifts)
-        seen = trace(tracker, (frame.clip(0, 255).astype(np.uint8) for frame in frames))
+        seen = trace(tracker, noisy(np.roll(picture, shift, axis=1) for shift in shifts))
         shake, offset_shake = (
             np.sqrt(np.mean(abs(np.diff(seen[name][10:50], axis=0)) ** 2)) for name in ("at", "offset")
         )
@@ -82,9 +82,9 @@ def steadiness(tracker: AnyTracker, faces: Sequence[LabelledFace]) -> Figures:
         )
     names = (
         "Jitter of the pupils (% of the eye distance)",
-        "Jitter of u and v (% of the eye's width)",
+        "Jitter of `u` and `v` (% of the eye's width)",
         "Error 0.2 s after a move of one pixel (px)",
-        "Error on the second frame after a step (% of the eye distance)",
+        "Error two frames after a jump of 0.1 eye distances (% of the eye distance)",
     )
     return dict(zip(names, np.median(np.nan_to_num(rows, nan=np.inf), axis=0), strict=True))
 
@@ -99,25 +99,26 @@ def absence(tracker: AnyTracker, faces: Sequence[LabelledFace], rooms: Sequence[
     return {
         "Time to find a returning face, 90th percentile (s)": float(np.percentile(waits, 90)),
         "Frames of an empty room with a valid eye (%)": 100 * np.mean((np.vstack(parts[::2]) == 1).any(axis=1)),
-        "Face-free stills with a face (%)": 100 * float(np.mean([tracker.locate(read_grey(r)).face for r in rooms])),
+        "Face-free pictures in which a face is found (%)": 100
+        * float(np.mean([tracker.locate(read_grey(r)).face for r in rooms])),
     }
 
 
 def cost_scenes(video: Path, rooms: Sequence[Path]) -> dict[str, Callable[[], list[np.ndarray]]]:
     """Every frame is an array of its own, so that it comes from memory and not from a cache, as a camera's would."""
 
-    def face(size: tuple[int, int]) -> list[np.ndarray]:
-        frames = zip(range(COST_FRAMES), video_frames(video), strict=False)
-        return [cv2.resize(frame, size) for _, frame in frames]
+    def face(size: tuple[int, int], count: int) -> list[np.ndarray]:
+        return list(noisy(cv2.resize(frame, size) for frame in islice(video_frames(video), count)))
 
     def idle() -> list[np.ndarray]:
-        return [np.roll(cv2.resize(read_grey(rooms[i // 15 % len(rooms)]), VGA), i % 15, 1) for i in range(COST_FRAMES)]
+        pictures = (cv2.resize(read_grey(room), VGA) for room in rooms[: COST_FRAMES // 15])
+        return list(noisy(np.roll(picture, shift, 1) for picture in pictures for shift in range(15)))
 
     return {
-        PACED: lambda: face(VGA)[: 4 * FPS],
-        "A face, 640x480": lambda: face(VGA),
-        "A face, 1920x1080": lambda: face(FULL_HD),
-        "Nobody, 640x480": idle,
+        PACED: lambda: face(VGA, 6 * FPS),
+        "A face in 640x480, flat out": lambda: face(VGA, COST_FRAMES),
+        "A face in 1920x1080, flat out": lambda: face(FULL_HD, COST_FRAMES // 2),
+        "Nobody in 640x480, flat out": idle,
     }
 
 

@@ -1,1 +1,1 @@
-"""Every interface that users call, timed beside its floor. docs/internals/speed.md has the method."""
+"""Every interface that users call, timed beside its floor. docs/results.md has the method."""

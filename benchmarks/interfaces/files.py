@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,7 +15,6 @@ from unittest.mock import patch
 
 import av
 import cv2
-import many_videos
 import numpy as np
 import summary
 from comparing import TRACK_DEMO, output_of, require_faces
@@ -131,8 +131,8 @@ def _annotated(inputs: Inputs) -> Times:
 
 
 def _many(inputs: Inputs) -> Times:
-    videos = many_videos.make_videos(inputs.folder / "videos", 40, FPS)
-
+    first = inputs.video(frames(USUAL, FPS), ".mp4")
+    videos = [shutil.copyfile(first, first.with_stem(str(number))) for number in range(40)]
     ours = partial(pupiledge, "track", *videos, "--out", inputs.folder / "{name}.csv", "--jobs", 1, "--overwrite")
 
     def floor() -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from noise import noisy
 
 from pupiledge import Calibration, Gaze, Tracker
 from pupiledge.sources.base import Size
@@ -12,7 +13,6 @@ from pupiledge.sources.demo import DemoScene
 
 FPS = 30
 SMALL, USUAL, HD, FULL_HD = (320, 240), (640, 480), (1280, 720), (1920, 1080)
-NOISE = 2.0  # grey levels, as from a webcam in a lit room
 ENCODINGS = {
     ".mp4": ("libx264", "yuv420p", {"preset": "veryfast", "crf": "20"}),
     ".mkv": ("libx264", "yuv420p", {"preset": "veryfast", "crf": "20"}),
@@ -26,12 +26,7 @@ def label(size: Size) -> str:
 
 def frames(size: Size, count: int = 120) -> list[np.ndarray]:
     """The demo's, with a sensor's noise. They go there and back, so that they can be played in a loop."""
-    scene, noise = DemoScene(size), np.random.default_rng(0).normal(0, NOISE, (size[1] + count, size[0]))
-    noise = noise.round().astype(np.int16)
-    there = [
-        np.clip(scene.frame(number / FPS) + noise[number : number + size[1]], 0, 255).astype(np.uint8)
-        for number in range(count // 2)
-    ]
+    there = list(noisy(map(DemoScene(size).frame, np.arange(count // 2) / FPS)))
     return there + there[::-1]
 
 

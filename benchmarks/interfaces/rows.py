@@ -1,14 +1,13 @@
 """A row of the table, and timing a feature and its floor in turns."""
 
 import os
+import resource
 import sys
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from statistics import median
 from typing import NamedTuple
-
-from many_videos import children_cpu_s
 
 from interfaces.inputs import Inputs
 from pupiledge.app.cli import main
@@ -29,9 +28,13 @@ class Row(NamedTuple):
 
 def cpu_s(work: Callable[[], object]) -> float:
     """Of all this process's threads, and of the processes that it waits for."""
-    started = time.process_time() + children_cpu_s()
+
+    def used() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started = used()
     work()
-    return time.process_time() + children_cpu_s() - started
+    return used() - started
 
 
 def in_turns(ours: Timer, floor: Timer, units: int = 1, turns: int = 3) -> Times:
