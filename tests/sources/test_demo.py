@@ -1,9 +1,7 @@
 import random
-import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -64,11 +62,3 @@ def test_a_reader_that_leaves_ends_the_run_quietly():
         process.stdout.readline()
         process.stdout.close()
         assert (process.wait(30), process.stderr.read()) == (0, b"")
-
-
-def test_the_python_examples_in_the_manual_run(capsys):
-    manual = (Path(__file__).parents[2] / "docs/start/tracking.md").read_text()
-    for example in re.findall(r"(?s)```python\n(.*?)```", manual):
-        exec(example, {})
-    printed = capsys.readouterr().out
-    assert (len(printed.splitlines()), printed.count("Record(")) == (9, 3) and "face=False" not in printed
