@@ -46,7 +46,9 @@ def a_camera_with_two_faces():
     with Outputs(["lsl:two faces"], fps=30, live=True) as outputs:
         numbers, (markers, markers_info) = inlet("two faces"), inlet("two faces-events")
         info, t = numbers[1], time.monotonic() - 0.05
-        assert (info.type(), info.nominal_srate(), markers_info.type()) == ("Gaze", 0, "Markers")
+        assert (info.type(), info.nominal_srate(), markers_info.type()) == ("Gaze", 30, "Markers")
+        assert markers_info.nominal_srate() == 0
+        assert info.desc().child("synchronization").child_value("can_drop_samples") == "true"
         at = info.get_channel_labels().index("right_x")
         assert (info.get_channel_types()[at], info.get_channel_units()[at]) == ("PupilX", "pixels")
         assert info.as_xml().count("<eye>right</eye>") == 9

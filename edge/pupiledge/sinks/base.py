@@ -29,6 +29,7 @@ class Run(NamedTuple):
     stills: bool = False  # then records have a `file`
     patient: bool = False  # a service is starting: what cannot be opened yet is tried again
     clock: Clock = system_clock
+    fps: float | None = None  # the source's, unless it is stills
 
 
 class Sink(ABC):

@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 
 WAIT_S = 15  # for a video's receiver: a stream keeps nothing for one that comes later
 SECOND_STREAM_S = 1.0  # a receiver that has opened one stream has this long to open the other
-FASTEST_FPS = 2000  # for a video: liblsl drops the oldest samples when a receiver falls 36,000 behind
+FASTEST_FPS = 2000  # for a video, so that its receiver keeps up
+MOST_SPEEDUP = 70  # over the video's own rate: liblsl keeps 360 s of that, so a receiver may pause for 5 s
 LINGER_S = 0.25  # liblsl sends from its own threads, and drops what is left when an outlet goes
 FRESH_S = 1.0  # a live frame whose `t` is this near the monotonic clock was stamped with it
 _NAME = re.compile(r"\w[\w .-]{0,63}")  # receivers put it between quotes in their queries
@@ -93,12 +94,12 @@ class FrameClock:
         return self._origin + self._lsl_ahead
 
 
-def _outlet(pylsl: Any, name: str, type: str, channels: Sequence[Channel], format: str) -> Any:
-    # With a nominal rate, readers of a recording would space the samples evenly, though frames can be missed.
-    # The source's id lets a receiver take the stream up again after a restart.
-    source_id = f"pupiledge:{name}@{socket.gethostname()}"
-    info = pylsl.StreamInfo(name, type, len(channels), pylsl.IRREGULAR_RATE, format, source_id)
+def _outlet(pylsl: Any, name: str, type: str, channels: Sequence[Channel], format: str, fps: float | None) -> Any:
+    source_id = f"pupiledge:{name}@{socket.gethostname()}"  # by which a receiver takes it up again after a restart
+    info = pylsl.StreamInfo(name, type, len(channels), fps or pylsl.IRREGULAR_RATE, format, source_id)
     info.desc().append_child("acquisition").append_child_value("model", "pupiledge")
+    # Without this, readers of a recording would space the samples evenly, though a camera can miss frames.
+    info.desc().append_child("synchronization").append_child_value("can_drop_samples", "true")
     described = info.desc().append_child("channels")
     for channel in channels:
         element = described.append_child("channel")
@@ -112,11 +113,12 @@ class LslSink(Sink):
     def __init__(self, destination: LslDestination, run: Run) -> None:
         self._destination, self._clock = destination, run.clock
         self._live, self._awaits_receiver, self._due = run.live, destination.wait > 0, -inf
+        self._period = 1 / min(FASTEST_FPS, MOST_SPEEDUP * (run.fps or inf))
         pylsl, name = _load(str(destination)), destination.target
         try:
             self._outlets = [
-                _outlet(pylsl, name, "Gaze", CHANNELS, "double64"),
-                _outlet(pylsl, f"{name}-events", "Markers", [Channel("event", "Marker", "")], "string"),
+                _outlet(pylsl, name, "Gaze", CHANNELS, "double64", run.fps),
+                _outlet(pylsl, f"{name}-events", "Markers", [Channel("event", "Marker", "")], "string", None),
             ]
         except RuntimeError as error:
             raise PupiledgeError(f"{destination}: liblsl could not open a stream; its log says why") from error
@@ -148,7 +150,7 @@ class LslSink(Sink):
         now = self._clock.monotonic()
         if now < self._due and self._is_read():
             self._clock.sleep(self._due - now)
-        self._due = min(max(self._due, now - 0.01), now + 0.01) + 1 / FASTEST_FPS
+        self._due = min(max(self._due, now - 0.01), now + 0.01) + self._period
 
     def send(self, record: Record) -> None:
         if not self._live:

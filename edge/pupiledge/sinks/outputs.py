@@ -67,6 +67,7 @@ class Outputs:
 
     def reconfigure(self, destinations: Sequence[str], *, fps: float | None = None) -> None:
         """Outputs that stay are not reopened. If this raises, all is as it was. `fps` is the source's new rate."""
+        self._run = self._run._replace(fps=fps or self._fps)
         wanted = sorted(parse_destinations(destinations), key=lambda destination: destination.turn)
         opened: dict[Destination, Sink] = {}
         try:
