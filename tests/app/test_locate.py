@@ -106,7 +106,7 @@ def test_a_folder_with_no_pictures_is_an_error(tmp_path):
 def test_without_opencv_the_extra_is_named(tmp_path, album):
     (tmp_path / "cv2.py").write_text("raise ModuleNotFoundError(\"No module named 'cv2'\")")
     result = pupiledge("locate", album, env={"PYTHONPATH": tmp_path})
-    assert result.returncode == 1 and result.stderr.count('pip install ".[video]"') == 1
+    assert result.returncode == 1 and result.stderr.count('pip install "pupiledge[video]"') == 1
 
 
 def test_what_is_left_out_is_counted_and_named(album):

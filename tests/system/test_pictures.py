@@ -35,7 +35,7 @@ def test_a_phones_photograph_is_turned_upright(tmp_path, suffix):
 def test_a_missing_heic_decoder_is_named(tmp_path, monkeypatch):
     Image.fromarray(UPRIGHT).save(tmp_path / "photo.heic")
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(PupiledgeError, match=r"photo\.heic: .*pip install pillow-heif"):
+    with pytest.raises(PupiledgeError, match=r"photo\.heic: .*pip install .pillow-heif"):
         read_grey(tmp_path / "photo.heic")
 
 

@@ -13,6 +13,7 @@ from typing import NoReturn
 from pupiledge import __version__
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.addresses import hide_secrets
+from pupiledge.system.extras import how_to_install
 from pupiledge.system.systemd import JournalFormatter, is_journal
 
 DEVICE_COMMANDS = {
@@ -59,7 +60,7 @@ def _run(argv: Sequence[str]) -> int:
             except ModuleNotFoundError as error:
                 if name in DEVICE_COMMANDS:
                     raise
-                cure = 'run pip install ".[export]" in the source folder'
+                cure = how_to_install("pupiledge[export]")
                 raise PupiledgeError(f"{name} needs the export extra ({error.name} is missing): {cure}") from error
             module.add_arguments(command)
     arguments = parser.parse_args(argv)

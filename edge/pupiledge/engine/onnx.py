@@ -14,6 +14,7 @@ from pupiledge.engine.kernels.svr import Peak
 from pupiledge.errors import BundleError, PupiledgeError
 from pupiledge.model.bundle import onnx_path
 from pupiledge.model.parts import Model
+from pupiledge.system.extras import require
 
 DIGEST_KEY = "npz_sha256"  # in the graph's metadata
 MAX_BYTES = 64 << 20
@@ -79,9 +80,4 @@ def onnx_engine(model: Model, npz: Path, other: Engine) -> Engine:
 
 def _require_onnxruntime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or newer builds report their use to Microsoft
-    try:
-        import onnxruntime
-    except ImportError as error:
-        cure = 'run pip install ".[onnx]" in the source folder'
-        raise PupiledgeError(f"the onnx back end needs onnxruntime, the onnx extra ({error}): {cure}") from error
-    return onnxruntime
+    return require("onnxruntime", "the onnx back end")

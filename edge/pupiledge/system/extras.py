@@ -2,22 +2,39 @@
 
 import importlib
 import logging
+import sys
 from typing import Any
 
 from pupiledge.errors import PupiledgeError
 
+_LIBRARIES = {  # by module: the library's name, its extra, and its package in Debian
+    "av": ("PyAV", "video", "python3-av"),
+    "cv2": ("OpenCV", "video", "python3-opencv"),
+    "PIL.Image": ("Pillow", "video", "python3-pil"),
+    "evdev": ("python-evdev", "mouse", "python3-evdev"),
+    "onnxruntime": ("onnxruntime", "onnx", ""),
+    "pylsl": ("pylsl", "lsl", ""),
+}
 
-def require(module: str, purpose: str, *, library: str, debian: str) -> Any:
+
+def how_to_install(requirement: str) -> str:
+    """This Python is named, since the `pip` on the path may be another's. Its pip knows pupiledge's extras already."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'run {python} -m pip install "{requirement}"'
+
+
+def require(module: str, purpose: str) -> Any:
     """Return the module, or say that `purpose` needs it and how to get it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        cure = f'run pip install ".[video]" in the source folder, or on a Pi: sudo apt install {debian}'
-        raise PupiledgeError(f"{purpose} needs {library}, the video extra ({error}): {cure}") from error
+        library, extra, debian = _LIBRARIES[module]
+        cure = how_to_install(f"pupiledge[{extra}]") + (debian and f", or on a Pi, sudo apt install {debian}")
+        raise PupiledgeError(f"{purpose} needs {library}, the {extra} extra ({error}): {cure}") from error
 
 
 def require_pyav(purpose: str) -> Any:
-    av = require("av", purpose, library="PyAV", debian="python3-av")
+    av = require("av", purpose)
     # Some losses show only in FFmpeg's log, so the reader needs every error. Printed, they would repeat ours.
     av.logging.set_level(av.logging.ERROR)
     av.logging.set_skip_repeated(False)
@@ -27,15 +44,12 @@ def require_pyav(purpose: str) -> Any:
 
 def require_pillow(purpose: str) -> Any:
     """Return `PIL.Image`."""
-    return require("PIL.Image", purpose, library="Pillow", debian="python3-pil")
+    return require("PIL.Image", purpose)
 
 
 def require_pylsl(purpose: str) -> Any:
     try:
-        return importlib.import_module("pylsl")
-    except ImportError as error:
-        cure = 'run pip install ".[lsl]" in the source folder'
-        raise PupiledgeError(f"{purpose} needs pylsl, the lsl extra ({error}): {cure}") from error
+        return require("pylsl", purpose)
     except (RuntimeError, AttributeError) as error:  # liblsl is missing, is not for this machine, or lacks a function
         cause = str(error).partition("\n")[0].partition(". ")[0]  # the rest is a page of advice for other systems
         cure = "build it as docs/guides/lsl.md shows, or give its path in PYLSL_LIB"

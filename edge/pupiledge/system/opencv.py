@@ -14,7 +14,7 @@ def require_opencv(purpose: str) -> Any:
     # OpenCV reads these once. Its own log would repeat our errors, and the limit refuses a huge picture undecoded.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_SIDE * MAX_SIDE))
-    return require("cv2", purpose, library="OpenCV", debian="python3-opencv")
+    return require("cv2", purpose)
 
 
 def to_grey(picture: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.system.extras import require_pillow
+from pupiledge.system.extras import how_to_install, require_pillow
 from pupiledge.system.files import replacing_without_trace
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.system.opencv import require_opencv
@@ -57,12 +57,12 @@ def _decode_with_pillow(data: bytes) -> np.ndarray:
     pillow.init()
     if data[4:12] in (b"ftypavif", b"ftypavis"):
         if "AVIF" not in pillow.OPEN:
-            raise PupiledgeError("AVIF needs Pillow 11.3 or later: run pip install --upgrade pillow")
+            raise PupiledgeError(f"AVIF needs Pillow 11.3 or later: {how_to_install('pillow>=11.3')}")
     elif data[4:8] == b"ftyp":
         try:
             from pillow_heif import register_heif_opener
         except ImportError as error:
-            raise PupiledgeError("HEIC needs a decoder: run pip install pillow-heif") from error
+            raise PupiledgeError(f"HEIC needs a decoder: {how_to_install('pillow-heif')}") from error
         register_heif_opener()
     formats = [name for name in _PILLOW_FORMATS if name in pillow.OPEN]
     try:

@@ -1,9 +1,10 @@
 """This machine's pointer, through the kernel's uinput."""
 
-import importlib
 import os
 
+from pupiledge.errors import PupiledgeError
 from pupiledge.sinks.mouse.delivery import FULL_SCALE
+from pupiledge.system.extras import require
 
 NODE = "/dev/uinput"
 GROUP = "pupiledge-uinput"
@@ -13,10 +14,10 @@ SET_UP = "run sudo firmware_scripts/install.sh --enable-mouse, or follow docs/gu
 def problem(node: str) -> tuple[str, str] | None:
     """What is wrong, and its cure."""
     try:
-        importlib.import_module("evdev")
-    except ImportError as error:
-        cure = 'run pip install ".[mouse]" in the source folder, or on a Pi: sudo apt install python3-evdev'
-        return f"it needs python-evdev, the mouse extra ({error})", cure
+        require("evdev", "it")
+    except PupiledgeError as error:
+        cause, _, cure = str(error).rpartition(": ")
+        return cause, cure
     if not os.path.exists(node):
         return f"there is no {node}", SET_UP
     if not os.access(node, os.R_OK | os.W_OK):
