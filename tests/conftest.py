@@ -2,6 +2,7 @@ import ctypes.util
 import importlib
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -29,6 +30,14 @@ def tool():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def debian_python(tool):
+    """The system's Python, with the old PyAV and NumPy that the service has on a Pi. Else as `tool`."""
+    if subprocess.run([python := tool("/usr/bin/python3"), "-Ic", "import av, numpy"], capture_output=True).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("python3-av or python3-numpy is not installed")
+    return python
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_a_bad_picture_is_named_and_another_size_is_fitted(folder, source, caplo
     cv2.imwrite(str(folder / "frame11.png"), np.full((96, 96), 11, np.uint8))
     frames = read_all(pictures := source(str(folder), fps=10))
     assert [frame.t for frame in frames] == [0, 0.2, 0.3] and pictures.failed and "frame9.png" in caplog.text
-    assert frames[1].grey.shape == (48, 64) and list(frames[1].grey[-1, 47:49]) == [11, 0]
+    assert frames[1].grey.shape == (48, 64) and list(frames[1].grey[-1, [7, 8, 55, 56]]) == [0, 11, 11, 0]
 
 
 def test_pictures_are_tracked_and_never_annotated_over(tmp_path, scene):

@@ -1,6 +1,7 @@
 """GStreamer's RTSP server on loopback, for the system's Python: rtsp_server.py PORT LOGIN PASSWORD PICTURE.
 
 /h264, /h265 and /jpeg show the raw 320x240 PICTURE. Its top rows spell the time at which each frame was made.
+/squeezed shows it with pixels that are not square.
 """
 
 import sys
@@ -17,8 +18,9 @@ ENCODERS = {
     "/h265": "x265enc tune=zerolatency speed-preset=ultrafast key-int-max=15 ! rtph265pay name=pay0",
     "/jpeg": "jpegenc ! rtpjpegpay name=pay0",
 }
+ENCODERS["/squeezed"] = "videoscale ! video/x-raw,width=240,height=240,pixel-aspect-ratio=4/3 ! " + ENCODERS["/h264"]
 CAMERA = "appsrc name=camera is-live=true do-timestamp=true format=time"
-FRAMES = "video/x-raw,format=I420,width=320,height=240,framerate=30/1"
+FRAMES = "video/x-raw,format=I420,width=320,height=240,framerate=30/1,pixel-aspect-ratio=1/1"
 port, login, password, picture = sys.argv[1:]
 below_the_time = Path(picture).read_bytes()[16 * 320 :] + b"\x80" * (160 * 240)
 

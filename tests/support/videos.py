@@ -23,15 +23,16 @@ def encode(path, greys, codec="libx264", *, pixels=None, ticks=None, sound_s=0, 
     """Frame k is shown at `ticks[k]` / 30 s."""
     with av.open(str(path), "w", container_options=muxing) as container:
         stream = container.add_stream(codec, 30, options=dict(OPTIONS.get(codec, {})))
-        stream.height, stream.width = greys[0].shape
-        stream.pix_fmt = pixels or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
+        encoder = stream.codec_context
+        encoder.height, encoder.width = greys[0].shape
+        encoder.pix_fmt = pixels or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
         if full_range:
-            stream.codec_context.color_range = 2
+            encoder.color_range = 2
         sound = sound_s and container.add_stream("mp2" if path.suffix == ".avi" else "aac", 48000)
         for tick, grey in zip(ticks or range(len(greys)), greys, strict=True):
             frame = av.VideoFrame.from_ndarray(np.dstack([grey] * 3), format="rgb24")
             if full_range:
-                frame = frame.reformat(format=stream.pix_fmt, dst_color_range=2)
+                frame = frame.reformat(format=encoder.pix_fmt, dst_color_range=2)
             frame.pts, frame.time_base = tick, Fraction(1, 30)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

@@ -118,6 +118,7 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self._notifier.stopping()
+        self._loop.viewers = ()  # a cycle would keep the decoder's buffers until Python next collects garbage
         self._opened.close()
 
     def _first_tracker(self) -> Tracker:

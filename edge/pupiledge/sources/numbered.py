@@ -11,7 +11,7 @@ import numpy as np
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.base import Frame, Size, Undecoded
 from pupiledge.sources.fitting import Fitter
-from pupiledge.sources.pixels import scaled
+from pupiledge.sources.pixels import HEADER_BYTES, aspect_of, scaled
 from pupiledge.system.names import files_matching, natural_order
 from pupiledge.system.opencv import require_opencv
 from pupiledge.system.pictures import has_picture_suffix, read_grey
@@ -106,8 +106,10 @@ class NumberedPictures:
 
     def _decode(self, path: str) -> np.ndarray | None:
         try:
-            return self._fit(read_grey(Path(path)))
-        except PupiledgeError as error:
+            grey = read_grey(Path(path))
+            with open(path, "rb") as file:
+                return self._fit(grey, aspect_of(file.read(HEADER_BYTES)))
+        except (PupiledgeError, OSError) as error:
             self.failed = True
             if not self._quiet:
                 log.error("%s", error)

@@ -38,9 +38,10 @@ class VideoWriter:
             self._container = self._av.open(f"file:{scratch}", "w", suffix[1:], container_options=options)
             opened.push(self._finish)
             self._stream = stream = self._container.add_stream(encoding.codec, rate, options=dict(encoding.options))
-            stream.height, stream.width = (side + side % 2 for side in shape[:2])
-            stream.pix_fmt = encoding.pixels
-            stream.time_base = stream.codec_context.time_base = self._tick
+            codec = stream.codec_context
+            codec.height, codec.width = (side + side % 2 for side in shape[:2])
+            codec.pix_fmt = encoding.pixels
+            stream.time_base = codec.time_base = self._tick
             self._opened = opened.pop_all()
 
     def write(self, bgr: np.ndarray, t: float) -> None:

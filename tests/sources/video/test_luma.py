@@ -59,7 +59,7 @@ def test_after_a_change_of_size_frames_keep_the_first_size_and_their_shape(tmp_p
     (tmp_path / f"all.{suffix}").write_bytes(b"".join(streams))
     greys = np.array([brightness(frame) for frame in read_all(source(str(tmp_path / f"all.{suffix}"), fps=30))])
     assert (
-        np.abs(greys.clip(0, 255) - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (0, 16)))]).mean(axis=(1, 2)).max() < 3
+        np.abs(greys.clip(0, 255) - [UPRIGHT, UPRIGHT, np.pad(parts[2], ((0, 0), (8, 8)))]).mean(axis=(1, 2)).max() < 3
     )
 
 

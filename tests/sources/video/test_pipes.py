@@ -52,21 +52,19 @@ def test_an_mp4_with_its_index_last_needs_a_file(tmp_path, source, pipe_in, monk
         assert len(read_all(source("-"))) == 30
 
 
-def test_a_piped_playlist_fetches_nothing(tool):
+def test_a_piped_playlist_fetches_nothing(debian_python):
     """With Debian 12's PyAV, because a newer FFmpeg does not take a nameless stream for a playlist."""
     script = "from pupiledge.sources.video import VideoSource; VideoSource('-')"
     with socket.create_server(("127.0.0.1", 0)) as server:
         playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:{server.getsockname()[1]}/a.ts\n"
         result = subprocess.run(
-            [tool("/usr/bin/python3"), "-c", script],
+            [debian_python, "-c", script],
             input=playlist + "#EXT-X-ENDLIST\n",
             env=environment(PYTHONPATH=CHECKOUT / "edge"),
             capture_output=True,
             text=True,
             timeout=PATIENCE_S,
         )
-        if "needs PyAV" in result.stderr and not os.environ.get("CI"):
-            pytest.skip("python3-av is not installed")
         assert "not a video" in result.stderr
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

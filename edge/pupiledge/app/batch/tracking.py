@@ -5,10 +5,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from math import inf
 from pathlib import Path
+from typing import cast
 
 from pupiledge import Tracker
 from pupiledge.app.batch.job import Job, Result
@@ -19,7 +21,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge.loop import View
 from pupiledge.model.bundle import bundle_path, load
 from pupiledge.model.parts import Model
-from pupiledge.system.extras import require_pyav
+from pupiledge.sources.video import VideoSource
 from pupiledge.system.files import check_target, replacing
 from pupiledge.system.signals import Signals
 
@@ -73,22 +75,14 @@ class _CountingSession(Session):
     def unwritten(self) -> bool:
         return self._outputs.failed or any(writer.failed for writer in self._writers)
 
-    @cached_property
-    def _expected_frames(self) -> float:
-        """Infinite if the file does not say. A short video is over before this is asked."""
-        av, stated = require_pyav("reading a video"), 0
-        with suppress(av.FFmpegError), av.open(f"file:{self._settings.source.path}", metadata_errors="replace") as file:
-            seconds = (file.duration or 0) / av.time_base
-            stated = max((each.frames or seconds * (each.average_rate or 0) for each in file.streams.video), default=0)
-        return min(stated or float("inf"), self._settings.frames or float("inf"))
-
     def show(self, view: View) -> None:
         super().show(view)
         self.frames += 1
         self.frames_with_face += bool(view.record.sample.face)
         if self._on_progress and (now := time.monotonic()) >= self._progress_due:
             self._progress_due = now + PROGRESS_EVERY_S
-            self._on_progress(min(self.frames / self._expected_frames, 1.0))
+            stated = cast(VideoSource, self._source).stated_frames
+            self._on_progress(min(self.frames / min(stated or inf, self._settings.frames or inf), 1.0))
 
 
 def track_video(job: Job, on_progress: OnProgress | None = None) -> Result:

@@ -14,7 +14,7 @@ from pupiledge.sources.base import CameraError, Size, Undecoded
 from pupiledge.sources.fitting import Fitter, Warn
 from pupiledge.sources.network.failures import lost, refused, unreachable
 from pupiledge.sources.network.jpeg_stream import JpegSplitter
-from pupiledge.sources.pixels import grey_of_jpeg, scaled
+from pupiledge.sources.pixels import aspect_of, grey_of_jpeg, scaled
 from pupiledge.system.clock import monotonic
 from pupiledge.system.opencv import require_opencv
 
@@ -75,12 +75,12 @@ class MjpegCamera:
             if not data or monotonic() > deadline:
                 raise lost(self.name)
             self._pictures += self._splitter.feed(data)
-        jpeg = np.frombuffer(self._pictures.popleft(), np.uint8)
-        return Undecoded(partial(self._decode, jpeg), monotonic(), jpeg)
+        jpeg = self._pictures.popleft()
+        return Undecoded(partial(self._decode, jpeg), monotonic(), np.frombuffer(jpeg, np.uint8))
 
-    def _decode(self, jpeg: np.ndarray) -> np.ndarray | None:
-        grey = grey_of_jpeg(jpeg)
-        return None if grey is None else self._fit(grey)
+    def _decode(self, jpeg: bytes) -> np.ndarray | None:
+        grey = grey_of_jpeg(np.frombuffer(jpeg, np.uint8))
+        return None if grey is None else self._fit(grey, aspect_of(jpeg))
 
     def close(self) -> None:
         self._response.close()

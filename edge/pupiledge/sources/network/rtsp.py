@@ -13,8 +13,7 @@ from pupiledge.sources.base import CameraError, Size, Undecoded
 from pupiledge.sources.fitting import Warn
 from pupiledge.sources.network.failures import lost, refused
 from pupiledge.sources.network.redirects import check_stream
-from pupiledge.sources.video.containers import UPRIGHT
-from pupiledge.sources.video.grey_jpeg import GreyJpeg
+from pupiledge.sources.video.containers import open_container
 from pupiledge.sources.video.luma import GreyMaker, has_studio_levels
 from pupiledge.system.clock import monotonic
 from pupiledge.system.extras import require_pyav
@@ -37,12 +36,12 @@ Run = deque[tuple[int, Any]]  # numbered packets that are not decoded yet, all f
 def _open(av: Any, address: Address) -> Any:
     login = "" if address.user is None else f"{quote(address.user, safe='')}:{quote(address.password, safe='')}@"
     try:
-        return av.open(
+        return open_container(
+            av,
             f"rtsp://{login}{address.place}{address.target}",
             format="rtsp",
             container_options=dict(_OPTIONS),
             timeout=(2 * NETWORK_PATIENCE_S, NETWORK_PATIENCE_S),
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:  # its message holds the whole address
         if status := _STATUSES.get(type(error).__name__):
@@ -68,7 +67,7 @@ class RtspCamera:
         self._codec.thread_count = 1  # each further thread would hold back a frame
         self._packets = enumerate(self._container.demux(streams[0]))
         self._to_grey, self._studio_levels = to_grey, True
-        self._grey_jpeg: GreyJpeg | None = None
+        to_grey.follow(self._codec)
         self._run: Run | None = None
         self._given_up: Run | None = None
 
@@ -101,15 +100,10 @@ class RtspCamera:
         return self._to_grey(frames[-1])
 
     def _decode(self, packet: Any) -> list[Any]:
-        if self._grey_jpeg and (grey := self._grey_jpeg.decode(packet)):
-            return [grey]
         try:
-            frames = self._codec.decode(packet)
+            return self._codec.decode(packet)
         except self._av.FFmpegError:
             return []
-        if frames and self._grey_jpeg is None and self._codec.name == "mjpeg":
-            self._grey_jpeg = GreyJpeg(frames[0])
-        return frames
 
     def close(self) -> None:
         self._container.close()
@@ -118,4 +112,4 @@ class RtspCamera:
 def connector(address: Address, size: Size | None, fps: float, warn: Warn) -> Callable[[], RtspCamera]:
     """Each call connects anew. Frames keep their size, though a camera that restarts may choose another."""
     av = require_pyav("an RTSP camera")
-    return partial(RtspCamera, av, address, GreyMaker(av, UPRIGHT, size, warn), fps, warn)
+    return partial(RtspCamera, av, address, GreyMaker(av, size, warn=warn), fps, warn)

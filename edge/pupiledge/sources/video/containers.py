@@ -1,14 +1,33 @@
-"""What a video file says of itself and FFmpeg does not pass on: how long it should be, and how an MP4 is turned."""
+"""Opening a container, and what it says of itself that not every PyAV passes on: its length, turn and pixels' shape."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 Matrix = tuple[int, int, int, int]  # a, b, c, d: the pixel (x, y) is shown at (ax + cy, bx + dy)
 UPRIGHT: Matrix = (1, 0, 0, 1)
 _EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 _TS_SYNC = b"\x47" * 4
+
+
+def open_container(av: Any, file: object, **options: Any) -> Any:
+    if int(av.__version__.partition(".")[0]) < 19:  # or a title that is not UTF-8 would be an error
+        options["metadata_errors"] = "replace"
+    return av.open(file, "r", **options)
+
+
+def overruling_aspect(av: Any, stream: Any) -> float:
+    """A pixel's width over its height, if the container says otherwise than the codec; else 0. Ask before decoding."""
+    if hasattr(type(stream), "sample_aspect_ratio"):
+        stated = float(stream.sample_aspect_ratio or 0)
+    else:  # Debian 12's PyAV tells it only in this summary
+        av.logging.set_level(av.logging.INFO)
+        ratio = re.search(rf"Stream #0:{stream.index}\b.*SAR (\d+):([1-9]\d*)", stream.container.dumps_format())
+        av.logging.set_level(av.logging.ERROR)
+        stated = int(ratio[1]) / int(ratio[2]) if ratio else 0
+    return 0 if stated == float(stream.codec_context.sample_aspect_ratio or 0) else stated
 
 
 def _read(file: BinaryIO, at: int, count: int) -> bytes:

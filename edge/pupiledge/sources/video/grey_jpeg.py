@@ -16,6 +16,7 @@ class GreyFrame(NamedTuple):
     pts: int | None
     dts: int | None
     is_corrupt: bool = False
+    interlaced_frame: bool = False
 
 
 class GreyJpeg:
@@ -25,7 +26,7 @@ class GreyJpeg:
         self._buffer = np.empty((first.height, first.width, 1), np.uint8)
         try:
             from simplejpeg import decode_jpeg  # type: ignore[import-untyped,import-not-found,unused-ignore]
-        except ImportError:  # Debian has no such package
+        except ImportError:  # Debian has no such package, and it has no wheel for the newest Python
             decode_jpeg = None
         self._decode_jpeg = decode_jpeg if is_full_range(first) else None
 

@@ -1,15 +1,17 @@
-"""A decoded frame as upright grey pixels, made without computing its colours."""
+"""A decoded frame as upright, square, grey pixels of one instant, made without computing its colours."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pupiledge.sources.base import Size
 from pupiledge.sources.fitting import Fitter, Warn
-from pupiledge.sources.video.containers import Matrix
+from pupiledge.sources.video.containers import UPRIGHT, Matrix
 
 _LUMA_FIRST = {"nv12", "nv21", "gray", *(f"yuv{j}{ratio}p" for j in ("", "j", "a") for ratio in (411, 420, 422, 444))}
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
+_EARLIER_ROW = {2: 0, 3: 1, 4: 0, 5: 1}  # by AVFieldOrder, of an interlaced stream: where its earlier field starts
 
 
 def _first_plane(frame: Any) -> np.ndarray:
@@ -28,35 +30,43 @@ def _starts_with_luma(frame: Any) -> bool:
 
 def has_studio_levels(frame: Any) -> bool:
     """Whether its grey pixels will run from 16 to 235."""
-    return not hasattr(frame, "grey") and _starts_with_luma(frame) and not is_full_range(frame)
+    return _starts_with_luma(frame) and not is_full_range(frame)
+
+
+def _one_field(grey: np.ndarray, first_row: int) -> np.ndarray:
+    """The rows between those of one field show another instant, so each becomes the mean of its neighbours."""
+    above, below, whole = grey[first_row:-2:2], grey[first_row + 2 :: 2], grey.copy()
+    whole[first_row + 1 : -1 : 2] = (above & below) + ((above ^ below) >> 1)  # the mean, within eight bits
+    return whole
+
+
+def _scaled(av: Any, scaler: Any, grey: np.ndarray, width: int, height: int) -> np.ndarray:
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), format="gray")
+    return _first_plane(scaler.reformat(frame, width, height, interpolation="AREA"))
 
 
 class GreyMaker:
-    """Turning and flipping give views. Every picture gets `size`, or else the size of the first."""
+    """Every picture gets the size of the first, which is scaled to fit `size` once turned. Turning gives views."""
 
-    def __init__(self, av: Any, matrix: Matrix, size: Size | None, warn: Warn | None = None) -> None:
-        self._av, self._fit = av, Fitter(size, self._scaled, warn)
-        self._converter, self._scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
+    def __init__(self, av: Any, size: Size | None, matrix: Matrix = UPRIGHT, warn: Warn | None = None) -> None:
         a, b, c, d = matrix
         self._transposed = abs(b) > abs(a)
         across, down = (c, b) if self._transposed else (a, d)
         self._flips = slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1)
+        self._converter, scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
+        self._fit = Fitter(size[::-1] if size and self._transposed else size, partial(_scaled, av, scaler), warn)
+
+    def follow(self, codec: Any, aspect: float = 0) -> None:
+        """Call before the frames of each stream. `aspect` overrules the codec's, which may change at any frame."""
+        self._codec, self._aspect = codec, aspect
+        self._earlier_row = _EARLIER_ROW.get(getattr(codec, "field_order", 0))  # not in older PyAV
 
     def __call__(self, frame: Any) -> np.ndarray:
-        return self._fit(self._turned(self._grey(frame)))
-
-    def _turned(self, grey: np.ndarray) -> np.ndarray:
-        return (grey.T if self._transposed else grey)[self._flips]
-
-    def _grey(self, frame: Any) -> np.ndarray:
         if hasattr(frame, "grey"):
-            return frame.grey
-        return _first_plane(frame if _starts_with_luma(frame) else self._converter.reformat(frame, format="gray"))
-
-    def _scaled(self, grey: np.ndarray, width: int, height: int) -> np.ndarray:
-        """It is turned back first, since a turned picture is slow to copy."""
-        stored = grey[self._flips]
-        if self._transposed:
-            stored, width, height = stored.T, height, width
-        frame = self._av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), format="gray")
-        return self._turned(_first_plane(self._scaler.reformat(frame, width, height, interpolation="AREA")))
+            grey = frame.grey
+        else:
+            grey = _first_plane(frame if _starts_with_luma(frame) else self._converter.reformat(frame, format="gray"))
+        if frame.interlaced_frame or self._earlier_row is not None:
+            grey = _one_field(grey, self._earlier_row or 0)
+        grey = self._fit(grey, self._aspect or float(self._codec.sample_aspect_ratio or 1))
+        return (grey.T if self._transposed else grey)[self._flips]

@@ -12,7 +12,7 @@ import numpy as np
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.base import CAMERA_FPS, STANDARD_INPUT, Frame, Size, Undecoded
 from pupiledge.sources.spec import FORMS
-from pupiledge.sources.video.containers import UPRIGHT, Matrix, is_cut_short, mp4_matrix, unpack_matrix
+from pupiledge.sources.video import containers
 from pupiledge.sources.video.decoding import Decoder
 from pupiledge.sources.video.losses import Losses
 from pupiledge.sources.video.luma import GreyMaker, has_studio_levels
@@ -45,7 +45,7 @@ def _check_file(path: str) -> None:
 
 
 class VideoSource:
-    """`size` scales the frames. `fps` replaces the file's own timing. With `quiet`, damage is not logged."""
+    """Frames are scaled to fit `size`. `fps` replaces the file's own timing. With `quiet`, damage is not logged."""
 
     live = False
     fov: float | None = None
@@ -64,7 +64,7 @@ class VideoSource:
                 if not os.path.isfile(path):
                     self._pipe = Pipe(opened.enter_context(open(path, "rb")))
             self._av = av = require_pyav("reading a video")
-            self._losses, self._is_cut = Losses(self._name, quiet=quiet), is_cut_short(self._path)
+            self._losses, self._is_cut = Losses(self._name, quiet=quiet), containers.is_cut_short(self._path)
             stream = self._open_stream(opened)
             if fps is None and _holds_no_timing(stream.container.format):
                 raise UsageError(
@@ -73,13 +73,16 @@ class VideoSource:
                 )
             self._check_size(stream.codec_context)
             self.fps = fps or _stated_fps(stream)
-            self._seconds = None if fps else (stream.container.duration or 0) / av.time_base
+            seconds = (stream.container.duration or 0) / av.time_base
+            self._seconds = None if fps else seconds
+            self.stated_frames: float = stream.frames or seconds * float(stream.average_rate or 0)
             self._decoder = Decoder(av, stream, self._losses, self.fps, own_timing=fps is None)
-            frames = iter(self._decoder)
+            aspect, frames = containers.overruling_aspect(av, stream), iter(self._decoder)
             if (first := next(frames, None)) is None:
                 raise self._unreadable()
             self._frames = itertools.chain([first], frames)
-            self._to_grey = GreyMaker(av, self._matrix(stream, first[0]), size)
+            self._to_grey = GreyMaker(av, size, self._matrix(stream, first[0]))
+            self._to_grey.follow(stream.codec_context, aspect)
             self._studio_levels = has_studio_levels(first[0])
             self._opened = opened.pop_all()
 
@@ -142,7 +145,7 @@ class VideoSource:
         try:
             with self._av.logging.Capture() as messages:
                 file = self._pipe or f"file:{self._path}"
-                container = self._av.open(file, "r", container_options=options, metadata_errors="replace")
+                container = containers.open_container(self._av, file, container_options=options)
         except self._av.FFmpegError as error:
             raise self._unreadable() from error
         opened.callback(container.close)
@@ -153,11 +156,11 @@ class VideoSource:
             self._losses.damaged(0)  # it has read ahead, and skipped something
         return max(streams, key=lambda stream: bool(stream.average_rate))  # cover art has no rate
 
-    def _matrix(self, stream: Any, frame: Any) -> Matrix:
+    def _matrix(self, stream: Any, frame: Any) -> containers.Matrix:
         if self._av.library_versions["libavcodec"] < (60, 31) and "mp4" in stream.container.format.name:
-            return mp4_matrix(self._path, stream.id)
+            return containers.mp4_matrix(self._path, stream.id)
         attached = frame.side_data.get("DISPLAYMATRIX")
-        return UPRIGHT if attached is None else unpack_matrix(bytes(attached))
+        return containers.UPRIGHT if attached is None else containers.unpack_matrix(bytes(attached))
 
     def _check_size(self, picture: Any) -> None:
         if max(picture.width, picture.height) > MAX_SIDE:
