@@ -6,7 +6,7 @@
 
 enum { MOST_KERNELS = 5, BAND = 64 };
 
-PyTypeObject *cascade_type, *track_parts_type;
+PyTypeObject *cascade_type;
 static const Kernels *available[MOST_KERNELS]; /* fastest first */
 static int available_count;
 
@@ -92,14 +92,15 @@ static PyObject *to_grey(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *changes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (count != 3 || !PyByteArray_Check(arguments[1]))
-        return PyErr_Format(PyExc_ValueError, "count_changes takes a frame, a grid and a box");
+    if (count != 4 || !PyByteArray_Check(arguments[1]))
+        return PyErr_Format(PyExc_ValueError, "count_changes takes a frame, a grid, a box and a change");
     int32_t spared[4];
     Py_buffer view;
     Frame frame;
-    if (!read_integers(arguments[2], 4, spared) || !borrow_frame(arguments[0], &view, &frame)) return NULL;
+    const long least = PyLong_AsLong(arguments[3]);
+    if (PyErr_Occurred() || !read_integers(arguments[2], 4, spared) || !borrow_frame(arguments[0], &view, &frame)) return NULL;
     PyObject *changed = PyByteArray_Size(arguments[1]) == POINTS_ACROSS * POINTS_ACROSS
-                            ? PyLong_FromLong(count_changes(&frame, (uint8_t *)PyByteArray_AsString(arguments[1]), spared))
+                            ? PyLong_FromLong(count_changes(&frame, (uint8_t *)PyByteArray_AsString(arguments[1]), spared, least))
                             : PyErr_Format(PyExc_ValueError, "the grid has the wrong size");
     PyBuffer_Release(&view);
     return changed;
@@ -112,8 +113,8 @@ static PyObject *fit_svr(PyObject *Py_UNUSED(module), PyObject *const *arguments
     PatchExpert expert;
     PyObject *weights, *prior, *peaks[MAX_STARTS];
     if (!is_tuple_type((PyTypeObject *)arguments[1]) ||
-        !PyArg_ParseTuple(arguments[0], "SSiippp", &weights, &prior, &expert.gain_q12, &expert.bias_q12, &expert.equalise,
-                          &expert.blur, &expert.sobel))
+        !PyArg_ParseTuple(arguments[0], "SSiiippp", &weights, &prior, &expert.gain_q12, &expert.bias_q12,
+                          &expert.least_logit_q12, &expert.equalise, &expert.blur, &expert.sobel))
         return NULL;
     if (PyBytes_Size(weights) != TEMPLATE_SIDE * TEMPLATE_SIDE || PyBytes_Size(prior) != 2 * PLACES * PLACES)
         return PyErr_Format(PyExc_ValueError, "the expert's arrays have the wrong size");
@@ -167,7 +168,7 @@ static PyMethodDef functions[] = {
     {"kernel_names", kernel_names, METH_NOARGS, "The kernels that this processor runs, fastest first"},
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
     {"to_grey", to_grey, METH_VARARGS, "to_grey(kernel, frame)"},
-    {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared)"},
+    {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared, least_change)"},
     {"fit_svr", FASTCALL(fit_svr), "fit_svr(expert, peak, frame, *outlines)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},
@@ -181,12 +182,11 @@ PyMODINIT_FUNC PyInit__native(void) {
     for (int i = 0; i < MOST_KERNELS; i++)
         if (variants[i]) available[available_count++] = variants[i];
     PyObject *module = PyModule_Create(&definition);
-    PyType_Spec *const specs[] = {&cascade_spec, &detector_spec, &track_parts_spec, &track_spec};
+    PyType_Spec *const specs[] = {&cascade_spec, &detector_spec, &follower_spec, &readout_spec};
     for (int i = 0; module && i < 4; i++) {
         PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(specs[i]); /* kept for good, as the module is */
         if (!type || PyModule_AddType(module, type)) Py_CLEAR(module);
         if (specs[i] == &cascade_spec) cascade_type = type;
-        if (specs[i] == &track_parts_spec) track_parts_type = type;
     }
     return module;
 }

@@ -28,8 +28,8 @@ typedef struct {
     Fit fits[MAX_STARTS];
 } CascadeObject;
 
-extern PyType_Spec cascade_spec, detector_spec, track_parts_spec, track_spec;
-extern PyTypeObject *cascade_type, *track_parts_type;
+extern PyType_Spec cascade_spec, detector_spec, follower_spec, readout_spec;
+extern PyTypeObject *cascade_type;
 
 /* Each returns 0 or NULL with an exception set. */
 int refuse(const char *cause);

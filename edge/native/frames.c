@@ -7,7 +7,6 @@ enum {
     SCRATCH_BYTES = 1 << 14,
     LARGEST_SQUARE = 7, /* the highest level of which one square fits the scratch */
     POINT_WIDTH = 8,
-    LEAST_CHANGE = 16,
 };
 
 static inline ptrdiff_t magnitude(ptrdiff_t step) { return step < 0 ? -step : step; }
@@ -78,7 +77,7 @@ void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, 
     }
 }
 
-int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4]) {
+int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4], long least_change) {
     const int step = (greater(frame->width, frame->height) + POINTS_ACROSS - 1) / POINTS_ACROSS, plain = is_plain(frame);
     int count = 0;
     for (int y = step / 2; y < frame->height; y += step)
@@ -96,7 +95,7 @@ int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4]) {
             } else {
                 for (int i = 0; i < POINT_WIDTH; i++) sum += grey_at(frame, x + i, y);
             }
-            if (abs(sum / POINT_WIDTH - *known) <= LEAST_CHANGE) continue;
+            if (abs(sum / POINT_WIDTH - *known) <= least_change) continue;
             *known = (uint8_t)(sum / POINT_WIDTH);
             count += x < spared[0] || y < spared[1] || x >= spared[2] || y >= spared[3];
         }

@@ -34,4 +34,4 @@ static inline uint8_t grey_at(const Frame *frame, int x, int y) {
 void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, uint8_t *out, ptrdiff_t stride);
 
 /* `grid` has POINTS_ACROSS rows of as many bytes. `spared` is left, top, right and bottom. */
-int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4]);
+int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4], long least_change);

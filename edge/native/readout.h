@@ -1,58 +1,62 @@
-/* From fits to pixels and degrees; the twin of readout.py, smoothing.py, filtering.py and directions.py in
-   pupiledge/engine/kernels, which explain the constants. */
+/* From fits to smoothed pixels and degrees; the twin of readout.py, filtering.py and directions.py in
+   pupiledge/engine/kernels. Each struct that has a namesake there has its fields, in its order. */
 #pragma once
-
-#include "following.h"
-
-enum { OPEN, SHUT, HIDDEN };
-enum { MOST_REMEMBERED = 32 };
 
 typedef struct {
     double x, y;
 } Vector;
 
 typedef struct {
-    Vector points[2], trends[2]; /* right, then left */
-} PairFilter;
-
-/* What is read of one eye's fit. */
-typedef struct {
-    int32_t passed, presence, gap, accuracy, shut, gaze[2], outer[2], inner[2], pupil[2];
-} EyeFit;
+    double rest_rate, trend_rate, drift, jump, jump_gain;
+} Response;
 
 typedef struct {
-    Vector at, offset;
-    double openness, confidence, gap;
-    int valid, state;
-} Eye;
+    Response position, offset, gaze, head;
+} Responses;
 
 typedef struct {
     double learnt, u, head_x, inward, v, head_y, gap, down;
 } GazeMix;
 
 typedef struct {
-    GazeMix mix;
-    double shut_gap, open_gap, valid_confidence, shut_q12;
-    int tells_shut, tells_gaze, smoothing;
+    double eye_distance_m, longest_direction, widest_turn;
+} Anatomy;
 
-    double t, held_for, lid_gap, last_gap, kept, usual_gaps[2], last_gaps[2], since_shut;
-    int was_valid[2], has_head;
+/* The values that READ names. */
+typedef struct {
+    double gap;
+    Vector gaze, outer, inner, pupil;
+} EyeValues;
+
+typedef struct {
+    double focal, middle_x, middle_y;
+} Lens;
+
+typedef struct {
+    double dt, gaze_dt, goes_on[2], weights[2];
+} Memory;
+
+typedef struct {
+    Vector points[2], trends[2]; /* right, then left */
+} PairFilter;
+
+typedef struct {
+    Responses responses;
+    GazeMix mix;
+    Anatomy anatomy;
     PairFilter position, offset, gaze, turn, middles;
+    Vector own_gazes[2];
+    double kept;
 } Readout;
 
 typedef struct {
-    Eye eyes[2];
+    struct {
+        Vector at, offset, angles;
+    } eyes[2];
+    Vector gaze;
+    double kept;
     Vector corners[4];
-    double gaze[2], head[8];
-    int gaze_is_valid, remembered;
+    double head[8];
 } Reading;
 
-/* A direction in Q12 along and across the line, as one in the picture. */
-Vector tilted(Vector direction_q12, EyeLine line);
-
-/* After the rules are set, and all else is 0. */
-void readout_begin(Readout *readout);
-
-/* `turn` may be NULL, and the head is then left out. */
-void read_out(Readout *readout, const EyeFit fits[2], EyeLine line, const Vector *turn, int width, int height,
-              double focal, double t, Reading *reading);
+void read_out(Readout *readout, const EyeValues eyes[2], Vector turn, Lens lens, Memory memory, Reading *reading);

@@ -7,7 +7,6 @@ enum {
     AREA_SIDE = TEMPLATE_SIDE + PLACES - 1,
     PADDED_SIDE = 32, /* a template's row is padded with zeros to whole vectors */
     AREA_STRIDE = PLACES - 1 + PADDED_SIDE,
-    LEAST_LOGIT_Q12 = -7105,
     SPREAD_FLOOR = (TEMPLATE_SIDE * TEMPLATE_SIDE * 4) * (TEMPLATE_SIDE * TEMPLATE_SIDE * 4),
 };
 
@@ -147,7 +146,7 @@ void fit_expert(const PatchExpert *expert, const Frame *frame, const int32_t out
             peak[2] = at_x;
             peak[3] = at_y;
         }
-    peak[0] = peak[1] >= LEAST_LOGIT_Q12;
+    peak[0] = peak[1] >= expert->least_logit_q12;
     for (int i = 0; i < 2 && !peak[0]; i++)
         peak[2 + i] = (hexagon[2 + i] + hexagon[4 + i] + hexagon[8 + i] + hexagon[10 + i] + 2) >> 2;
 }

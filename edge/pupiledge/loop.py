@@ -14,6 +14,7 @@ from pupiledge.sources.exposure import READING_FRAMES, READING_S, face_brightnes
 from pupiledge.system.clock import monotonic
 from pupiledge.system.systemd import Notifier
 from pupiledge.system.tuples import make
+from pupiledge.tracker import Tracker
 from pupiledge.vision.orientation import Orientation
 
 POLL_S = 0.1  # the longest that a step waits for a frame
@@ -83,6 +84,16 @@ class FrameLoop:
         self._counted = 0
         self._next_reading = 0  # the record with which the camera next hears how bright the face is
 
+    @property
+    def tracker(self) -> StreamTracker:
+        return self._tracker
+
+    @tracker.setter
+    def tracker(self, tracker: StreamTracker) -> None:
+        self._tracker = tracker
+        if isinstance(tracker, Tracker):
+            tracker.clock.doubts_unit = False  # a source's times are seconds, however far apart
+
     def run(self, frames: int | None = None) -> None:
         """Step until `frames` records have gone out in all, or the source ends."""
         while (frames is None or self.records < frames) and self.step():
@@ -126,7 +137,7 @@ class FrameLoop:
             t = self._last_t + 1e-6
         if orientation.rotate or orientation.mirrored_source:
             upright = orientation.upright(upright)
-        seen = self.tracker.update(upright, t)
+        seen = self._tracker.update(upright, t)
         shown, sample = orientation.reported(upright, seen) if orientation.mirror else (upright, seen)
         record = self._send(t, sample, seen)
         if frame.meter is not None and self.records >= self._next_reading:

@@ -123,8 +123,8 @@ def test_every_layout_reads_as_its_plain_grey_copy(native, size):
         outline = (0, 0, 999, -999, 3000, -999, 4000, 0, 3000, 2000, 999, 2000, 1)
         assert native.patch_fitter(svr)(view, outline) == native.patch_fitter(svr)(grey, outline)
         ours, spared = bytearray(rng.bytes(frames.POINTS_ACROSS**2)), (*rng.integers(0, 40, 2).tolist(), 60, 70)
-        defined = ours.copy()
-        assert _native.count_changes(view, ours, spared) == frames.count_changes(view, defined, spared)
+        defined, least = ours.copy(), int(rng.integers(60))
+        assert _native.count_changes(view, ours, spared, least) == frames.count_changes(view, defined, spared, least)
         assert ours == defined
 
 
@@ -177,8 +177,8 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
         with pytest.raises(ValueError, match="frame"):
             fit(wrong, (0, 0, 1, 0, 1))
     for call in (
-        lambda: _native.count_changes(frame, bytearray(9), (0,) * 4),
-        lambda: _native.fit_svr((b"", b"", 0, 0, 0, 0, 0), tuple, frame),
+        lambda: _native.count_changes(frame, bytearray(9), (0,) * 4, 9),
+        lambda: _native.fit_svr((b"", b"", 0, 0, 0, 0, 0, 0), tuple, frame),
     ):
         with pytest.raises(ValueError, match=r"wrong|missing"):
             call()

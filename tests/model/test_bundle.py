@@ -62,7 +62,7 @@ def test_the_vectors_hold_and_notice_a_changed_weight(backend):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"meta": {"version": 3}}, "version 3.*upgrade"),
+        ({"meta": {"version": 4}}, "version 4.*upgrade"),
         ({"meta": {"format": "other"}}, "not a pupiledge bundle"),
         ({"meta": {"face": FACE | {"points": list(map(str, range(32)))}}}, "eye corners"),
         ({"meta": {"thresholds": {}}}, "still_hit"),

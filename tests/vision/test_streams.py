@@ -2,7 +2,6 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -50,15 +49,11 @@ def test_a_moving_face_is_followed_with_one_search(searches):
     assert len(searches) == 1
 
 
-@pytest.mark.parametrize(("eyes", "pixels"), [("sdm", 0.25), ("svr", 0.8)])
-def test_eyes_that_look_the_same_are_read_less_often_but_no_change_is_missed(eyes, pixels):
-    frames = [PORTRAIT] * 21 + [shut(0)] + [np.roll(PORTRAIT, 1, axis=1)] * 9
-    samples = play(frames, eyes=eyes)
-    is_new = [sample is not last for last, sample in pairwise([None, *samples])]
-    assert 5 <= sum(is_new[:21]) <= 12 and is_new[21] and is_new[22]
-    assert samples[21].right.state == "shut"
-    assert (pupils_of(samples[-1]) - pupils_of(samples[20])).real == pytest.approx((1, 1), abs=pixels)
-    assert not any(sample is last for last, sample in pairwise(play(frames, smoothing=False)))
+@pytest.mark.parametrize("eyes", ["sdm", "svr"])
+def test_the_least_move_shows_in_its_own_frame(eyes):
+    nudged = cv2.warpAffine(PORTRAIT, np.array([[1, 0, 0.3], [0, 1, 0]]), PORTRAIT.shape[::-1])
+    still, moved = (play([PORTRAIT] * 20 + [last], eyes=eyes)[-1] for last in (PORTRAIT, nudged))
+    assert moved.head.x > still.head.x
 
 
 @pytest.mark.parametrize("backend", ["native", "numpy"])
@@ -95,7 +90,7 @@ assert tracker.update(frame, 0).face
 
 
 @pytest.mark.parametrize("fps", [15, 30, 120])
-def test_a_dwell_is_not_late_because_the_eyes_rest(fps):
+def test_a_dwell_is_told_in_the_frame_that_reaches_it(fps):
     [(number, dwell)] = [(k, e) for k, sample in enumerate(play([PORTRAIT] * 2 * fps, fps)) for e in sample.events]
     assert dwell == ("dwell", 0, pytest.approx(1, abs=1.01 / fps)) and number / fps == dwell.duration
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from statistics import median
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
 from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import Start
-from pupiledge.engine.kernels.track import Track
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
@@ -31,10 +31,10 @@ SCENE_FRAMES = 360  # after which the demo's path repeats
 Timing = tuple[str, float]  # a name, and microseconds of CPU time
 Kernel = Callable[..., Any]
 
-# The kernels of an engine and of its tracks, and the work that each counts as.
+# The kernels of an engine and of its parts, and the work that each counts as.
 _PARTS = {
-    **dict.fromkeys(("carry", "follow", "read"), "following, head, read-out"),
-    **dict.fromkeys(("fit_eyes", "fitted", "fit_svr"), "whole fits of the eyes"),
+    **dict.fromkeys(("follow", "fit_head", "read"), "following, head, read-out"),
+    **dict.fromkeys(("fit_eyes", "anchor", "fit_svr"), "whole fits of the eyes"),
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
 }
 
@@ -70,26 +70,19 @@ def _stages(
         yield f"  {name} stage {number}", microseconds(partial(fit, frame, *starts), seconds)
 
 
-class _WatchedTrack:
-    def __init__(self, track: Track, kernels: dict[str, Kernel]) -> None:
-        self._track = track
-        vars(self).update(kernels)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._track, name)
-
-
 def watched(engine: Engine, wrap: Callable[[str, Kernel], Kernel]) -> Engine:
-    """With `wrap(name, kernel)` in the place of each kernel, those of its tracks too."""
+    """With `wrap(name, kernel)` in the place of each kernel, those of its follower and its read-outs too."""
 
     def wrapped(owner: object) -> dict[str, Any]:
         return {name: wrap(name, kernel) for name in _PARTS if (kernel := getattr(owner, name, None))}
 
-    def track_maker(*rules: Any) -> Kernel:
-        new_track = engine.track_maker(*rules)
-        return lambda *arguments: _WatchedTrack(track := new_track(*arguments), wrapped(track))
+    def part(owner: object) -> Any:
+        return owner and SimpleNamespace(**wrapped(owner))
 
-    return engine._replace(**wrapped(engine), track_maker=track_maker)
+    def new_readout(*numbers: Any) -> Any:
+        return part(engine.new_readout(*numbers))
+
+    return engine._replace(**wrapped(engine), follower=part(engine.follower), new_readout=new_readout)
 
 
 def _shares(tracker: Tracker, frames: list[np.ndarray], seconds: float) -> dict[str, float]:

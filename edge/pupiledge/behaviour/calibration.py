@@ -85,7 +85,7 @@ class Calibration:
             return None
         if sample.model != self.model:
             self.check_model(sample.model)
-        if self.by_appearance and appearance:
+        if self.by_appearance and appearance and all(own.valid for own in sample.gazes):
             return self.by_appearance.point(gaze, _looks(appearance))
         return self.by_gaze.point(gaze)
 

@@ -11,7 +11,7 @@ class EventWatcher:
 
     __slots__ = ("_fixations", "_lids")
 
-    def __init__(self, times: EventTimes) -> None:
+    def __init__(self, times: EventTimes, use_eye: str = "both") -> None:
         self._lids, self._fixations = LidWatcher(times), FixationWatcher(times)
 
     def events(self, sample: Sample, t: float) -> tuple[Event, ...]:

@@ -7,17 +7,16 @@ import numpy as np
 
 from pupiledge.engine.kernels import frames
 from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter
-from pupiledge.engine.kernels.following import Gates
-from pupiledge.engine.kernels.lines import EyePair
-from pupiledge.engine.kernels.readout import Rules
+from pupiledge.engine.kernels.following import Follower
+from pupiledge.engine.kernels.readout import Readout, Responses
 from pupiledge.engine.kernels.svr import Outline, Peak
-from pupiledge.engine.kernels.track import Limits, Track
+from pupiledge.model.parts import GazeMix
 
 MAX_STARTS = 16
 
 Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, part of the pyramid
-NewTrack = Callable[[EyePair, bool], Track]  # the first fits, and whether to smooth
 
 
 class PatchFitter(Protocol):
@@ -34,7 +33,8 @@ class Engine(NamedTuple):
     fit_eyes: Fitter
     fit_head: Fitter | None  # None if the model has no head cascade
     fit_svr: PatchFitter | None  # likewise
-    track_maker: Callable[[Rules, Limits, Gates | None], NewTrack]  # with no gates, the eyes are not followed
+    follower: Follower | None  # None if the eye cascade cannot be followed
+    new_readout: Callable[[tuple[int, ...], Responses, GazeMix, Anatomy], Readout] = Readout
     to_grey: Callable[[np.ndarray], np.ndarray] = frames.to_grey
-    count_changes: Callable[[np.ndarray, bytearray, frames.Box], int] = frames.count_changes
+    count_changes: Callable[[np.ndarray, bytearray, frames.Box, int], int] = frames.count_changes
     reads_any_layout: bool = False

@@ -4,15 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from pupiledge.engine.base import Engine, NewTrack, PatchFitter, Scan
+from pupiledge.engine.base import Engine, PatchFitter, Scan
 from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import detector as ferns
 from pupiledge.engine.kernels import svr
 from pupiledge.engine.kernels.describe import describe
 from pupiledge.engine.kernels.fits import Fitter
-from pupiledge.engine.kernels.following import EyeFollower, Gates
-from pupiledge.engine.kernels.readout import Rules
-from pupiledge.engine.kernels.track import Limits, Track
+from pupiledge.engine.kernels.following import Follower, moving_stages
 from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert
 
 
@@ -20,18 +18,11 @@ class NumpyKernels:
     name = "numpy"
 
     def engine(self, model: Model) -> Engine:
-        scan, head = self.scanner(model.detector), self.fitter(model.head) if model.head else None
-        fitters = (
-            self.fitter(model.face),
-            self.fitter(model.eye),
-            head,
-            self.patch_fitter(model.svr) if model.svr else None,
-        )
-
-        def track_maker(rules: Rules, limits: Limits, gates: Gates | None) -> NewTrack:
-            return partial(Track, rules, limits, gates and EyeFollower(model.eye, gates), head)
-
-        return Engine("numpy", self.name, scan, *fitters, track_maker)
+        face, eye = self.fitter(model.face), self.fitter(model.eye)
+        head = self.fitter(model.head) if model.head else None
+        svr = self.patch_fitter(model.svr) if model.svr else None
+        follower = Follower(model.eye) if moving_stages(model.eye) else None
+        return Engine("numpy", self.name, self.scanner(model.detector), face, eye, head, svr, follower)
 
     def scanner(self, detector: Detector) -> Scan:
         return partial(ferns.scan, detector)

@@ -7,20 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.engine.base import Engine, NewTrack, PatchFitter, Scan
+from pupiledge.engine.base import Engine, PatchFitter, Scan
 from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter, fit_type
-from pupiledge.engine.kernels.following import LOOK_PATCHES, Gates, moving_stages
+from pupiledge.engine.kernels.following import LOOK_PATCHES, moving_stages
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.engine.kernels.readout import Rules
-from pupiledge.engine.kernels.svr import Peak
-from pupiledge.engine.kernels.track import Limits
-from pupiledge.model.parts import HEAD_SCORES, ONE_Q12, Cascade, Detector, Layer, Model, PatchExpert, feature_count
-from pupiledge.records.sample import STATES, Appearance, Eye, Gaze, Head, Sample
+from pupiledge.engine.kernels.readout import Readout, Responses
+from pupiledge.engine.kernels.svr import LEAST_LOGIT_Q12, Peak
+from pupiledge.model.parts import Cascade, Detector, GazeMix, Layer, Model, PatchExpert, feature_count
 
 KERNEL_NAMES = _native.kernel_names()
-# What track.c reads of an eye's fit, in its order.
-_READ = ("presence", "gap", "accuracy", "shut", "gaze_x", "gaze_y", "outer_x", "inner_x", "pupil_x")
 
 
 class PackedLayer(NamedTuple):
@@ -45,12 +42,8 @@ def _layer(layer: Layer) -> PackedLayer:
     return PackedLayer(layer.weights.tobytes(), layer.biases.tobytes(), layer.gains_q24.tobytes())
 
 
-def _packed_rules(rules: Rules) -> tuple:
-    """As `read_parts` in binding_track.c takes them."""
-    kind, thresholds, scores = rules.kind, rules.thresholds, rules.kind.first_point - 1
-    places = tuple(kind._fields.index(name) if name in kind._fields else 0 for name in _READ)
-    of_lids = thresholds.shut_gap, thresholds.open_gap, thresholds.valid_confidence, thresholds.shut * ONE_Q12
-    return scores, (len(kind._fields) - kind.first_point) // 2, places, of_lids, astuple(rules.mix), rules.tells_gaze
+def _readout(places: tuple[int, ...], responses: Responses, mix: GazeMix, anatomy: Anatomy) -> Readout:
+    return _native.Readout(places, sum(responses, ()), astuple(mix), anatomy)
 
 
 class NativeKernels:
@@ -58,18 +51,21 @@ class NativeKernels:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
-        eye, head = self._cascade(model.eye), model.head and self._cascade(model.head)
-        svr = self.patch_fitter(model.svr) if model.svr else None
-
-        def track_maker(rules: Rules, limits: Limits, gates: Gates | None) -> NewTrack:
-            follower = gates and (eye, moving_stages(model.eye), LOOK_PATCHES.tobytes(), gates)
-            of_head = model.head and (head, *map(model.head.scores.index, HEAD_SCORES))
-            types = rules.kind, EyeLine, Eye, Gaze, Head, Appearance, Sample
-            packed = *_packed_rules(rules), limits, follower, of_head, types, STATES, rules.fingerprint
-            return partial(_native.Track, _native.TrackParts(self.name, *packed))
-
-        kernels = self.scanner(model.detector), self.fitter(model.face), eye.fit, head.fit if head else None, svr
-        return Engine("native", self.name, *kernels, track_maker, self.to_grey, _native.count_changes, True)
+        eye, moving = self._cascade(model.eye), moving_stages(model.eye)
+        return Engine(
+            "native",
+            self.name,
+            self.scanner(model.detector),
+            self.fitter(model.face),
+            eye.fit,
+            self.fitter(model.head) if model.head else None,
+            self.patch_fitter(model.svr) if model.svr else None,
+            _native.Follower(eye, moving, LOOK_PATCHES.tobytes(), EyeLine) if moving else None,
+            _readout,
+            self.to_grey,
+            _native.count_changes,
+            reads_any_layout=True,
+        )
 
     def to_grey(self, frame: np.ndarray) -> np.ndarray:
         if frame.ndim == 2 and frame.strides[1] == 1:
@@ -81,7 +77,7 @@ class NativeKernels:
             (expert.weights.tobytes(), expert.prior_q12.tobytes()),
             (expert.equalise, expert.blur, expert.sobel),
         )
-        return partial(_native.fit_svr, (*arrays, expert.gain_q12, expert.bias_q12, *filters), Peak)
+        return partial(_native.fit_svr, (*arrays, expert.gain_q12, expert.bias_q12, LEAST_LOGIT_Q12, *filters), Peak)
 
     def scanner(self, detector: Detector) -> Scan:
         return self._detector(detector).scan

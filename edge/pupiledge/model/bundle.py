@@ -34,7 +34,7 @@ from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 
 FORMAT = "pupiledge bundle"
-VERSION = 2
+VERSION = 3
 NPZ_NAME = "model.npz"
 SHIPPED = ("default", "free")
 MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
@@ -185,7 +185,7 @@ def _model(arrays: Arrays) -> Model:
         meta = json.loads(arrays["meta"].tobytes())
     if not isinstance(meta, dict) or meta.get("format") != FORMAT:
         raise ValueError("not a pupiledge bundle")
-    if meta["version"] not in (1, VERSION):
+    if meta["version"] not in range(1, VERSION + 1):
         raise ValueError(f"its format is version {meta['version']} and this pupiledge reads 1 to {VERSION}; upgrade it")
     if meta["version"] == 1:
         _name_outputs(meta)

@@ -163,6 +163,13 @@ class Thresholds:
     open_gap: float  # the lid gap at which openness reaches 1
     valid_confidence: float
     shut: float = 0.0  # the score `shut`, where a model has it, above which an eye is shut
+    # The rest say how far this model can be trusted. Their defaults suit the bundles that were made without them.
+    sure_face: float = 8.0  # the logits above a threshold beyond which a face is in no doubt
+    sure_eye: float = 1.5  # the logit that each score of an eye must pass for the next frame to start from its points
+    longest_step: float = 0.0234  # eye distances; a point that the last stage moves further may have further to go
+    longest_run: int = 8  # the frames after which followed eyes need a whole fit, so that they cannot drift
+    refit_shift: float = 0.06  # the eye distances that the eyes may move in a frame before they are fitted twice
+    lost_shift: float = 0.2  # and before they are out of the eye cascade's reach
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

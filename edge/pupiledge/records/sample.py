@@ -75,10 +75,11 @@ class Sample(NamedTuple):
     gaze: Gaze | None = None
     head: Head | None = None
     events: tuple[Event, ...] = ()  # those that ended or were recognised on this frame
-    appearance: Appearance | None = None  # only with two valid eyes and a gaze; no format carries it
+    appearance: Appearance | None = None  # only with a valid gaze; no format carries it
     screen: Screen | None = None  # only with a calibration
     others: tuple["Sample", ...] = ()  # the further faces, if the tracker was asked for more than one
     model: str | None = None  # the fingerprint of the model that gave the gaze; no format carries it
+    gazes: tuple[Gaze, ...] = ()  # the right eye's own and the left's, for `Calibration`; no format carries them
 
 
 NO_FACE = Sample(False, None, None)

@@ -11,6 +11,7 @@ from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_lin
 from pupiledge.model.parts import EYE_SIDES, ONE_Q12, Model
 from pupiledge.system.tuples import make
 from pupiledge.vision.faces import Face
+from pupiledge.vision.judging import is_in_place
 
 
 class Placing(NamedTuple):
@@ -30,14 +31,7 @@ CAREFUL_STARTS = (
     Placing(0.04, 0.04),
     Placing(-0.04, -0.04),
 )
-STRAY_LIMITS = (0.3, 0.1)  # eye distances that a seen and a hidden eye may lie from where the face puts it
 STRAYED_ACCURACY_Q12 = -8 * ONE_Q12
-HIDDEN_EYE_LOGIT = -2.0  # a hidden eye counts against a face only so far
-
-
-def evidence(face: Face, eyes: EyePair) -> float:
-    """That this is a face: its own logit and its eyes' mean."""
-    return face.score + sum(max(eye.presence / ONE_Q12, HIDDEN_EYE_LOGIT) for eye in eyes) / 2
 
 
 def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
@@ -110,7 +104,7 @@ def _near_guess(eye: Fit, outer: tuple[int, int], inner: tuple[int, int], eye_di
     (outer_x, outer_y), (inner_x, inner_y) = outer, inner
     x, y = (outer_x + inner_x) >> 1, (outer_y + inner_y) >> 1
     strayed = abs(complex((eye.outer_x + eye.inner_x) / 2 - x, (eye.outer_y + eye.inner_y) / 2 - y)) / eye_distance
-    if strayed < STRAY_LIMITS[eye.presence <= 0]:
+    if is_in_place(eye, strayed):
         return eye
     doubted = eye._replace(passed=0, presence=min(eye.presence, -1), accuracy=STRAYED_ACCURACY_Q12)
     return doubted._replace(outer_x=outer_x, outer_y=outer_y, inner_x=inner_x, inner_y=inner_y, pupil_x=x, pupil_y=y)

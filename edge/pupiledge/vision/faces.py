@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, product
-from math import hypot
+from math import dist, hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from pupiledge.engine.kernels.detector import ALL_LEVELS, BASE_LEVEL, BORDER, ST
 from pupiledge.engine.kernels.fits import Start
 from pupiledge.engine.kernels.lines import EyeLine, eye_line
 from pupiledge.model.parts import ONE_Q12, Cascade, Model
+from pupiledge.vision.judging import may_be_face
 
 # Where the detector's window expects a face, in its own pixels.
 WINDOW_EYE_DISTANCE = 8.1
@@ -21,11 +22,9 @@ WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
 MAX_CANDIDATES = 24
 MAX_FAINT_CANDIDATES = 96  # a face behind glaring lenses can rank this low in a busy room
-LEAST_EYE_DISTANCE_Q8 = 256
 CLOSE_UP_SHARES = (0.55, 0.8)  # eye distances, as shares of the frame's height
 CLOSE_UP_STEP = 0.45  # eye distances between the places that are tried
 SMALLEST_CLOSE_UP = 48  # pixels on the frame's shorter side
-SURE_MARGIN = 8.0  # logits above a threshold, beyond which a face is in no doubt
 _LEVEL_SCALES = [STEPS_Q8[level % 3] / 256 * 2 ** (BASE_LEVEL + level // 3) for level in range(30)]
 
 
@@ -41,7 +40,8 @@ class Face(NamedTuple):
     @property
     def size(self) -> float:
         """The spread of the points, which a turn of the head changes less than it does the eye distance."""
-        return float(np.reshape(self.points, (-1, 2)).var(axis=0).sum() ** 0.5)
+        xs, ys = self.points[::2], self.points[1::2]
+        return hypot(*(dist(values, [sum(values) / len(values)] * len(values)) for values in (xs, ys)))
 
 
 def levels_from(eye_distance_q8: float) -> int:
@@ -96,20 +96,20 @@ class FaceStart:
 
 class FaceFinder:
     def __init__(self, model: Model, engine: Engine) -> None:
-        self._engine, self._least_score = engine, model.thresholds.keep_face
+        self._engine, self._thresholds = engine, model.thresholds
         self.start = FaceStart(model.face)
 
-    def fit(self, frame: np.ndarray, line: EyeLine, least_score: float) -> Face | None:
+    def fit(self, frame: np.ndarray, line: EyeLine) -> Face | None:
         (fit,) = self._engine.fit_faces(frame, self.start(line))
-        if not fit.passed or fit.presence < least_score * ONE_Q12:
-            return None
-        face = Face(fit.presence / ONE_Q12, fit.points, eye_line(fit.points[:8]))
-        return face if face.line.length >= LEAST_EYE_DISTANCE_Q8 else None
+        line = eye_line(fit.points[:8])
+        return (
+            Face(fit.presence / ONE_Q12, fit.points, line) if may_be_face(fit, line.length, self._thresholds) else None
+        )
 
     def fit_twice(self, frame: np.ndarray, line: EyeLine) -> Face | None:
         """A second fit, from the first, confirms it and takes out what is left of a large roll."""
-        rough = self.fit(frame, line, self._least_score)
-        return rough and self.fit(frame, rough.line, self._least_score)
+        rough = self.fit(frame, line)
+        return rough and self.fit(frame, rough.line)
 
     def search(self, frame: np.ndarray, hit_threshold: int, part: int, known: Sequence[EyeLine] = ()) -> list[Face]:
         """The faintest candidates are tried only if the others hold no sure face."""
@@ -132,7 +132,7 @@ class FaceFinder:
         return _best_in_each_place(faces)
 
     def _is_sure(self, face: Face) -> bool:
-        return face.score >= self._least_score + SURE_MARGIN
+        return face.score >= self._thresholds.keep_face + self._thresholds.sure_face
 
 
 def _best_in_each_place(faces: list[Face]) -> list[Face]:

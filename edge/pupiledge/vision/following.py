@@ -1,75 +1,109 @@
-"""Following one face from a frame to the next."""
+"""Following one face from a frame to the next, by the cheapest means that will do."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.engine.kernels.following import LOOK_PATCHES, Gates, moving_stages
+from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.following import Follower
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
-from pupiledge.engine.kernels.track import Limits
-from pupiledge.model.parts import ONE_Q12, Model, feature_count
-from pupiledge.vision.eyes import EyeFinder, evidence
+from pupiledge.model.parts import ONE_Q12, Model, Thresholds
+from pupiledge.vision import timing
+from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder
-from pupiledge.vision.person import Person
+from pupiledge.vision.searching import Sighting, sighting_of
 
-# How often the face cascade confirms a track that the eyes alone hold. It waits for their next whole fit.
-CLEAR_EYES_CHECK_S, DOUBTFUL_EYES_CHECK_S = 4.0, 0.5
-CLEAR_PRESENCE_Q12 = 6 * ONE_Q12
-REFIT_SHIFT = 0.06  # eye distances that the eyes may move in a frame before they are fitted a second time
-LOST_SHIFT = 0.2  # and before the face cascade takes over
-# A shift of 0.007 eye distances changes each feature of a look by about 2, and so does a noisy picture.
-GATES = Gates(longest_step_q8=6, least_change=2 * 2 * feature_count(LOOK_PATCHES))
-LIMITS = Limits(
-    sure_q12=3 * ONE_Q12 // 2,
-    scorings=8,
-    still_shift=0.012,  # less is mostly noise
-    unchanged_s=0.11,  # smoothing would hold back so small a change for longer than this
-    quick_head_shift=0.1,
-    usual_head_shift=0.02,  # the head cannot turn by more than about a degree without moving the eyes so far
-    usual_head_s=0.09,
-    still_head_s=0.5,
-)
+SAME_SIZE = 1.3  # the most that one person's eye distance changes by, between frames or while they are hidden
+STILL_SHIFT = 0.012  # eye distances in a frame; less is mostly noise, which must not be carried forwards
 
 
-def gates_for(model: Model) -> Gates | None:
-    """None for a model that has no gaze: it must go on giving the pupils that it always has."""
-    return GATES if {"gaze_x", "shut"} <= {*model.eye.scores} and moving_stages(model.eye) else None
+class Means(NamedTuple):
+    """What the tracks of one model share."""
+
+    faces: FaceFinder
+    eyes: EyeFinder
+    follower: Follower | None
+    thresholds: Thresholds
 
 
-class Follower:
-    def __init__(self, faces: FaceFinder, eyes: EyeFinder, least_evidence: float) -> None:
-        self._faces, self._eyes, self._least_evidence = faces, eyes, least_evidence
+def means_of(model: Model, engine: Engine) -> Means:
+    """A model that cannot say whether an eye is shut gets a whole fit on every frame."""
+    follower = engine.follower if "shut" in model.eye.scores else None
+    return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, model.thresholds)
 
-    def follow(self, frame: np.ndarray, t: float, person: Person, now: float) -> bool:
-        """Move the person to where they are in this frame. False if they have gone."""
-        if not person.track.follow(frame, t):
-            found = self._fit_afresh(frame, person, now)
-            if found is None or not person.is_as_large(found[1]):  # a fit may slide onto a face that comes in front
-                return False
-            person.track.fitted(frame, t, found[0])
-        person.moved(now)
+
+def is_as_large(line: EyeLine, other: EyeLine) -> bool:
+    return line.length / SAME_SIZE < other.length < line.length * SAME_SIZE
+
+
+class Track:
+    """One face's `eyes`, their `line` and their `look`; and its `size` and whether it was `sure` when last checked."""
+
+    eyes: EyePair
+    _before: EyeLine  # the line of the frame before
+    _anchor: bytes
+    _run_left: int  # the frames that may still do without a whole fit
+
+    def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
+        self._means = means
+        self._checked(sighting, now)
+        self.line = eye_line(corners_of(sighting.eyes))
+        self._fitted(frame, sighting.eyes)
+
+    def follow(self, frame: np.ndarray, now: float) -> bool:
+        """Move on to this frame. False if the face has gone."""
+        if self._run_left and now < self._check_due and self._step(frame):
+            return True
+        eyes = self._whole_fit(frame, now)
+        # A fit may slide onto a face that comes in front.
+        if eyes is None or not is_as_large(self.line, eye_line(corners_of(eyes))):
+            return False
+        self._fitted(frame, eyes)
         return True
 
-    def _fit_afresh(self, frame: np.ndarray, person: Person, now: float) -> tuple[EyePair, EyeLine] | None:
-        last = person.line
-        eyes = self._eyes.fit(frame, last)
+    def _step(self, frame: np.ndarray) -> bool:
+        """The eye cascade's last stages alone, from where the eyes are heading."""
+        _, _, follower, thresholds = self._means
+        assert follower
+        last = self.line
+        before = last if self._before.shift_to(last) < STILL_SHIFT else self._before
+        eyes, line, look, longest_step = follower.follow(frame, self.eyes, last, before, self._anchor)
+        if longest_step > thresholds.longest_step or not self._are_sure(eyes):
+            return False
+        self.eyes, self.line, self.look, self._before = eyes, line, look, last
+        self._run_left -= 1
+        return True
+
+    def _whole_fit(self, frame: np.ndarray, now: float) -> EyePair | None:
+        """The eye cascade. The face cascade joins it if an eye is lost, or if a check is due."""
+        faces, finder, _, thresholds = self._means
+        eyes = finder.fit(frame, self.line)
         line = eye_line(corners_of(eyes))
-        shift = last.shift_to(line)
-        if REFIT_SHIFT < shift < 2 * LOST_SHIFT:
-            eyes = self._eyes.fit(frame, line)
+        if thresholds.refit_shift < self.line.shift_to(line) < 2 * thresholds.lost_shift:
+            eyes = finder.fit(frame, line)
             line = eye_line(corners_of(eyes))
-            shift = last.shift_to(line)
-        holds = shift < LOST_SHIFT and eyes[0].presence > 0 < eyes[1].presence
-        if holds and not _is_due(eyes, now - person.checked):
-            return eyes, line
-        person.checked = now
-        face = self._faces.fit(frame, line if holds else last, self._least_evidence)
+        holds = self.line.shift_to(line) < thresholds.lost_shift and eyes[0].presence > 0 < eyes[1].presence
+        if holds and now < self._check_due:
+            return eyes
+        face = faces.fit(frame, line if holds else self.line)
         if face is None:
             return None
-        if not (holds and face.line.shift_to(line) < LOST_SHIFT):
-            eyes = self._eyes.fit_on_face(frame, face)
-        return (eyes, eye_line(corners_of(eyes))) if evidence(face, eyes) >= self._least_evidence else None
+        if not (holds and face.line.shift_to(line) < thresholds.lost_shift):
+            eyes = finder.fit_on_face(frame, face)
+        sighting = sighting_of(face, eyes, thresholds)
+        self._checked(sighting, now)
+        return eyes if sighting.evidence >= thresholds.keep_face else None
 
+    def _checked(self, sighting: Sighting, now: float) -> None:
+        self.size, self.sure, self._check_due = sighting.face.size, sighting.sure, now + timing.FACE_CHECK_S
 
-def _is_due(eyes: EyePair, unchecked_s: float) -> bool:
-    """For a check of the whole face."""
-    are_clear = eyes[0].presence > CLEAR_PRESENCE_Q12 < eyes[1].presence
-    return unchecked_s >= (CLEAR_EYES_CHECK_S if are_clear else DOUBTFUL_EYES_CHECK_S)
+    def _fitted(self, frame: np.ndarray, eyes: EyePair) -> None:
+        _, _, follower, thresholds = self._means
+        self.eyes, self._before, self.line = eyes, self.line, eye_line(corners_of(eyes))
+        self._anchor, self.look = follower.anchor(frame, eyes, self.line) if follower else (b"", b"")
+        self._run_left = thresholds.longest_run if follower and self._are_sure(eyes) else 0
+
+    def _are_sure(self, eyes: EyePair) -> bool:
+        """That they are open, and well fitted."""
+        (right, left), least = eyes, self._means.thresholds.sure_eye * ONE_Q12
+        return min(right.presence, right.accuracy, -right.shut, left.presence, left.accuracy, -left.shut) > least

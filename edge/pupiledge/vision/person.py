@@ -3,56 +3,38 @@
 from typing import Any
 
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.engine.kernels.track import Track
-from pupiledge.vision.searching import Sighting
+from pupiledge.vision import timing
+from pupiledge.vision.following import Track, is_as_large
 
-STAY_S = 0.9
-STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in STAY_S
-SAME_SIZE = 1.3  # the most that one person's eye distance changes by, between frames or while they are hidden
-RETURN_REACH = 1.5  # eye distances from where they were lost; it grows by as much again in a second
+STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in a stay's time
+RETURN_REACH = 1.5  # eye distances from where they were lost; it doubles while they are waited for
 
 
 class Person:
-    """Times are seconds of the stream."""
+    """Times are the clock's."""
 
-    def __init__(self, sighting: Sighting, track: Track, now: float) -> None:
+    def __init__(self, track: Track, now: float) -> None:
         self.id: int | None = None  # given when they are first reported
-        self.sure = False  # whether they were ever beyond doubt a face
+        self.sure = self.has_stayed = False  # whether they were ever beyond doubt a face, and ever stayed
         self.arrived = self._settled = now
-        self.line = self._place = sighting.face.line  # now, and when they settled
-        self._stayed_before = False
-        self.sighted(sighting, track, now)
+        self.line = self._place = track.line  # now, and when they settled
+        self.sighted(track, now)
 
-    def sighted(self, sighting: Sighting, track: Track, now: float) -> None:
-        self.sure |= sighting.sure
-        self.track, self.checked = track, now  # the last, when their whole face was last fitted
+    def sighted(self, track: Track, now: float) -> None:
+        self.track = track
         self.memory: Any = None  # the caller's, for as long as they are followed without a break
         self.moved(now)
 
     def moved(self, now: float) -> None:
         """To where their track is."""
+        track = self.track
         self.before: EyeLine = self.line  # in the frame before
-        self.line, self.seen = self.track.line, now
+        self.line, self.size, self.sure, self.seen = track.line, track.size, self.sure or track.sure, now
         if self._place.shift_to(self.line) > STAY_SHIFT:
-            self._place = self.line
-            self.settle(now)
-
-    def settle(self, now: float) -> None:
-        """Count their stay from now."""
-        self._stayed_before |= now - self._settled >= STAY_S
-        self._settled = now
-
-    @property
-    def stays(self) -> bool:
-        return self.seen - self._settled >= STAY_S
-
-    @property
-    def has_stayed(self) -> bool:
-        return self._stayed_before or self.stays
-
-    def is_as_large(self, line: EyeLine) -> bool:
-        length = self.line.length
-        return length / SAME_SIZE < line.length < length * SAME_SIZE
+            self._place, self._settled = self.line, now
+        self.stays = now - self._settled >= timing.STAY_S
+        self.has_stayed |= self.stays
 
     def could_be(self, line: EyeLine, now: float) -> bool:
-        return self.is_as_large(line) and self.line.near(line, RETURN_REACH * (1 + min(now - self.seen, 1)))
+        reach = RETURN_REACH * (1 + min((now - self.seen) / timing.WAIT_S, 1))
+        return is_as_large(self.line, line) and self.line.near(line, reach)

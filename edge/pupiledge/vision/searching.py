@@ -1,19 +1,24 @@
 """Looking for the faces that are not being followed yet."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.engine.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS
+from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS
 from pupiledge.engine.kernels.lines import EyeLine, EyePair
 from pupiledge.model.parts import Thresholds
-from pupiledge.vision.eyes import EyeFinder, evidence
-from pupiledge.vision.faces import SURE_MARGIN, Face, FaceFinder, close_ups, levels_from
+from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.faces import Face, FaceFinder, close_ups, levels_from
+from pupiledge.vision.judging import eye_evidence
 
-# A quick search takes every other row of windows. A face is hit on several rows, so one nearly always finds it.
+# The kinds of search, from the cheapest to the dearest.
+QUICK = "quick"  # every other row of the detector's windows; a face is hit on several, so this nearly always finds it
+THOROUGH = "thorough"  # the same rows, but fainter hits and close-ups too
+WHOLE = "whole"  # every row, and close-ups
+STILL = "still"  # the same, with the faintest hits
 ROWS_IN_TURN = (SKIP_ODD_ROWS, SKIP_EVEN_ROWS)
-THOROUGH_SEARCHES = 13  # one in so many of those that run whatever the picture does, so that a faint face is found too
 
 
 class Sighting(NamedTuple):
@@ -23,64 +28,46 @@ class Sighting(NamedTuple):
     sure: bool
 
 
-class Searcher:
-    """Each search gives the likeliest user first: the sure faces by size, then the doubtful ones by their evidence.
+def sighting_of(face: Face, eyes: EyePair, thresholds: Thresholds) -> Sighting:
+    evidence = face.score + eye_evidence(eyes[0]) + eye_evidence(eyes[1])
+    return Sighting(face, eyes, evidence, evidence >= thresholds.face + thresholds.sure_face)
 
-    Faces on the `known` lines are passed over.
-    """
+
+class Searcher:
+    """Each search gives the likeliest user first: the sure faces by size, then the doubtful ones by their evidence."""
 
     def __init__(self, faces: FaceFinder, eyes: EyeFinder, thresholds: Thresholds) -> None:
         self._faces, self._eyes, self._thresholds = faces, eyes, thresholds
-        self._turns, self._unasked = [1, 1], 0  # the rows that the last quick and thorough searches took
+        strict, generous = thresholds.stream_hit, thresholds.still_hit
+        self._least_hits = {QUICK: strict, THOROUGH: (strict + generous) // 2, WHOLE: strict, STILL: generous}
+        self._rows = {kind: cycle(ROWS_IN_TURN) for kind in (QUICK, THOROUGH)}
 
-    def still(self, frame: np.ndarray) -> list[Sighting]:
-        found = self._real(frame, self._faces.search(frame, self._thresholds.still_hit, ALL_LEVELS))
-        return self._or_close_up(frame, found, close_ups(*frame.shape[:2]))
-
-    def whole(self, frame: np.ndarray, known: Sequence[EyeLine]) -> list[Sighting]:
-        found = self._real(frame, self._faces.search(frame, self._thresholds.stream_hit, ALL_LEVELS, known))
-        return found if known else self._or_close_up(frame, found, close_ups(*frame.shape[:2]))
-
-    def half(
-        self, frame: np.ndarray, known: Sequence[EyeLine], least: float = 0.0, thorough: bool | None = None
-    ) -> list[Sighting]:
-        """For faces with at least about `least` Q8 pixels between the eyes.
-
-        A thorough search takes fainter hits, and tries close-ups. Unless the caller says, one is thorough now and then.
-        """
-        if thorough is None:
-            self._unasked += 1
-            thorough = self._unasked % THOROUGH_SEARCHES == 0
-        turn = self._turns[thorough] = 1 - self._turns[thorough]
-        strict, generous = self._thresholds.stream_hit, self._thresholds.still_hit
-        threshold = (strict + generous) // 2 if thorough else strict
-        found = self._real(frame, self._faces.search(frame, threshold, levels_from(least) | ROWS_IN_TURN[turn], known))
+    def run(self, kind: str, frame: np.ndarray, known: Sequence[EyeLine] = (), least: float = 0.0) -> list[Sighting]:
+        """For faces with at least about `least` Q8 pixels between the eyes, other than those on the `known` lines."""
+        rows = next(self._rows[kind]) if kind in self._rows else 0
+        found = self._real(frame, self._faces.search(frame, self._least_hits[kind], levels_from(least) | rows, known))
         if known:
             return found
-        if not found:
-            return self._or_close_up(frame, [], close_ups(*frame.shape[:2])) if thorough else []
-        every = self.whole(frame, known)  # the other rows may hold a larger face
-        return _ranked(every + [new for new in found if not any(new.face.line.near(s.face.line, 1) for s in every)])
+        if found and rows:  # the first face to be followed must be the nearest, and the other rows may hold it
+            every = self.run(WHOLE, frame)
+            return _ranked(every + [new for new in found if not any(new.face.line.near(s.face.line, 1) for s in every)])
+        return found if kind == QUICK else self._or_close_up(frame, found)
 
     def at(self, frame: np.ndarray, line: EyeLine) -> list[Sighting]:
         """A face where one was before."""
         face = self._faces.fit_twice(frame, line)
         return self._real(frame, [face]) if face else []
 
-    def _or_close_up(self, frame: np.ndarray, found: list[Sighting], lines: Sequence[EyeLine]) -> list[Sighting]:
+    def _or_close_up(self, frame: np.ndarray, found: list[Sighting]) -> list[Sighting]:
         """A close-up fills the frame, so it is looked for only where no sure face is."""
-        if not lines or any(sighting.sure for sighting in found):
+        if any(sighting.sure for sighting in found):
             return found
-        close = self._real(frame, self._faces.among(frame, lines))
+        close = self._real(frame, self._faces.among(frame, close_ups(*frame.shape[:2])))
         return _ranked(found + close)[:1] if close else found
 
     def _real(self, frame: np.ndarray, faces: list[Face]) -> list[Sighting]:
-        found, least = [], self._thresholds.face
-        for face in faces:
-            eyes = self._eyes.fit_on_face(frame, face)
-            if (weight := evidence(face, eyes)) >= least:
-                found.append(Sighting(face, eyes, weight, weight >= least + SURE_MARGIN))
-        return _ranked(found)
+        sightings = (sighting_of(face, self._eyes.fit_on_face(frame, face), self._thresholds) for face in faces)
+        return _ranked([sighting for sighting in sightings if sighting.evidence >= self._thresholds.face])
 
 
 def _ranked(sightings: list[Sighting]) -> list[Sighting]:

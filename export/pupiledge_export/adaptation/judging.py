@@ -7,10 +7,10 @@ import numpy as np
 
 from pupiledge import Tracker
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.engine.kernels.readout import read_eye
 from pupiledge.records.sample import Eye
 from pupiledge.system.pictures import read_grey
 from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.lids import judge_eye
 from pupiledge_export.adaptation.pictures import varied
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.tables import markdown_grid
@@ -72,16 +72,18 @@ class Exam:
 
     def _trial(self, tracker: Tracker, name: str, examples: Examples) -> float:
         """The share of right eyes that are dealt with well, when the fit starts in the right place."""
-        finder, eyes = EyeFinder(tracker.bundle, tracker.engine), []
+        finder, pupils, valid = EyeFinder(tracker.bundle, tracker.engine), [], []
         for picture, origin, axis in zip(examples.pictures, 256 * examples.origins, 256 * examples.axes, strict=True):
             middle = origin if self._joint else origin + axis / 2
             line = EyeLine(round(middle.real), round(middle.imag), round(axis.real), round(axis.imag))
-            eyes.append(read_eye(finder.fit(picture, line)[0], 1, picture.shape, tracker.bundle.thresholds))
+            fit = finder.fit(picture, line)[0]
+            pupils.append(complex(fit.pupil_x, fit.pupil_y) / 256)
+            valid.append(judge_eye(fit, picture.shape, tracker.bundle.thresholds).valid)
         if name in (BLINK, COVER):
             # An eye whose lids are in doubt is not repainted, and so is no blink.
             counted = np.isfinite(examples.gaps[:, 0]) | (name == COVER)
-            return 1 - np.array([eye.valid for eye in eyes])[counted].sum() / max(counted.sum(), 1)
-        return float(np.mean(abs(_pupils(eyes) - examples.shapes[:, 2]) <= ACCURATE * abs(examples.axes)))
+            return 1 - np.array(valid)[counted].sum() / max(counted.sum(), 1)
+        return float(np.mean(abs(np.array(pupils) - examples.shapes[:, 2]) <= ACCURATE * abs(examples.axes)))
 
 
 def _pupils(eyes: Sequence[Eye]) -> np.ndarray:

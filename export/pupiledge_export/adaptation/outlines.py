@@ -50,7 +50,7 @@ def _fitted(tracker: Tracker, grey: np.ndarray, pupils: np.ndarray) -> tuple[np.
     model, axis = tracker.bundle, pupils[1] - pupils[0]
     usual = pupils.repeat(2) + USUAL_CORNERS * axis
     line = eye_line(tuple(np.rint(256 * as_pairs(usual)).astype(int).ravel().tolist()))
-    face = FaceFinder(model, tracker.engine).fit(grey, line, model.thresholds.keep_face)
+    face = FaceFinder(model, tracker.engine).fit(grey, line)
     finder = EyeFinder(model, tracker.engine)
     eyes = finder.fit(grey, face.line if face else line)
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge.engine import choose_kernels
+from pupiledge.engine.kernels.cascade import OUTPUT_LIMIT_Q12
 from pupiledge.engine.kernels.detector import ALL_LEVELS
 from pupiledge.engine.kernels.lines import EyeLine, eye_line
-from pupiledge.model.parts import Cascade, Model
+from pupiledge.model.parts import ONE_Q12, Cascade, Model
 from pupiledge.system.pictures import read_grey
 from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder, candidates
@@ -79,8 +80,9 @@ def _train(study: Study, recipe: Recipe, wanted: dict[Split, list[Variant]]) -> 
 def _score(study: Study, split: Split, trained: dict[Variant, Trained]) -> dict[Variant, Scores]:
     """As in the paper, each cascade runs once on a picture, with none of the tracker's second fits."""
     kernels, base, finders = choose_kernels(), contents(study).model, {}
+    any_face = replace(base.thresholds, keep_face=-OUTPUT_LIMIT_Q12 / ONE_Q12)
     for variant, parts in trained.items():
-        model = replace(base, **parts._asdict(), svr=None)
+        model = replace(base, **parts._asdict(), svr=None, thresholds=any_face)
         engine = kernels.engine(model)
         finders[variant] = FaceFinder(model, engine), EyeFinder(model, engine)
 
@@ -97,7 +99,7 @@ def _score(study: Study, split: Split, trained: dict[Variant, Trained]) -> dict[
                 if variant.from_labels:
                     line = _labelled_line(face)
                 else:
-                    fitted = face_finder.fit(grey, box, -np.inf) if box else None
+                    fitted = face_finder.fit(grey, box) if box else None
                     line = fitted.line if fitted else None
                 if line:
                     pupils[index] = [(eye.pupil_x / 256, eye.pupil_y / 256) for eye in eye_finder.fit(grey, line)]

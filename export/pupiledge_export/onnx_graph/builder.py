@@ -80,6 +80,10 @@ def _operator(kind: str, reflected: bool = False) -> Callable[["Value", Any], "V
     return lambda self, other: self.graph.op(kind, *((other, self) if reflected else (self, other)))
 
 
+def _test(kind: str) -> Callable[["Value", Any], "Value"]:
+    return lambda self, other: _Truth(self.graph, self.graph.op(kind, self, other).name)
+
+
 class Value:
     """A tensor in a graph. As in ONNX, both sides of an operator have one type, and `/` on integers truncates."""
 
@@ -94,8 +98,13 @@ class Value:
     __truediv__, __rtruediv__ = _operator("Div"), _operator("Div", reflected=True)
     __mod__ = _operator("Mod")  # with the divisor's sign, as in Python
     __matmul__ = _operator("MatMul")
-    __lt__, __gt__ = _operator("Less"), _operator("Greater")
-    __and__ = _operator("And")
+    __lt__, __gt__, __and__, __or__ = _test("Less"), _test("Greater"), _test("And"), _test("Or")
+
+    def __ge__(self, other: Any) -> "Value":
+        return ~(self < other)
+
+    def __le__(self, other: Any) -> "Value":
+        return ~(self > other)
 
     def __floordiv__(self, divisor: Any) -> "Value":
         return (self - self % divisor) / divisor
@@ -110,7 +119,7 @@ class Value:
         return self.graph.op("Abs", self)
 
     def __invert__(self) -> "Value":
-        return self.graph.op("Not", self)
+        return _Truth(self.graph, self.graph.op("Not", self).name)
 
     def cast(self, dtype: type) -> "Value":
         return self.graph.op("Cast", self, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
@@ -144,3 +153,10 @@ class Value:
     def clip(self, low: Any, high: Any) -> "Value":
         """For any int64. Beyond 32 bits, Clip is wrong in some builds of onnxruntime and in OpenVINO."""
         return (self < low).where(low, (self > high).where(high, self))
+
+
+class _Truth(Value):
+    """As in Python, a number times a truth is that number or 0."""
+
+    def __rmul__(self, number: Any) -> Value:
+        return self.cast(np.float64) * number

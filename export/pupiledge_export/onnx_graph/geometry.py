@@ -20,6 +20,12 @@ class Fits:
     def __getitem__(self, names: str | tuple[str, ...]) -> Value:
         return self.rows.take([self.kind._fields.index(name) for name in np.atleast_1d(names).tolist()], 1)
 
+    def __getattr__(self, name: str) -> Value:
+        """A column as real numbers, which is how the tracker's rules read a fit."""
+        if name not in self.kind._fields:
+            raise AttributeError(name)
+        return real(self[name])
+
     def point(self, name: str) -> Value:
         return self[f"{name}_x", f"{name}_y"]
 

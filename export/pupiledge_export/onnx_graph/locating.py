@@ -1,7 +1,7 @@
 """From a face box or a shape to the fitted eyes: the steps that `Tracker.locate` takes once it has a candidate.
 
-The constants are the tracker's own, and a test holds the results to the tracker's. A line is an `EyeLine` (4,), and
-eyes are two rows, right then left.
+The rules and the constants are the tracker's own, and a test holds the results to the tracker's.
+A line is an `EyeLine` (4,), and eyes are two rows, right then left.
 """
 
 from typing import NamedTuple
@@ -11,15 +11,9 @@ import numpy as np
 from pupiledge.engine.kernels.fits import Start, fit_type
 from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.model.parts import DETECTOR_WINDOW, ONE_Q12, OUTLINE_POINTS, Model
-from pupiledge.vision.eyes import (
-    CAREFUL_STARTS,
-    HIDDEN_EYE_LOGIT,
-    STRAY_LIMITS,
-    STRAYED_ACCURACY_Q12,
-    Placing,
-    one_eye,
-)
-from pupiledge.vision.faces import LEAST_EYE_DISTANCE_Q8, WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT
+from pupiledge.vision.eyes import CAREFUL_STARTS, STRAYED_ACCURACY_Q12, Placing, one_eye
+from pupiledge.vision.faces import WINDOW_EYE_DISTANCE, WINDOW_EYE_MIDPOINT
+from pupiledge.vision.judging import eye_evidence, is_in_place, may_be_face
 from pupiledge_export.onnx_graph import svr
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import fit, fit_size
@@ -41,8 +35,8 @@ def locate(model: Model, picture: Value, start: Value) -> Located:
     face, found = _fit_face(model, picture, _start_line(start), passes=2)
     landmarks = face.points().reshape(-1, 2)
     first, eyes = _fit_eyes(model, picture, line_of(landmarks), landmarks.take(OUTER_FIRST))
-    presence = real(first["presence"]).at_least(HIDDEN_EYE_LOGIT * ONE_Q12).sum(0) / 2.0
-    found = found & ~(real(face["presence"]).reshape(1) + presence < float(model.thresholds.face * ONE_Q12))
+    evidence = face.presence.reshape(1) / float(ONE_Q12) + eye_evidence(first).sum(0)
+    found = found & (evidence >= float(model.thresholds.face))
     return Located(found, landmarks, eyes, _corners(eyes), line_of(_corners(eyes)))
 
 
@@ -89,9 +83,11 @@ def _fit_face(model: Model, picture: Value, line: Value, passes: int) -> tuple[F
         start = graph.join([rounded(origin), rounded(axis * float(ONE_Q12)), [[1]]], 1)
         face = Fits(fit(model.face, picture, start).reshape(1, size), kind)
         line = line_of(face.points().reshape(-1, 2))
-        likely = (face["passed"] > 0) & ~(real(face["presence"]) < float(model.thresholds.keep_face * ONE_Q12))
-        large = ~(length(real(line.cut(2, 4))) < float(LEAST_EYE_DISTANCE_Q8))
-        return [line, face.rows, accepted & likely.reshape(1) & large]
+        return [
+            line,
+            face.rows,
+            accepted & may_be_face(face, length(real(line.cut(2, 4))), model.thresholds).reshape(1),
+        ]
 
     _, rows, accepted = graph.fold(refit, [line, [[0] * size], [True]], np.arange(passes, dtype=np.int64))
     return Fits(rows, kind), accepted
@@ -131,8 +127,7 @@ def _anchored(eyes: Fits, guesses: Value, eye_distance: Value) -> Fits:
     outer, inner = guesses.take([0, 2]), guesses.take([1, 3])
     middles, presence = (outer + inner) >> 1, eyes["presence"]
     strayed = length(real(eyes.point("outer") + eyes.point("inner")) / 2.0 - real(middles))
-    reach = real(presence > 0) * (STRAY_LIMITS[0] - STRAY_LIMITS[1]) + STRAY_LIMITS[1]
     doubts = {"passed": [[0]] * 2, "presence": presence.at_most(-1), "accuracy": [[STRAYED_ACCURACY_Q12]] * 2}
     for name, points in (("outer", outer), ("inner", inner), ("pupil", middles)):
         doubts |= {f"{name}_x": points.cut(0, 1, 1), f"{name}_y": points.cut(1, 2, 1)}
-    return Fits((strayed < reach * eye_distance).where(eyes.rows, eyes.replaced(doubts)), eyes.kind)
+    return Fits(is_in_place(eyes, strayed / eye_distance).where(eyes.rows, eyes.replaced(doubts)), eyes.kind)

@@ -1,12 +1,12 @@
-"""The twin of `pupiledge.engine.kernels.readout` for one still picture. A test holds its results to the tracker's."""
+"""The twin of `pupiledge.engine.kernels.readout` for one still picture, with the tracker's own rules run on it."""
 
 import numpy as np
 
-from pupiledge.engine.kernels.directions import LONGEST_DIRECTION
 from pupiledge.engine.kernels.fits import fit_type
-from pupiledge.engine.kernels.readout import AS_WIDE, NO_WEIGHT
 from pupiledge.model.parts import ONE_Q12, Model, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, STATES
+from pupiledge.vision.judging import eye_tests, gaze_weight
+from pupiledge.vision.readout import ANATOMY
 from pupiledge_export.onnx_graph.builder import Value
 from pupiledge_export.onnx_graph.cascade import fit
 from pupiledge_export.onnx_graph.geometry import Fits, length, real
@@ -38,24 +38,22 @@ def _turned_left(vectors: Value) -> Value:
 
 
 def _eyes(eyes: Fits, picture: Value, thresholds: Thresholds) -> dict[str, Value]:
-    presence, gap, accuracy = (real(eyes[name]) / float(ONE_Q12) for name in ("presence", "gap", "accuracy"))
+    presence, gap, accuracy = (score / float(ONE_Q12) for score in (eyes.presence, eyes.gap, eyes.accuracy))
     outer, inner, pupils = (real(eyes.point(name)) / 256.0 for name in ("outer", "inner", "pupil"))
     widths, offsets = (inner - outer) * [[1.0], [-1.0]], pupils - (outer + inner) / 2.0
     u, v = ((offsets * side).sum(1, keep=True) for side in (widths, _turned_left(widths)))
     confidence, gap = _single("Sigmoid", presence.at_most(accuracy)), gap.at_least(0.0)
-    inside = ~(pupils < -0.5) & (pupils < real(picture.shape().take([1, 0])) - 0.5)
-    seen = (eyes["passed"] > 0) & (presence > 0.0) & inside.take([0], 1) & inside.take([1], 1)
-    apart = ~(gap < float(thresholds.shut_gap))
-    if "shut" in eyes.kind._fields:
-        apart = apart & ~(real(eyes["shut"]) > float(thresholds.shut * ONE_Q12))
+    height, width = (real(picture.shape().take([axis])) for axis in (0, 1))
+    is_seen, is_open, is_valid = eye_tests(eyes, gap, confidence, width, height, thresholds)
     return {
         "pupils": pupils,
         "offsets": picture.graph.join([u, v], 1) / (widths * widths).sum(1, keep=True).at_least(256.0**-2),
         "openness": (gap / float(thresholds.open_gap)).at_most(1.0),
         "gaps": gap,
         "confidence": confidence,
-        "states": seen.where(apart.where(STATES.index(OPEN), STATES.index(SHUT)), STATES.index(HIDDEN)),
-        "valid": seen & apart & ~(confidence < float(thresholds.valid_confidence)),
+        "states": is_open.where(STATES.index(OPEN), is_seen.where(STATES.index(SHUT), STATES.index(HIDDEN))),
+        "valid": is_valid,
+        "shut": is_seen & ~is_open,
     }
 
 
@@ -70,7 +68,7 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
 
     def in_degrees(direction_q12: Value) -> Value:
         direction = (direction_q12.take([0]) * axis + direction_q12.take([1]) * _turned_left(axis)) / float(ONE_Q12)
-        direction = direction * (LONGEST_DIRECTION / length(direction).at_least(LONGEST_DIRECTION))
+        direction = direction * (ANATOMY.longest_direction / length(direction).at_least(ANATOMY.longest_direction))
         x, y = direction.take([0]), direction.take([1])
         return _single("Asin", graph.join([x / graph.op("Sqrt", 1.0 - y * y), y], 0)) * (180 / np.pi)
 
@@ -82,9 +80,7 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
         geometric = geometric + np.multiply(_MIRROR_SECOND, (mix.inward, mix.down))
         looks = real(located.eyes.point("gaze")) * _MIRROR_SECOND * float(mix.learnt)
         looks = looks + geometric * float(ONE_Q12) + head * [mix.head_x, mix.head_y]
-        gaps, states = eyes_read["gaps"], eyes_read["states"]
-        is_shut = (states > STATES.index(OPEN)) & (states < STATES.index(HIDDEN))
-        is_as_wide = is_shut & (gaps > gaps.take([1, 0], 0) * AS_WIDE)
-        weights = (real(eyes_read["valid"]) + real(is_as_wide)) * eyes_read["confidence"] + NO_WEIGHT
+        valid, shut, confidence, gaps = (eyes_read[name] for name in ("valid", "shut", "confidence", "gaps"))
+        weights = gaze_weight(valid, shut, confidence, gaps, gaps.take([1, 0], 0))
         results["gaze"] = in_degrees((weights * looks).sum(0) / weights.sum(0))
     return results

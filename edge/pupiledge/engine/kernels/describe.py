@@ -89,8 +89,3 @@ def describe(frame: np.ndarray, points_q8: np.ndarray, axis: Axis, patches: np.n
     samples = np.array([sample_patch(frame, x, y, axis, side) for (x, y), side in zip(centres, sides, strict=True)])
     wanted = (np.arange(HOG_SIZE + TONES_SIZE) < HOG_SIZE) | (patches[:, 2:] != 0)
     return np.hstack([hog(samples), tones(samples)])[wanted].astype(np.uint8)
-
-
-def difference(first: bytes, second: bytes) -> int:
-    """The sum of the absolute differences between two sets of features."""
-    return int(abs(np.frombuffer(first, np.uint8).astype(np.int16) - np.frombuffer(second, np.uint8)).sum())

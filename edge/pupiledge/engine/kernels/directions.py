@@ -5,6 +5,7 @@ it when aimed at the face. The cascades give it along and across the eye line.
 """
 
 from math import asin, atan2, degrees, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,39 +13,49 @@ from pupiledge.engine.kernels.filtering import length
 from pupiledge.engine.kernels.fits import Fitter, Start
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.model.parts import ONE_Q12
-from pupiledge.records.sample import Head
 
-EYE_DISTANCE_M = 0.063  # an adult's; a person's own differs by about 6%, and so then does `distance`
-LONGEST_DIRECTION = 0.99  # a longer one, which no face could show, is cut to this
+
+class Anatomy(NamedTuple):
+    eye_distance_m: float
+    longest_direction: float  # under 1; a longer one is cut to this
+    widest_turn: float  # the squared sine of the most that a turn of the head is taken to shorten the eye line by
+
+
+class Lens(NamedTuple):
+    """In pixels."""
+
+    focal: float
+    middle_x: float
+    middle_y: float
 
 
 def head_direction(fit_head: Fitter, frame: np.ndarray, line: EyeLine) -> complex:
     """The mean over the face and its mirror image."""
     seen, mirrored = fit_head(frame, Start(*line, 1), Start(*line, -1))
-    axis = complex(line.dx, line.dy)
-    tilt = axis * (1 / (ONE_Q12 * length(axis) or 1))
+    tilt = complex(line.dx, line.dy) / (ONE_Q12 * line.length or 1)
     return complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) / 2 * tilt
 
 
-def yaw_and_pitch(direction: complex) -> tuple[float, float]:
-    if length(direction) > LONGEST_DIRECTION:
-        direction *= LONGEST_DIRECTION / length(direction)
-    x, y = direction.real, direction.imag
-    return degrees(asin(x / sqrt(1 - y * y))), degrees(asin(y))
+def _shortened(direction: complex, longest: float) -> complex:
+    return direction * (longest / length(direction)) if length(direction) > longest else direction
 
 
-def read_head(direction: complex, right: complex, left: complex, frame_shape: tuple[int, ...], focal: float) -> Head:
-    """`right` and `left` are the eyes' middles in pixels, and `focal` is the lens's focal length in pixels."""
-    middle, axis = (right + left) / 2, left - right
-    across = (middle.real - (frame_shape[1] - 1) / 2) / focal
-    up = ((frame_shape[0] - 1) / 2 - middle.imag) / focal
+def yaw_and_pitch(direction: complex, anatomy: Anatomy) -> tuple[float, float]:
+    seen = _shortened(direction, anatomy.longest_direction)
+    return degrees(asin(seen.real / sqrt(1 - seen.imag * seen.imag))), degrees(asin(seen.imag))
+
+
+def read_head(direction: complex, eyes: list[complex], lens: Lens, anatomy: Anatomy) -> tuple[float, ...]:
+    """Yaw, pitch, roll, x, y, bearing, elevation and distance. `eyes` are their middles in pixels, the right first."""
+    middle, axis = (eyes[0] + eyes[1]) * 0.5, eyes[1] - eyes[0]
+    across, up = (middle.real - lens.middle_x) / lens.focal, (lens.middle_y - middle.imag) / lens.focal
     between = length(axis) or 1.0
     # The eye line looks shorter as the head turns along it, and longer towards the picture's sides.
-    turn = direction * axis.conjugate() * (1 / between)
-    squared_sine = min(turn.real * turn.real / max(1 - turn.imag * turn.imag, 0.1), 0.75)
-    depth = focal * EYE_DISTANCE_M * sqrt((1 - squared_sine) * (1 + across * across)) / between
-    return Head(
-        *yaw_and_pitch(direction),
+    turn = _shortened(direction, anatomy.longest_direction) * axis.conjugate() * (1 / between)
+    squared_sine = min(turn.real * turn.real / (1 - turn.imag * turn.imag), anatomy.widest_turn)
+    depth = lens.focal * anatomy.eye_distance_m * sqrt((1 - squared_sine) * (1 + across * across)) / between
+    return (
+        *yaw_and_pitch(direction, anatomy),
         degrees(atan2(axis.imag, axis.real)),
         middle.real,
         middle.imag,

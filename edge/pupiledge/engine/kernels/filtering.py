@@ -16,8 +16,9 @@ def length(point: complex) -> float:
     return sqrt(squared(point))
 
 
-def _weight(right: complex, left: complex, unit: float) -> float:
+def _weight(pair: list[complex], unit: float) -> float:
     """The fourth power of the movement. An eye that moves alone counts half, as it would in the mean of the two."""
+    right, left = pair
     share = max(squared(right + left), squared(right), squared(left)) / (4 * unit * unit)
     return share * share
 
@@ -26,26 +27,25 @@ class Response(NamedTuple):
     rest_rate: float  # the cut-off at rest, in radians per second
     trend_rate: float  # the cut-off of the movement estimate
     drift: float  # the lasting lag that doubles the cut-off
-    jump: float  # the lag in a single frame that is followed at once
+    jump: float  # the lag in a single frame that is followed at once,
+    jump_gain: float  # all but exp(-jump_gain) of it
 
 
 class PairFilter:
-    """Filters one point of each eye. Points are complex numbers."""
+    """Filters one point of each eye, the right one first. Points are complex numbers."""
 
-    def __init__(self, response: Response, right: complex, left: complex) -> None:
-        self._response = response
-        self.right, self.left = right, left
-        self._right_trend = self._left_trend = 0j
+    def __init__(self, response: Response) -> None:
+        self._response, self.points, self._trends = response, [0j, 0j], [0j, 0j]
 
-    def step(self, right: complex, left: complex, unit: float, dt: float) -> float:
-        """Returns the share of the past that is kept."""
-        rest_rate, trend_rate, drift, jump = self._response
-        right_lag, left_lag = (right - self.right) * (1 / unit), (left - self.left) * (1 / unit)
+    def step(self, seen: list[complex], unit: float, dt: float) -> float:
+        """Returns the share of the past that is kept. With a `dt` of 0 there is no past."""
+        if not dt:
+            self.points, self._trends = seen[:], [0j, 0j]
+            return 0.0
+        rest_rate, trend_rate, drift, jump, jump_gain = self._response
+        lags = [(new - old) * (1 / unit) for new, old in zip(seen, self.points, strict=True)]
         share = 1 - exp(-trend_rate * dt)
-        right_trend = self._right_trend = self._right_trend + share * (right_lag - self._right_trend)
-        left_trend = self._left_trend = self._left_trend + share * (left_lag - self._left_trend)
-        trend, lag = _weight(right_trend, left_trend, drift), _weight(right_lag, left_lag, jump)
-        kept = exp(-rest_rate * dt * (1 + trend) - 3 * lag)
-        self.right = right - right_lag * (kept * unit)
-        self.left = left - left_lag * (kept * unit)
+        self._trends = [trend + (lag - trend) * share for lag, trend in zip(lags, self._trends, strict=True)]
+        kept = exp(-rest_rate * dt * (1 + _weight(self._trends, drift)) - jump_gain * _weight(lags, jump))
+        self.points = [new - lag * (kept * unit) for new, lag in zip(seen, lags, strict=True)]
         return kept

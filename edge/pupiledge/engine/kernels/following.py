@@ -1,23 +1,18 @@
 """Carrying both eyes' fits on to the next frame with as few of the cascade's stages as will do."""
 
-from typing import NamedTuple
+from math import sqrt
 
 import numpy as np
 
 from pupiledge.engine.kernels.cascade import bounded, resume
-from pupiledge.engine.kernels.describe import describe, difference
+from pupiledge.engine.kernels.describe import describe
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
 from pupiledge.model.parts import EYE_POINTS, Cascade
 
 # HOG alone, which is no picture, around a pupil: of the whole eye, and of the iris. Saved calibrations depend on these.
 LOOK_PATCHES = np.array([(2, 205, 0), (2, 90, 0)], np.int32)
 
-Followed = tuple[EyePair, bytes, bool]  # the eyes, their look, and whether they were scored anew
-
-
-class Gates(NamedTuple):
-    longest_step_q8: int  # in eye distances; a point that steps further may have further still to go
-    least_change: int  # two looks whose features differ by less than this in all are the same
+Followed = tuple[EyePair, EyeLine, bytes, float]  # the eyes, their line, their look, and the longest step
 
 
 def moving_stages(cascade: Cascade) -> int:
@@ -45,53 +40,45 @@ def _at(eyes: EyePair, points: np.ndarray) -> EyePair:
     return right, left
 
 
-class EyeFollower:
-    def __init__(self, cascade: Cascade, gates: Gates) -> None:
-        self._cascade, self._gates, self._moving = cascade, gates, moving_stages(cascade)
+class Follower:
+    def __init__(self, cascade: Cascade) -> None:
+        self._cascade, self._moving = cascade, moving_stages(cascade)
 
-    def look(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> bytes:
-        """The features of LOOK_PATCHES on the right eye, then on the left."""
-        places = zip(bounded(_points(eyes)), _axes(line).tolist(), strict=True)
-        return b"".join(describe(frame, points, tuple(axis), LOOK_PATCHES).tobytes() for points, axis in places)
+    def anchor(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> tuple[bytes, bytes]:
+        """What ties the next frames to this whole fit, and the eyes' look.
 
-    def is_unchanged(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, look: bytes) -> bool:
-        return difference(self.look(frame, eyes, line), look) < self._gates.least_change
-
-    def anchor(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> bytes:
-        """What ties the next frames to this whole fit. By itself the last moving stage would let the corners drift.
-
-        It is int32: each point from the line's middle, then half the step that the stage would add to it here.
+        By itself the last moving stage would let the corners drift. So the anchor holds each point's place from the
+        line's middle, then half the step that the stage would add to it here, as int32.
         """
         points = bounded(_points(eyes))
         steps = _points(self._stepped(frame, _at(eyes, points), _axes(line))) - points
-        return np.array([points - _middle(line), steps >> 1], np.int32).tobytes()
+        return np.array([points - _middle(line), steps >> 1], np.int32).tobytes(), _look(frame, points, line)
 
-    def follow(
-        self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes, scored: bytes
-    ) -> Followed | None:
-        """The pupils and the anchor's corners go on as the line came from `before`, and the last stage corrects them.
+    def follow(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes) -> Followed:
+        """The cascade from its last moving stage on. The step is in eye distances.
 
-        The scores are kept if the eyes then look as they did when they were `scored`; that may be empty.
-        Gives None if a gate is not passed.
+        It starts from the pupils and the anchor's corners, moved on as the line came from `before`.
         """
         (places, pull), expected = np.frombuffer(anchor, np.int32).reshape(2, 2, -1, 2), _points(eyes)
         expected[:, :2] = _middle(line) + places[:, :2]
         expected, axes = bounded(expected + _middle(line) - _middle(before)), _axes(line)
-        eyes = self._stepped(frame, _at(eyes, expected), axes)
-        points = bounded(_points(eyes) - pull)
-        longest_squared = self._gates.longest_step_q8**2 * int((axes[0, :2] ** 2).sum()) >> 16
-        if not (eyes[0].passed and eyes[1].passed) or ((points - expected) ** 2).sum(2).max() > longest_squared:
-            return None
-        eyes = _at(eyes, points)
-        look = self.look(frame, eyes, eye_line(corners_of(eyes)))
-        if len(scored) == len(look) and difference(look, scored) < self._gates.least_change:
-            return eyes, look, False
-        eyes = self._resumed(frame, range(self._moving, len(self._cascade.stages)), eyes, axes)
-        return (eyes, look, True) if eyes[0].passed and eyes[1].passed else None
+        stepped = self._stepped(frame, _at(eyes, expected), axes)
+        points, scoring = bounded(_points(stepped) - pull), range(self._moving, len(self._cascade.stages))
+        right, left = (
+            resume(self._cascade, frame, scoring, eye, axis) if eye.passed else eye
+            for eye, axis in zip(_at(stepped, points), axes, strict=True)
+        )
+        longest = int(((points - expected) ** 2).sum(2).max()) / (1 + int((axes[0, :2] ** 2).sum()))
+        line = eye_line(corners_of((right, left)))
+        return (right, left), line, _look(frame, points, line), sqrt(longest)
 
     def _stepped(self, frame: np.ndarray, eyes: EyePair, axes: np.ndarray) -> EyePair:
-        return self._resumed(frame, range(self._moving - 1, self._moving), eyes, axes)
-
-    def _resumed(self, frame: np.ndarray, stages: range, eyes: EyePair, axes: np.ndarray) -> EyePair:
+        stages = range(self._moving - 1, self._moving)
         right, left = (resume(self._cascade, frame, stages, *pair) for pair in zip(eyes, axes, strict=True))
         return right, left
+
+
+def _look(frame: np.ndarray, points: np.ndarray, line: EyeLine) -> bytes:
+    """The features of LOOK_PATCHES on the right eye, then on the left."""
+    places = zip(points, _axes(line).tolist(), strict=True)
+    return b"".join(describe(frame, at, tuple(axis), LOOK_PATCHES).tobytes() for at, axis in places)

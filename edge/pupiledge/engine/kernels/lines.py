@@ -1,6 +1,6 @@
 """The line through a face's eyes, in which everything else is measured."""
 
-from math import hypot, sqrt
+from math import hypot
 from typing import NamedTuple
 
 from pupiledge.engine.kernels.fits import Fit
@@ -21,12 +21,6 @@ class EyeLine(NamedTuple):
     def length(self) -> float:
         return hypot(self.dx, self.dy)
 
-    @property
-    def ends(self) -> tuple[complex, complex]:
-        """The middles of the right and the left eye, in pixels."""
-        middle, half = complex(self.x, self.y) / 256, complex(self.dx, self.dy) / 512
-        return middle - half, middle + half
-
     def near(self, other: "EyeLine", reach: float) -> bool:
         """Whether the midpoints lie within `reach` eye distances of each other."""
         return hypot(self.x - other.x, self.y - other.y) < reach * max(self.length, other.length)
@@ -35,13 +29,7 @@ class EyeLine(NamedTuple):
         """A bound on how far either eye moves from this line to the other, in eye distances."""
         our_x, our_y, our_dx, our_dy = self
         x, y, dx, dy = other
-        return (_length(x - our_x, y - our_y) + _length(dx - our_dx, dy - our_dy) / 2) / (_length(our_dx, our_dy) or 1)
-
-
-def _length(x: float, y: float) -> float:
-    """Not hypot, which Python and C round differently."""
-    x, y = x * 1.0, y * 1.0
-    return sqrt(x * x + y * y)
+        return (hypot(x - our_x, y - our_y) + hypot(dx - our_dx, dy - our_dy) / 2) / (hypot(our_dx, our_dy) or 1)
 
 
 def eye_line(corners: tuple[int, ...]) -> EyeLine:

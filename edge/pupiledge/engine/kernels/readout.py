@@ -1,93 +1,96 @@
-"""Turning the cascades' integers into the pixels and degrees that users see. It works in doubles."""
+"""Turning the cascades' integers into smoothed pixels and degrees. It works in doubles, and decides nothing."""
 
-from math import exp, inf
 from typing import NamedTuple
 
-from pupiledge.engine.kernels.directions import read_head, yaw_and_pitch
-from pupiledge.engine.kernels.filtering import length, squared
+from pupiledge.engine.kernels.directions import Anatomy, Lens, read_head, yaw_and_pitch
+from pupiledge.engine.kernels.filtering import PairFilter, Response, length, squared
 from pupiledge.engine.kernels.fits import Fit
-from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of
-from pupiledge.engine.kernels.smoothing import GazeSmoother, HeadSmoother, LidSmoother, Smoother
-from pupiledge.model.parts import ONE_Q12, GazeMix, Thresholds
-from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye, Gaze, Head, Point
+from pupiledge.engine.kernels.lines import EyePair
+from pupiledge.model.parts import ONE_Q12, GazeMix
+from pupiledge.records.sample import Point
 
-NO_WEIGHT = 1e-6  # of an eye that is not valid: it counts only when both are so
-# In a low look one narrow eye may be called shut, and the other alone would give that person's squint as their gaze.
-AS_WIDE = 0.5  # a shut eye counts towards the gaze if it has this share of the other's gap
-MOST_REMEMBERED = 32
+# What is read of an eye's fit.
+READ = ("gap", "gaze_x", "gaze_y", "outer_x", "outer_y", "inner_x", "inner_y", "pupil_x", "pupil_y")
 
-# The left and the right eye, their corners, the gaze, the head, and how many earlier frames the gaze remembers.
-Reading = tuple[Eye, Eye, tuple[Point, ...], Gaze | None, Head | None, int]
+EyeReading = tuple[float, float, float, float, float, float]  # x, y, u, v, and the yaw and pitch of its own gaze
+# The right eye, the left, the gaze, the share of its past that the gaze keeps, the corners, and the head.
+Reading = tuple[EyeReading, EyeReading, tuple[float, float], float, tuple[Point, ...], tuple[float, ...]]
 
 
-class Rules(NamedTuple):
-    kind: type[Fit]  # one eye's
-    thresholds: Thresholds
-    tells_gaze: bool
-    mix: GazeMix
-    fingerprint: str | None
+class Responses(NamedTuple):
+    position: Response  # with lags in eye distances
+    offset: Response  # in eye widths
+    gaze: Response  # in about radians
+    head: Response
 
 
-def read_eye(fit: Fit, hand: int, frame_shape: tuple[int, ...], thresholds: Thresholds) -> Eye:
-    """`hand` is 1 for the subject's right eye, whose outer corner is on the picture's left, and -1 for the left."""
-    outer, inner = complex(fit.outer_x, fit.outer_y), complex(fit.inner_x, fit.inner_y)
-    away, across = complex(fit.pupil_x, fit.pupil_y) - (outer + inner) / 2, (inner - outer) * hand or 1
-    offset = away * across.conjugate() * (1 / squared(across))
-    x, y, gap = fit.pupil_x / 256, fit.pupil_y / 256, max(fit.gap, 0) / ONE_Q12
-    confidence = 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
-    if not (fit.passed and fit.presence > 0 and -0.5 <= x < frame_shape[1] - 0.5 and -0.5 <= y < frame_shape[0] - 0.5):
-        state = HIDDEN
-    elif gap < thresholds.shut_gap or getattr(fit, "shut", -inf) > thresholds.shut * ONE_Q12:
-        state = SHUT
-    else:
-        state = OPEN
-    valid = state == OPEN and confidence >= thresholds.valid_confidence
-    return Eye(x, y, offset.real, offset.imag, min(gap / thresholds.open_gap, 1.0), confidence, valid, state, gap)
+class Memory(NamedTuple):
+    """What the filters take from this frame, and what they keep from the last."""
+
+    dt: float  # the seconds since the last frame, or 0 to start afresh
+    gaze_dt: float  # the same for the gaze
+    right_goes_on: bool  # if not, that eye alone starts afresh
+    left_goes_on: bool
+    right_weight: float  # in the gaze, which stays as it is if both are 0
+    left_weight: float
+
+
+def places_in(kind: type[Fit]) -> tuple[int, ...]:
+    """Of READ. A model with no gaze gives its first value for it, and the angles then mean nothing."""
+    return tuple(kind._fields.index(name) if name in kind._fields else 0 for name in READ)
 
 
 class Readout:
-    """With `smoothing`, it serves one person's frames in turn."""
+    """It serves one person's frames in turn."""
 
-    def __init__(self, rules: Rules, smoothing: bool) -> None:
-        self._rules, self._smoothing, self._t = rules, smoothing, -inf
-        self._lids, self._eyes, self._gaze, self._head = LidSmoother(), Smoother(), GazeSmoother(), HeadSmoother()
+    def __init__(self, places: tuple[int, ...], responses: Responses, mix: GazeMix, anatomy: Anatomy) -> None:
+        self._places, self._mix, self._anatomy = places, mix, anatomy
+        self._position, self._offset, self._gaze, self._turn = map(PairFilter, responses)
+        self._middles, self._own_gazes, self._kept = PairFilter(responses.position), [0j, 0j], 0.0
 
-    def read(
-        self, fits: EyePair, line: EyeLine, turn: complex | None, frame_shape: tuple[int, ...], focal: float, t: float
-    ) -> Reading:
-        """`turn` is the head's direction, if the model gives one, and `focal` the focal length in pixels."""
-        dt, self._t = t - self._t, t
-        right, left = (read_eye(*pair, frame_shape, self._rules.thresholds) for pair in zip(fits, (1, -1), strict=True))
-        x0, y0, x1, y1, x2, y2, x3, y3 = (value / 256 for value in corners_of(fits))
-        gaze = head = None
-        if self._rules.tells_gaze:
-            if self._smoothing:
-                right, left = self._lids.smooth(right, left, dt)
-            direction, valid = _gaze(fits, right, left, turn or 0j, line, self._rules.mix), right.valid or left.valid
-            if self._smoothing:
-                direction, valid = self._gaze.smooth(direction, right, left, dt)
-            gaze = Gaze(*yaw_and_pitch(direction), valid)
-        if self._smoothing:
-            between = length(complex(x2 + x3 - x0 - x1, y2 + y3 - y0 - y1) / 2) or 1.0
-            right, left = self._eyes.smooth(right, left, between, dt)
-        if turn is not None:
-            pose = self._head.smooth(turn, *line.ends, dt) if self._smoothing else (turn, *line.ends)
-            head = read_head(*pose, frame_shape, focal)
-        remembered = int(self._gaze.kept / (1 - self._gaze.kept + 1 / MOST_REMEMBERED) + 0.5)
-        return left, right, ((x0, y0), (x1, y1), (x2, y2), (x3, y3)), gaze, head, remembered
+    def read(self, eyes: EyePair, turn: complex, lens: Lens, memory: Memory) -> Reading:
+        """`turn` is the head's direction."""
+        gaps, learnt, outers, inners, pupils = zip(*map(self._values, eyes), strict=True)
+        middles = [(outer + inner) * 0.5 for outer, inner in zip(outers, inners, strict=True)]
+        between = length(middles[1] - middles[0]) or 1.0
+        along, goes_on = (middles[1] - middles[0]) * (1 / between), (memory.right_goes_on, memory.left_goes_on)
+        offsets, directions, head = [], [], turn * along.conjugate()
+        for side, hand in enumerate((1, -1)):  # the left eye is read mirrored
+            across = (inners[side] - outers[side]) * hand
+            offsets.append((pupils[side] - middles[side]) * across.conjugate() * (1 / (squared(across) or 1)))
+            directions.append(self._direction(learnt[side], hand, offsets[side], gaps[side], head) * along)
+            if not goes_on[side]:
+                self._position.points[side], self._offset.points[side] = pupils[side], offsets[side]
+        self._position.step([*pupils], between, memory.dt)
+        self._offset.step(offsets, 1.0, memory.dt)
+        self._turn.step([turn, turn], 1.0, memory.dt)
+        self._middles.step(middles, between, memory.dt)
+        self._smooth_gaze(directions, goes_on, memory)
+        right, left = (
+            (at.real, at.imag, offset.real, offset.imag, *yaw_and_pitch(gaze, self._anatomy))
+            for at, offset, gaze in zip(self._position.points, self._offset.points, self._own_gazes, strict=True)
+        )
+        corners = tuple((at.real, at.imag) for at in (outers[0], inners[0], inners[1], outers[1]))
+        pose = read_head(self._turn.points[0], self._middles.points, lens, self._anatomy)
+        return right, left, yaw_and_pitch(self._gaze.points[0], self._anatomy), self._kept, corners, pose
 
+    def _values(self, fit: Fit) -> tuple[int, complex, complex, complex, complex]:
+        """The gap and the learnt gaze in Q12, then the corners and the pupil in pixels."""
+        gap, *values = (fit[place] for place in self._places)
+        learnt, outer, inner, pupil = map(complex, values[::2], values[1::2])
+        return gap, learnt, outer / 256, inner / 256, pupil / 256
 
-def _gaze(fits: EyePair, right: Eye, left: Eye, turn: complex, line: EyeLine, mix: GazeMix) -> complex:
-    """The mean of both eyes' directions."""
-    axis = complex(line.dx, line.dy)
-    axis *= 1 / (length(axis) or 1)
-    head, total, both = turn * axis.conjugate(), 0.0, 0j
-    for fit, eye, other, hand in zip(fits, (right, left), (left, right), (1, -1), strict=True):
-        learnt = complex(hand * fit.gaze_x, fit.gaze_y) * (mix.learnt / ONE_Q12)  # the left eye is read mirrored
-        across = mix.u * eye.u + mix.head_x * head.real + hand * mix.inward
-        down = mix.v * eye.v + mix.head_y * head.imag + mix.gap * (eye.gap or 0.0) + mix.down
-        is_as_wide = eye.state == SHUT and (eye.gap or 0.0) > AS_WIDE * (other.gap or 0.0)
-        weight = NO_WEIGHT + eye.confidence * (eye.valid or is_as_wide)
-        both += (learnt + complex(across, down)) * weight
-        total += weight
-    return both * (1 / total) * axis
+    def _direction(self, learnt_q12: complex, hand: int, offset: complex, gap_q12: int, head: complex) -> complex:
+        """One eye's, along and across the eye line, as `head` is."""
+        mix = self._mix
+        across = mix.u * offset.real + mix.head_x * head.real + hand * mix.inward
+        down = mix.v * offset.imag + mix.head_y * head.imag + mix.gap * (max(gap_q12, 0) / ONE_Q12) + mix.down
+        return complex(hand * learnt_q12.real, learnt_q12.imag) * (mix.learnt / ONE_Q12) + complex(across, down)
+
+    def _smooth_gaze(self, directions: list[complex], goes_on: tuple[bool, bool], memory: Memory) -> None:
+        """Each eye's own gaze keeps as much of its past as their mean does."""
+        if total := memory.right_weight + memory.left_weight:
+            both = (directions[0] * memory.right_weight + directions[1] * memory.left_weight) * (1 / total)
+            self._kept = self._gaze.step([both, both], 1.0, memory.gaze_dt)
+            each = zip(directions, self._own_gazes, goes_on, strict=True)
+            self._own_gazes = [new + (old - new) * (self._kept * keeps) for new, old, keeps in each]
