@@ -43,12 +43,11 @@ def test_an_uneven_rate_is_kept(tmp_path):
     assert [player.next() for _ in range(3)] == [(1, 1), (2, 20), (3, 21)]
 
 
-def test_missed_jpeg_frames_are_not_decoded(tmp_path, monkeypatch):
-    player, decoded, decode = Player(encode(tmp_path / "a.avi", GREYS, "mjpeg")), [], Decoder._decode
+def test_looking_ahead_leaves_the_shown_frame_alone(tmp_path):
+    player = Player(encode(tmp_path / "a.avi", GREYS, "mjpeg"))
     player.next()
-    monkeypatch.setattr(Decoder, "_decode", lambda self, packet: decoded.append(1) or decode(self, packet))
-    player.wait(7.2 / 30)
-    assert (player.next(), len(decoded)) == ((7, 7), 1)
+    player.wait(3.7 / 30)
+    assert (player.next(), player.next()) == ((3, 3), (4, 4))
 
 
 def test_a_file_that_decodes_too_slowly_does_not_fall_ever_further_behind(tmp_path, monkeypatch):

@@ -14,8 +14,8 @@ from pupiledge.model.parts import Model
 from pupiledge.sinks import FORMS as OUT_FORMS
 from pupiledge.sinks import parse_destinations
 from pupiledge.sources.addresses import hide_secrets, without_secrets
-from pupiledge.sources.base import FOCUS_LIMITS, FPS_LIMITS, MIN_SIDE, Size
-from pupiledge.sources.spec import ARM_LENGTH_M, FORMS, SourceSpec, parse_source
+from pupiledge.sources.base import ARM_LENGTH_M, FOCUS_LIMITS, FPS_LIMITS, MIN_SIDE, Size, SourceSpec
+from pupiledge.sources.schemes import FORMS, parse_source
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.tracker import EYE_METHODS, Tracker
 from pupiledge.vision.orientation import Orientation
@@ -171,7 +171,7 @@ OPTIONS = {
         f"{OUT_FORMS}; may be repeated (default: JSON Lines on standard output)",
     ),
     "frames": Option(_count(), "N", "stop after N records"),
-    "size": Option(_size, "WxH", "frame size, before rotation (default: 640x480, or a video's own)"),
+    "size": Option(_size, "WxH", "a camera's size (default: 640x480), or what a video is scaled to fit"),
     "fps": Option(
         lambda value: _number(value, *FPS_LIMITS, "a rate"), "RATE", "frames a second (default: 30, or a video's own)"
     ),

@@ -2,8 +2,7 @@
 
 from pupiledge.errors import UsageError
 from pupiledge.sources.base import CameraError, Frame, Source, SourceSpec
-from pupiledge.sources.schemes import scheme_of
-from pupiledge.sources.spec import parse_source
+from pupiledge.sources.schemes import parse_source, scheme_of
 
 __all__ = ["CameraError", "Frame", "Source", "SourceSpec", "open_source", "parse_source"]
 

@@ -85,8 +85,7 @@ class Footage(Source, Protocol):
     def progress(self) -> str:
         """How far it has been read."""
 
-    def read_undecoded(self) -> Undecoded:
-        """In place of `read`. The frame can still be decoded after later ones are read, and after `close`."""
+    def read(self, timeout: float) -> Frame: ...
 
 
 class Camera(Protocol):

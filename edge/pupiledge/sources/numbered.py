@@ -3,13 +3,10 @@
 import logging
 import os
 import re
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.sources.base import Frame, Size, Undecoded
+from pupiledge.sources.base import Frame, Size
 from pupiledge.sources.fitting import Fitter
 from pupiledge.sources.pixels import HEADER_BYTES, aspect_of, scaled
 from pupiledge.system.names import files_matching, natural_order
@@ -92,28 +89,18 @@ class NumberedPictures:
         return True
 
     def read(self, timeout: float) -> Frame:
-        while True:
-            picture = self.read_undecoded()
-            if (grey := picture.decode()) is not None:
-                return Frame(grey, picture.t)
-
-    def read_undecoded(self) -> Undecoded:
-        if self._taken == len(self._pictures):
-            raise EOFError
-        place, path = self._pictures[self._taken]
-        self._taken += 1
-        return Undecoded(partial(self._decode, path), place / self.fps)
-
-    def _decode(self, path: str) -> np.ndarray | None:
-        try:
-            grey = read_grey(Path(path))
-            with open(path, "rb") as file:
-                return self._fit(grey, aspect_of(file.read(HEADER_BYTES)))
-        except (PupiledgeError, OSError) as error:
-            self.failed = True
-            if not self._quiet:
-                log.error("%s", error)
-            return None
+        while self._taken < len(self._pictures):
+            place, path = self._pictures[self._taken]
+            self._taken += 1
+            try:
+                grey = read_grey(Path(path))
+                with open(path, "rb") as file:
+                    return Frame(self._fit(grey, aspect_of(file.read(HEADER_BYTES))), place / self.fps)
+            except (PupiledgeError, OSError) as error:
+                self.failed = True
+                if not self._quiet:
+                    log.error("%s", error)
+        raise EOFError
 
     def close(self) -> None:
         pass

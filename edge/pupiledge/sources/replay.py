@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sources.base import Footage, Frame, Undecoded
+from pupiledge.sources.base import Footage, Frame
 from pupiledge.system.clock import monotonic
 
 CATCHING_UP_S = 0.25  # the longest that one read skips frames for. If that is not enough, the file plays on from there
@@ -31,9 +31,8 @@ class Replay:
         self.fps, self.dropped = self._footage.fps, 0
         self._started: float | None = None
         self._lap_start = self._latest = 0.0  # the time of the file's start, and of the last frame taken from it
-        self._ahead: Undecoded | None = None
-        self._had_failed = self._has_shown = False
-        self._is_first_lap = True
+        self._ahead: Frame | None = None
+        self._had_failed = False
 
     @property
     def failed(self) -> bool:
@@ -46,25 +45,20 @@ class Replay:
         now = self._clock()
         if self._started is None:
             self._started = now
-        while (due := self._started + self._peek().t) <= now + timeout:
-            if (wait := due - self._clock()) > 0:
-                self._sleep(wait)
-            newest = self._newest(self._started)
-            if (grey := newest.decode()) is not None:
-                self._has_shown = True
-                return Frame(grey, newest.t, studio_levels=newest.studio_levels)
-            if not (self._has_shown or self._is_first_lap):
-                raise PupiledgeError(f"{self._name}: no frame of it can be read")
-        self._sleep(max(now + timeout - self._clock(), 0))
-        return None
+        due = self._started + self._peek().t
+        self._sleep(max(min(due, now + timeout) - self._clock(), 0))
+        return self._newest(self._started) if due <= now + timeout else None
 
     def close(self) -> None:
         self._footage.close()
 
-    def _newest(self, started: float) -> Undecoded:
+    def _newest(self, started: float) -> Frame:
         newest, self._ahead = self._peek(), None
         position = self._clock() - started
-        while newest.t + 0.5 / self.fps <= position and self._peek().t <= position:
+        while newest.t + 0.5 / self.fps <= position:
+            newest = newest._replace(grey=newest.grey.copy())  # the next read may use its buffer
+            if self._peek().t > position:
+                break
             newest, self._ahead = self._peek(), None
             self.dropped += 1
             if (now := self._clock() - started) > position + CATCHING_UP_S:
@@ -73,16 +67,23 @@ class Replay:
                 return newest._replace(t=now)
         return newest
 
-    def _peek(self) -> Undecoded:
+    def _peek(self) -> Frame:
         if self._ahead is None:
             try:
-                frame = self._footage.read_undecoded()
+                frame = self._footage.read(0)
             except EOFError:
-                self._had_failed, self._is_first_lap = self.failed, False
-                self._footage.close()
-                self._footage = self._open_footage(True)
-                frame = self._footage.read_undecoded()
-                self._lap_start = self._latest + 1 / self.fps - frame.t
+                frame = self._start_lap()
             self._latest = self._lap_start + frame.t
             self._ahead = frame._replace(t=self._latest)
         return self._ahead
+
+    def _start_lap(self) -> Frame:
+        self._had_failed = self.failed
+        self._footage.close()
+        self._footage = self._open_footage(True)
+        try:
+            frame = self._footage.read(0)
+        except EOFError:
+            raise PupiledgeError(f"{self._name}: no frame of it can be read") from None
+        self._lap_start = self._latest + 1 / self.fps - frame.t
+        return frame

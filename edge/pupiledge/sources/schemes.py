@@ -114,18 +114,10 @@ def _open_camera(spec: SourceSpec, patient: bool) -> Source:
     return _module("cameras").open_camera(spec, patient)
 
 
-def _open_demo(spec: SourceSpec, patient: bool) -> Source:
-    return _module("demo").open_demo(spec)
-
-
 def _footage(spec: SourceSpec, *, quiet: bool = False) -> Footage:
     is_pictures = spec.kind == "pictures" or (spec.kind == "replay" and _are_pictures(spec.path))
     reader = _module("numbered").NumberedPictures if is_pictures else _module("video").VideoSource
     return reader(spec.path, spec.size, spec.fps, quiet=quiet)
-
-
-def _open_footage(spec: SourceSpec, patient: bool) -> Source:
-    return _footage(spec)
 
 
 def _open_replay(spec: SourceSpec, patient: bool) -> Source:
@@ -134,7 +126,7 @@ def _open_replay(spec: SourceSpec, patient: bool) -> Source:
 
 _attached = partial(Scheme, open=_open_camera, camera=True, exclusive=True)
 _networked = partial(Scheme, open=_open_camera, camera=True)
-_recorded = partial(Scheme, open=_open_footage, footage=True, files=_files_of)
+_recorded = partial(Scheme, open=lambda spec, _: _footage(spec), footage=True, files=_files_of)
 
 # The first row that takes a text has it. A video file can be named almost anything, so it comes last.
 SCHEMES = (
@@ -145,11 +137,20 @@ SCHEMES = (
     _attached("device", "a /dev path", _device, needs=(OPENCV,), linux_only=True),
     _networked("rtsp", "rtsp://HOST/PATH", _address("rtsp"), needs=(PYAV,)),
     _networked("http", "http://HOST/PATH", _address("http", "https"), needs=(OPENCV,)),
-    Scheme("demo", "demo", _word("demo"), _open_demo),
+    Scheme("demo", "demo", _word("demo"), lambda spec, _: _module("demo").open_demo(spec)),
     Scheme("replay", "replay:FILE", _replayed, _open_replay, may_use=(PYAV, OPENCV), files=_files_of),
     _recorded("pictures", "numbered pictures", _pictures, needs=(OPENCV,)),
     _recorded("video", "a video file", _file, needs=(PYAV,)),
 )
+FORMS = " or ".join(", ".join(scheme.form for scheme in SCHEMES if scheme.form).rsplit(", ", 1))
+
+
+def parse_source(text: str) -> SourceSpec:
+    """It touches no device. Raises UsageError for a text that can be no source."""
+    for scheme in SCHEMES:
+        if (fields := scheme.parse(text)) is not None:
+            return SourceSpec(scheme.kind, **fields)
+    raise UsageError(f"source {without_secrets(text)!r}: expected {FORMS}")
 
 
 def scheme_of(spec: SourceSpec) -> Scheme:

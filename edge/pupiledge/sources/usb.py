@@ -14,7 +14,6 @@ from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, Unde
 from pupiledge.sources.libraries import load_camera_opencv
 from pupiledge.sources.pixels import grey_of_jpeg
 from pupiledge.system.clock import monotonic
-from pupiledge.system.opencv import to_grey
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
 USB2_BYTES_PER_S = 24e6  # the most that one isochronous stream carries
@@ -142,7 +141,8 @@ class UsbCamera:
         stamp = self._capture.get(self._cv2.CAP_PROP_POS_MSEC) / 1e3  # most V4L2 drivers stamp on the same clock
         t = stamp if 0 <= now - stamp < 1 else now
         if self._format is None:
-            return Undecoded(partial(to_grey, picture), t, picture)
+            to_grey = partial(self._cv2.cvtColor, picture, self._cv2.COLOR_BGR2GRAY)
+            return Frame(picture, t) if picture.ndim == 2 else Undecoded(to_grey, t, picture)
         data = picture.reshape(-1)  # OpenCV 4.6 gives it the picture's shape, and later versions one row
         if self._format in JPEG_FORMATS:
             return Undecoded(partial(grey_of_jpeg, data), t, data)

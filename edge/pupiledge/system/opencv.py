@@ -3,8 +3,6 @@
 import os
 from typing import Any
 
-import numpy as np
-
 from pupiledge.system.extras import require
 from pupiledge.system.limits import MAX_SIDE
 
@@ -15,10 +13,3 @@ def require_opencv(purpose: str) -> Any:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_SIDE * MAX_SIDE))
     return require("cv2", purpose)
-
-
-def to_grey(picture: np.ndarray) -> np.ndarray:
-    """A frame from `cv2.VideoCapture` as a 2-D array."""
-    import cv2
-
-    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)

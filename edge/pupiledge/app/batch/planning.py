@@ -15,7 +15,7 @@ from pupiledge.model.bundle import bundle_path
 from pupiledge.sinks import parse_destination
 from pupiledge.sinks.recording.destination import Recording
 from pupiledge.sinks.recording.naming import TIME_FIELD
-from pupiledge.sources.spec import SourceSpec, parse_source
+from pupiledge.sources import SourceSpec, parse_source
 from pupiledge.system.extras import require_pyav
 from pupiledge.system.names import files_matching
 from pupiledge.system.pictures import has_picture_suffix

@@ -14,8 +14,8 @@ from pupiledge.app.session import Session
 from pupiledge.app.settings import OPTIONS, Settings, add_flags, load_settings
 from pupiledge.errors import UsageError
 from pupiledge.sinks import parse_destination
+from pupiledge.sources import parse_source
 from pupiledge.sources.live import a_camera_is_stuck
-from pupiledge.sources.spec import parse_source
 from pupiledge.system.names import files_matching
 from pupiledge.system.pictures import has_picture_suffix
 from pupiledge.system.signals import Signals

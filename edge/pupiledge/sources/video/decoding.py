@@ -3,10 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 from pupiledge.sources.video.grey_jpeg import GreyJpeg
 from pupiledge.sources.video.losses import Losses
+from pupiledge.sources.video.luma import is_full_range
 
 _READ_ATTEMPTS = 100  # in a row, before the rest of the file is given up
 _CLOCK_RESTART_S = 1.0
@@ -15,22 +17,12 @@ _AVI_SLACK_S = 1.0  # its stated length includes empty frames that hold the last
 _DAMAGE_IN_LOG = re.compile(r"Could not find ref|CRC mismatch|outside the valid range|Error parsing NAL|skipped MB")
 
 
-class Postponed(NamedTuple):
-    """Stands in for the frame of a packet that no other frame depends on."""
-
-    packet: Any
-    pts: int | None
-    dts: int | None
-    is_corrupt: bool = False
-
-
 class Decoder:
     """With `own_timing`, times are the file's, counted from the stream's start. Else frames are 1 / `fps` apart."""
 
     def __init__(self, av: Any, stream: Any, losses: Losses, fps: float, *, own_timing: bool) -> None:
         self.t = -1 / fps  # of the latest frame
         self.ended_early = False
-        self.postpones = False  # whether to leave Motion JPEG to `finish`
         self._av, self._stream, self._losses = av, stream, losses
         self._period, self._own_timing = 1 / fps, own_timing
         self._format = stream.container.format.name
@@ -46,12 +38,7 @@ class Decoder:
     def __iter__(self) -> Iterator[tuple[Any, float]]:
         has_key = False
         for packet in itertools.chain(self._packets(), [None]):  # None asks for the frames that are held back
-            if self.postpones and self._grey_jpeg and packet is not None:
-                frames: list[Any] = [Postponed(packet, packet.pts, packet.dts)]
-            elif self.postpones and self._grey_jpeg:
-                return  # it holds none back, and asking would end the decoder
-            else:
-                frames = self._decode(packet)
+            frames = self._decode(packet)
             if packet is not None and not has_key:
                 has_key = packet.is_keyframe or bool(frames)
                 if not has_key and not getattr(packet, "is_discard", False):  # the file's start is missing
@@ -61,15 +48,6 @@ class Decoder:
                 if frame.is_corrupt:
                     self._losses.damaged(self.t)
                 yield frame, self.t
-
-    def finish(self, frame: Any) -> Any:
-        """The frame that a postponed one stands for, or None if that is damaged."""
-        if not isinstance(frame, Postponed):
-            return frame
-        skipped = self._skipped  # it has had its place in time already
-        frames = self._decode(frame.packet)
-        self._skipped = skipped
-        return frames[0] if frames else None
 
     def _packets(self) -> Iterator[Any]:
         packets, failures, reached = self._stream.container.demux(self._stream), 0, 0.0
@@ -106,8 +84,9 @@ class Decoder:
                 return []
         if any(_DAMAGE_IN_LOG.search(text) for _, _, text in messages):
             self._losses.damaged(self._place(packet))
-        if frames and self._grey_jpeg is None and self._codec.name == "mjpeg":
-            self._grey_jpeg = GreyJpeg(frames[0])
+        if frames and not self._decoded and self._codec.name == "mjpeg" and is_full_range(frames[0]):
+            with suppress(ImportError):  # Debian has no simplejpeg, and the newest Python no wheel of it
+                self._grey_jpeg = GreyJpeg(frames[0])
         return frames
 
     def _stamp(self, item: Any) -> float | None:

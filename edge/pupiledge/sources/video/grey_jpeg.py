@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pupiledge.sources.video.luma import is_full_range
-
 
 class GreyFrame(NamedTuple):
     """Stands in for one of PyAV's frames."""
@@ -20,20 +18,15 @@ class GreyFrame(NamedTuple):
 
 
 class GreyJpeg:
-    """Decodes packets like the one that gave `first`. It needs simplejpeg: OpenCV and Pillow overlook damage."""
+    """Decodes packets like the one that gave `first`, each into the same buffer. OpenCV and Pillow overlook damage."""
 
     def __init__(self, first: Any) -> None:
-        self._buffer = np.empty((first.height, first.width, 1), np.uint8)
-        try:
-            from simplejpeg import decode_jpeg  # type: ignore[import-untyped,import-not-found,unused-ignore]
-        except ImportError:  # Debian has no such package, and it has no wheel for the newest Python
-            decode_jpeg = None
-        self._decode_jpeg = decode_jpeg if is_full_range(first) else None
+        from simplejpeg import decode_jpeg  # type: ignore[import-untyped,import-not-found,unused-ignore]
+
+        self._decode_jpeg, self._buffer = decode_jpeg, np.empty((first.height, first.width, 1), np.uint8)
 
     def decode(self, packet: Any) -> GreyFrame | None:
         """None leaves the packet to FFmpeg: it is damaged, interlaced or of another size."""
-        if self._decode_jpeg is None:
-            return None
         try:
             grey = self._decode_jpeg(bytes(packet), "GRAY", buffer=self._buffer, strict=True)
         except ValueError:

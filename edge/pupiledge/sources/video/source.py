@@ -4,14 +4,11 @@ import itertools
 import os
 import sys
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
-import numpy as np
-
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.sources.base import CAMERA_FPS, STANDARD_INPUT, Frame, Size, Undecoded
-from pupiledge.sources.spec import FORMS
+from pupiledge.sources.base import CAMERA_FPS, STANDARD_INPUT, Frame, Size
+from pupiledge.sources.schemes import FORMS
 from pupiledge.sources.video import containers
 from pupiledge.sources.video.decoding import Decoder
 from pupiledge.sources.video.losses import Losses
@@ -99,26 +96,11 @@ class VideoSource:
         return True
 
     def read(self, timeout: float) -> Frame:
-        frame, t = self._next()
-        self._check_size(frame)
-        return Frame(self._to_grey(frame), t, studio_levels=self._studio_levels)
-
-    def read_undecoded(self) -> Undecoded:
-        self._decoder.postpones = True
-        frame, t = self._next()
-        return Undecoded(partial(self._finish, frame), t, studio_levels=self._studio_levels)
-
-    def _finish(self, frame: Any) -> np.ndarray | None:
-        if (frame := self._decoder.finish(frame)) is None:
-            return None
-        self._check_size(frame)
-        return self._to_grey(frame)
-
-    def _next(self) -> tuple[Any, float]:
         found = next(self._frames, None)
         self._check_pipe()
         if found is not None:
-            return found
+            self._check_size(found[0])
+            return Frame(self._to_grey(found[0]), found[1], studio_levels=self._studio_levels)
         if self._is_cut or self._decoder.ended_early:
             self._losses.cut_short(self._decoder.t)
             self._is_cut = self._decoder.ended_early = False  # told once
