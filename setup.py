@@ -1,10 +1,12 @@
-"""What pyproject.toml cannot say: a C extension, and packages gathered from three folders."""
+"""What pyproject.toml cannot say: a C extension, packages gathered from three folders, and the description."""
 
 import os
+import re
 import shlex
 import subprocess
 import sysconfig
 from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
@@ -27,6 +29,16 @@ def has_compiler() -> bool:
         return False
 
 
+def description() -> str:
+    """The README for a package index, where relative links lead nowhere: they become paths, and pictures go."""
+    text = Path("README.md").read_text(encoding="utf-8")
+    text = re.sub(r"!\[[^]]*\]\((?!https://)[^)]*\)\s*(\*[^*]+\*\s*)?", "", text)  # with a caption in italics
+    text = re.sub(r"\[([^]]*)\]\((?!https://)([^)#]*)[^)]*\)", r"\1 (`\2`)", text).replace(" (``)", "")
+    title, summary, rest = text.split("\n\n", 2)
+    note = 'Install it with `pip install "pupiledge[video]"`. The files and folders below are in the source archive.'
+    return "\n\n".join([title, summary, note, rest])
+
+
 class BuildForThisCompiler(build_ext):
     def build_extension(self, extension: Extension) -> None:
         kind = self.compiler.compiler_type
@@ -38,6 +50,8 @@ class BuildForThisCompiler(build_ext):
 
 
 setup(
+    long_description=description(),
+    long_description_content_type="text/markdown",
     packages=[*find_packages("edge"), *find_packages("export"), "pupiledge_models"],
     package_dir={
         "pupiledge": "edge/pupiledge",
