@@ -69,6 +69,13 @@ def emulated_python(tool, wheel, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def newest_python(tool, tmp_path_factory):
+    folder, packages = tmp_path_factory.mktemp("conda") / "python", ("-c", "conda-forge", "python", "pip")
+    run(tool("micromamba"), "create", "--yes", "--prefix", folder, "--override-channels", *packages)
+    return folder / "bin/python"
+
+
+@pytest.fixture(scope="session")
 def reference():
     """The demo as this machine tracks it."""
     return trace_demo(sys.executable)

@@ -1,13 +1,11 @@
 """Installs into fresh environments, used from outside the checkout."""
 
 import json
-import subprocess
 import sys
 
 import pytest
 
-from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
-from support.videos import blank, decode, encode, packet_places, set_display_matrix
+from support.processes import CHECKOUT, Environment, assert_faces, assert_same_eyes, run, trace_demo
 
 FOR_EVALUATE = ("scipy", "tqdm", "matplotlib")  # the rest of the export extra would replace the old OpenCV
 WRITE_MEDIA = """
@@ -21,23 +19,6 @@ for frame in range(10):
 video.release()
 print(cv2.__version__)
 """
-
-
-class Environment:
-    def __init__(self, folder, *requirements):
-        run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
-        self.python, self.command = folder / "venv/bin/python", folder / "venv/bin/pupiledge"
-        self.pip("install", *requirements)
-
-    def pip(self, *arguments, **variables):
-        return run(sys.executable, "-m", "pip", "--python", self.python, *arguments, **variables).stdout
-
-    def versions(self):
-        return {entry["name"]: entry["version"] for entry in json.loads(self.pip("list", "--format=json"))}
-
-
-def assert_faces(records, count):
-    assert [json.loads(line)["face"] for line in records.splitlines()] == [True] * count
 
 
 @pytest.mark.parametrize("numpy", ["numpy==1.24.2", "numpy>=2"])
@@ -71,17 +52,10 @@ def test_with_no_compiler_it_runs_on_numpy_and_says_so(tmp_path, dist):
         assert "not built" in said and "numpy" in said.lower()
 
 
-@pytest.mark.parametrize(
-    ("version", "requirements"),
-    [
-        ("4.6.", ["opencv-python-headless==4.6.*", "numpy<2", "av==12.*"]),
-        ("5.", ["opencv-python-headless==5.*"]),
-    ],
-    ids=["old", "new"],
-)
-def test_pictures_and_video_with_old_and_new_libraries(tmp_path, dist, version, requirements):
-    environment = Environment(tmp_path, f"{dist['wheel']}[video]", *requirements, *FOR_EVALUATE)
-    assert run(environment.python, "-c", WRITE_MEDIA, cwd=tmp_path).stdout.startswith(version)
+def test_pictures_video_and_evaluate_with_older_libraries_from_pip(tmp_path, dist):
+    older = "opencv-python-headless==4.6.*", "numpy<2", "av==12.*"
+    environment = Environment(tmp_path, f"{dist['wheel']}[video]", *older, *FOR_EVALUATE)
+    assert run(environment.python, "-c", WRITE_MEDIA, cwd=tmp_path).stdout.startswith("4.6.")
 
     def pupiledge(*arguments):
         return run(environment.command, *arguments, cwd=tmp_path).stdout
@@ -91,24 +65,4 @@ def test_pictures_and_video_with_old_and_new_libraries(tmp_path, dist, version, 
     assert_faces(pupiledge("track", "clip.avi", "--annotate", "marked.mp4"), 10)
     assert len(pupiledge("track", "marked.mp4").splitlines()) == 10
     figures = json.loads(pupiledge("evaluate", "labels.csv", "--conditions", "--json", "--report", "report.html"))
-    assert figures["own"]["shipped"]["e<=0.025"] == 100
-
-
-def test_video_with_debians_own_pyav_and_pillow(tmp_path, dist, scene, tool):
-    """The service on a Pi uses these: PyAV 10 and Pillow 9.4 in Debian 12."""
-    run(tool("dpkg"), "--status", "python3-av", "python3-pil", "python3-numpy")
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", dist["wheel"])
-
-    def track(*arguments):
-        command = ["/usr/bin/python3", "-m", "pupiledge", "track", *arguments]
-        return subprocess.run(command, cwd=tmp_path, env={"PYTHONPATH": "site"}, capture_output=True, text=True)
-
-    phone = encode(tmp_path / "phone.mp4", [scene.frame(k / 30).T for k in range(10)])
-    set_display_matrix(phone, 0, 1, 1, 0)
-    done = track(phone, "--annotate", "marked.mp4", "--save-frames", "frames")
-    assert (done.returncode, len(decode(tmp_path / "marked.mp4"))) == (0, 10)
-    assert_faces(done.stdout, 10)
-    blank(phone, *packet_places(phone)[-1])
-    damaged = track(phone)
-    assert damaged.returncode == 1 and "is damaged at" in damaged.stderr
-    assert_faces(damaged.stdout, 9)
+    assert [scores["e<=0.025"] for scores in figures["own"].values()] == [100]

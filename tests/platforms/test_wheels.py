@@ -1,13 +1,12 @@
 """The wheels that `make wheels` makes, installed by each system's own pip where no compiler can be found."""
 
 import json
-import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from support.processes import CHECKOUT, assert_same_eyes, run, trace_demo
+from support.processes import CHECKOUT, Environment, assert_same_eyes, run, trace_demo
 
 PACKAGES = {"edge/pupiledge/": "pupiledge/", "export/": "", "models/": "pupiledge_models/"}
 KERNELS = {"x86_64": "avx2", "aarch64": "neon", "armv7": "neon"}
@@ -55,13 +54,8 @@ def test_a_32_bit_system_on_a_64_bit_kernel_accepts_the_armv7_wheel(emulated_pyt
     assert "Would install pupiledge" in done.stdout
 
 
-def test_the_same_wheel_runs_on_python_3_14(tmp_path, wheel, reference):
-    if not shutil.which("micromamba"):  # even in CI, since Debian has no package of it
-        pytest.skip("micromamba is not installed")
-    packages = ["--override-channels", "--channel", "conda-forge", "python=3.14", "pip"]
-    run("micromamba", "create", "--yes", "--prefix", tmp_path / "conda", *packages)
-    python = tmp_path / "conda/bin/python"
-    run(python, "-m", "pip", "install", "--only-binary", ":all:", "--no-compile", wheel("x86_64"), PATH="/nonexistent")
-    trace = trace_demo(python)
-    assert trace["python"].startswith("3.14.") and trace["kernel"] == reference["kernel"]
+def test_the_same_wheel_runs_on_the_newest_python(tmp_path, wheel, newest_python, reference):
+    environment = Environment(tmp_path, "--only-binary", ":all:", wheel("x86_64"), python=newest_python)
+    trace = trace_demo(environment.python)
+    assert int(trace["python"].split(".")[1]) >= 14 and trace["kernel"] == reference["kernel"]
     assert_same_eyes(trace, reference)

@@ -1,11 +1,6 @@
-"""Whatever may load liblsl runs in a network namespace with only loopback, under the manual's confining file."""
-
 import math
-import os
 import random
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -17,8 +12,7 @@ from pupiledge.sinks.base import Run
 from pupiledge.sinks.lsl import FrameClock
 from pupiledge.sinks.lsl_channels import CHANNELS, values_of
 from sinks.clock import Clock
-from support import CHECKOUT, wire
-from support.running import environment
+from support import CHECKOUT, lsl, wire
 
 PAGE = (CHECKOUT / "docs/guides/lsl.md").read_text()
 
@@ -84,17 +78,7 @@ def test_one_name_cannot_be_used_twice():
 
 @pytest.fixture
 def confined(tool, tmp_path):
-    """Runs Python with these arguments and variables."""
-    isolated = [tool("unshare"), "--map-root-user", "--net", "sh", "-c", '"$0" link set lo up && exec "$@"', tool("ip")]
-    if subprocess.run([*isolated, "true"], capture_output=True).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("network namespaces are not allowed here")
-    (config := tmp_path / "lsl_api.cfg").write_text(re.search(r"(?s)```ini\n(.*?)```", PAGE)[1])
-
-    def run(*arguments, **variables):
-        command, env = [*isolated, sys.executable, *arguments], environment(**{"LSLAPICFG": config} | variables)
-        return subprocess.run(command, cwd=CHECKOUT / "tests", env=env, capture_output=True, text=True, timeout=180)
-
-    return run
+    return lsl.confined(tool, tmp_path)
 
 
 def test_real_inlets_get_the_streams(confined):

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import numpy as np
 
@@ -18,6 +19,25 @@ def run(*command, cwd="/", **variables):
     )
     assert done.returncode == 0, f"{command} ended with {done.returncode}\n{done.stdout[-8000:]}\n{done.stderr[-8000:]}"
     return done
+
+
+class Environment:
+    def __init__(self, folder, *requirements, python=sys.executable, system_packages=False):
+        run(python, "-m", "venv", "--without-pip", *["--system-site-packages"] * system_packages, folder / "venv")
+        self.python, self.command = folder / "venv/bin/python", folder / "venv/bin/pupiledge"
+        # Our pip may be too old for a newer Python, and the system's Python may have none.
+        self._pip = (sys.executable if system_packages else python), "-m", "pip", "--python", self.python
+        self.pip("install", "--no-compile", *requirements)
+
+    def pip(self, *arguments, **variables):
+        return run(*self._pip, *arguments, **variables).stdout
+
+    def versions(self):
+        return {entry["name"]: entry["version"] for entry in json.loads(self.pip("list", "--format=json"))}
+
+
+def assert_faces(records, count):
+    assert [json.loads(line)["face"] for line in records.splitlines()] == [True] * count
 
 
 def run_tests(python, *names, **variables):
