@@ -155,6 +155,7 @@ def change_a_byte_unseen(path):
         (lambda: shutil.copy(B, A), {}, "the video has changed"),
         (lambda: change_a_byte_unseen(A), {}, "the video has changed"),
         (lambda: None, {"frames": 3, "smoothing": False}, "other settings (frames, smoothing)"),
+        (lambda: None, {"use_eye": "left"}, "other settings (use_eye)"),
         (lambda: None, {"model": next((CHECKOUT / "tests/released").rglob("*.npz"))}, "other settings (model)"),
         (lambda: os.truncate("results/a.csv", 500), {}, "changed or damaged"),
         (lambda: os.remove("results/.a.csv.receipt"), {}, "no receipt"),

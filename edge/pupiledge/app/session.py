@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
 _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
-_NEED_NEW_TRACKER = ("model", "backend", "eyes", "smoothing", "faces", *TIME_LIMITS)
+_NEED_NEW_TRACKER = ("model", "backend", "eyes", "smoothing", "use_eye", "faces", *TIME_LIMITS)
 
 
 def _load_tracker(settings: Settings) -> Tracker:

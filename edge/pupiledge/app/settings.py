@@ -18,6 +18,7 @@ from pupiledge.sources.base import ARM_LENGTH_M, FOCUS_LIMITS, FPS_LIMITS, MIN_S
 from pupiledge.sources.schemes import FORMS, parse_source
 from pupiledge.system.limits import MAX_SIDE
 from pupiledge.tracker import EYE_METHODS, Tracker
+from pupiledge.vision.lids import USED_EYES
 from pupiledge.vision.orientation import Orientation
 from pupiledge.vision.people import MOST_FACES
 from pupiledge.vision.readout import FOV_LIMITS, USUAL_FOV
@@ -44,6 +45,7 @@ class Settings(NamedTuple):
     backend: str | None = None
     eyes: str = "sdm"
     smoothing: bool = True
+    use_eye: str = "both"
     faces: int = 1
     calibration: Path | None = None
     fov: float | None = None  # None: the camera's own if it knows it, else the usual one
@@ -68,9 +70,11 @@ class Settings(NamedTuple):
 
     def tracker(self, loaded: Model | None = None) -> Tracker:
         """`loaded` is the bundle that `model` names, if the caller has it already."""
-        model = loaded or self.model
+        model, calibration = loaded or self.model, self.calibration
         fov, times = self.fov or USUAL_FOV, EventTimes(**{name: getattr(self, name) for name in TIME_LIMITS})
-        return Tracker(model, self.backend, self.eyes, self.smoothing, self.faces, self.calibration, fov, times)
+        return Tracker(
+            model, self.backend, self.eyes, self.smoothing, self.faces, calibration, fov, times, self.use_eye
+        )
 
     @property
     def served_at(self) -> Address | None:
@@ -183,6 +187,9 @@ OPTIONS = {
     "backend": Option(_one_of(*BACKENDS), "NAME", "native, numpy or onnx (default: native if built)"),
     "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
     "smoothing": Option(_switch, "", "steady the pupils, the gaze and the head over time (default: on)"),
+    "use_eye": Option(
+        _one_of(*USED_EYES), "EYE", "the person's eye that gives gaze and lid events: left, right or both (default)"
+    ),
     "faces": Option(_count(MOST_FACES), "N", f"how many people to report, up to {MOST_FACES} (default: 1, the user)"),
     "calibration": Option(
         _path, "PATH", "the calibration's file (default: for a camera, the one that calibrate saved)"
