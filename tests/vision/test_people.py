@@ -148,3 +148,12 @@ def test_no_id_is_given_twice():
 def test_a_wrong_number_of_faces_is_named(faces):
     with pytest.raises(PupiledgeError, match="faces must be a whole number from 1 to 8"):
         Tracker(faces=faces)
+
+
+@pytest.mark.parametrize("distance", [95, 110, 125])
+@pytest.mark.parametrize(("height", "way"), [(225, 1), (250, -1), (275, 1)])
+def test_someone_who_crosses_quickly_in_front_gives_no_wrong_record_and_takes_no_id(distance, height, way):
+    samples = play(
+        lambda t: [USER, (complex(400 + way * 1000 * (t - 0.6), height), distance)][: 1 + (0.2 < t < 1)], 1.1
+    )
+    assert re.fullmatch("U+-+U{5,}", story(samples)) and ids(samples, "U") == {1}

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import weakref
@@ -11,6 +12,7 @@ from PIL import Image
 from pupiledge import Tracker
 from pupiledge.engine.native import NativeKernels
 from pupiledge.errors import FrameError
+from support import CHECKOUT
 from support.scenes import AXIS, PORTRAIT, PUPILS, ROOM, covered, error, noisy, placed, pupils_of, shut
 
 
@@ -254,3 +256,22 @@ def test_threads_that_share_a_tracker_take_turns():
         frames = [threads.submit(tracker.update, PORTRAIT, number / 30) for number in range(300)]
         assert all(still.result() == expected for still in stills)
         assert max(error(frame.result()) for frame in frames) < 0.03
+
+
+def test_a_field_added_to_the_sample_and_a_changed_number_reach_every_back_end(tmp_path):
+    package = shutil.copytree(CHECKOUT / "edge/pupiledge", tmp_path / "pupiledge")
+    for name, old, new in (
+        ("records/sample.py", "    id: int", "    lean: float = 0.5\n    id: int"),
+        ("vision/readout.py", "eye_distance_m=0.063", "eye_distance_m=0.63"),
+    ):
+        (package / name).write_text((package / name).read_text().replace(old, new, 1))
+    script = """
+from pupiledge import Tracker
+from pupiledge.sources.demo import DemoScene
+
+for backend in ("native", "numpy", "onnx"):
+    tracker = Tracker(backend=backend)
+    *_, last = (tracker.update(DemoScene((320, 240)).frame(0), t) for t in (0, 0.03))
+    print(last.lean, last.id, 3 < last.head.distance < 5)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "0.5 1 True\n" * 3

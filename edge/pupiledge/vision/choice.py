@@ -56,7 +56,7 @@ class Choice:
         user, departed = self.user, self.departed
         rivals = [person for person in known if person.seen == now and person is not user]
         for rival in rivals:
-            if departed and rival.arrived == now and departed.could_be(rival.line, departed.seen):
+            if departed and departed.is_back_as(rival):
                 self.departed = None
                 if not (user and user.has_stayed and _is_clearly_nearer(user, rival)):
                     return rival

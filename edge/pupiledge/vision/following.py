@@ -1,5 +1,7 @@
 """Following one face from a frame to the next, by the cheapest means that will do."""
 
+from itertools import cycle
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,6 @@ from pupiledge.vision.eyes import EyeFinder
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.searching import Sighting, sighting_of
 
-SAME_SIZE = 1.3  # the most that one person's eye distance changes by, between frames or while they are hidden
 STILL_SHIFT = 0.012  # eye distances in a frame; less is mostly noise, which must not be carried forwards
 
 
@@ -32,12 +33,8 @@ def means_of(model: Model, engine: Engine) -> Means:
     return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, model.thresholds)
 
 
-def is_as_large(line: EyeLine, other: EyeLine) -> bool:
-    return line.length / SAME_SIZE < other.length < line.length * SAME_SIZE
-
-
 class Track:
-    """One face's `eyes`, their `line` and their `look`; and its `size` and whether it was `sure` when last checked."""
+    """One face's `eyes`, their `line` and their `look`. Its `size`, `evidence` and `sure` are of the last check."""
 
     eyes: EyePair
     _before: EyeLine  # the line of the frame before
@@ -45,7 +42,7 @@ class Track:
     _run_left: int  # the frames that may still do without a whole fit
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
-        self._means = means
+        self._means, self._both_seen = means, -inf
         self._checked(sighting, now)
         self.line = eye_line(corners_of(sighting.eyes))
         self._fitted(frame, sighting.eyes)
@@ -55,11 +52,9 @@ class Track:
         if self._run_left and now < self._check_due and self._step(frame):
             return True
         eyes = self._whole_fit(frame, now)
-        # A fit may slide onto a face that comes in front.
-        if eyes is None or not is_as_large(self.line, eye_line(corners_of(eyes))):
-            return False
-        self._fitted(frame, eyes)
-        return True
+        if eyes:
+            self._fitted(frame, self._kept_together(eyes, now))
+        return eyes is not None
 
     def _step(self, frame: np.ndarray) -> bool:
         """The eye cascade's last stages alone, from where the eyes are heading."""
@@ -94,8 +89,22 @@ class Track:
         self._checked(sighting, now)
         return eyes if sighting.evidence >= thresholds.keep_face else None
 
+    def _kept_together(self, eyes: EyePair, now: float) -> EyePair:
+        """The edge of whatever covers an eye draws its fit away, so at first that eye moves with the other."""
+        if self.eyes[0].presence > 0 < self.eyes[1].presence:
+            self._both_seen = now
+        if (eyes[0].presence > 0) == (eyes[1].presence > 0) or now - self._both_seen > timing.WAIT_S:
+            return eyes
+        seen = eyes[1].presence > 0
+        new, old, hidden = eyes[seen], self.eyes[seen], eyes[not seen]
+        shift = (new.outer_x - old.outer_x, new.outer_y - old.outer_y)
+        points = (at + by for at, by in zip(self.eyes[not seen].points, cycle(shift)))
+        carried = hidden._make((*hidden[: hidden.first_point], *points))
+        return (carried, new) if seen else (new, carried)
+
     def _checked(self, sighting: Sighting, now: float) -> None:
-        self.size, self.sure, self._check_due = sighting.face.size, sighting.sure, now + timing.FACE_CHECK_S
+        self.size, self.evidence, self.sure = sighting.face.size, sighting.evidence, sighting.sure
+        self._check_due = now + timing.FACE_CHECK_S
 
     def _fitted(self, frame: np.ndarray, eyes: EyePair) -> None:
         _, _, follower, thresholds = self._means

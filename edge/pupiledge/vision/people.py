@@ -16,7 +16,7 @@ from pupiledge.vision.searching import Searcher, Sighting
 
 MOST_FACES = 8
 MAYBE_NEARER = 1.15  # as a ratio of eye distances, which also change as a head turns
-ONE_FACE = 0.4  # eye distances within which two tracks must be on the same face
+ONE_FACE = 0.4  # eye distances within which two fits must be on the same face
 
 
 class People:
@@ -34,11 +34,8 @@ class People:
         now, last, self._last = clock.now, self._last, clock.now
         lost_sight = now - last >= timing.SLOW_PERIOD_S
         for person in self._known:
-            if person.seen == last:
-                if person.track.follow(frame, now):
-                    person.moved(now)
-                else:
-                    lost_sight = True
+            if person.seen == last and not person.follow(frame, now):
+                lost_sight = True
         if len(self._known) > 1:
             self._part_merged(now, last)
         self._search(frame, clock, lost_sight)
@@ -74,15 +71,16 @@ class People:
 
     def _recognise(self, frame: np.ndarray, sightings: list[Sighting], now: float) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""
-        in_view = self._in_view(now)
-        free = [s for s in sightings if not any(person.line.near(s.face.line, 1.0) for person in in_view)]
-        pairs = [(p, s) for p in self._known if p.seen < now for s in free if p.could_be(s.face.line, now)]
-        for person, sighting in sorted(pairs, key=lambda pair: pair[0].line.shift_to(pair[1].face.line)):
-            if person.seen < now and sighting in free:
-                person.sighted(Track(self._means, frame, sighting, now), now)
-                free.remove(sighting)
-        room = max(MOST_FACES + 1 - len(self._in_view(now)), 0)
-        self._known += [Person(Track(self._means, frame, sighting, now), now) for sighting in free[:room]]
+        found = (Track(self._means, frame, sighting, now) for sighting in sightings)
+        free = [track for track in found if not any(person.line.near(track.line, 1.0) for person in self._in_view(now))]
+        pairs = [(person, track) for person in self._known for track in free if person.could_be(track, now)]
+        for person, track in sorted(pairs, key=lambda pair: pair[0].line.shift_to(pair[1].line)):
+            if person.seen < now and track in free:
+                person.sighted(track, now)
+                free.remove(track)
+        # A face that is half uncovered fits badly. As a new person it would keep its owner from being recognised.
+        new = [track for track in free if not any(person.line.near(track.line, ONE_FACE) for person in self._known)]
+        self._known += [Person(track, now) for track in new[: max(MOST_FACES + 1 - len(self._in_view(now)), 0)]]
 
     def _others(self, now: float) -> list[Person]:
         """With one face to report, those who cannot become the user are no longer followed."""

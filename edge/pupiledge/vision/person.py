@@ -2,12 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.vision import timing
-from pupiledge.vision.following import Track, is_as_large
+from pupiledge.vision.following import Track
 
 STAY_SHIFT = 0.6  # eye distances, or about 4 cm: a slow walk covers ten times that in a stay's time
 RETURN_REACH = 1.5  # eye distances from where they were lost; it doubles while they are waited for
+# The ratios by which one person's eye distance may change. Whatever comes in front of a face squeezes its fit or draws
+# it away, so just after a loss the narrower one holds.
+SAME_SIZE, WIDEST_SAME_SIZE = 1.15, 1.3
+LEAST_EVIDENCE = 0.75  # of their usual evidence, for a face to be theirs just after a loss; a half hidden one has less
 
 
 class Person:
@@ -18,15 +24,26 @@ class Person:
         self.sure = self.has_stayed = False  # whether they were ever beyond doubt a face, and ever stayed
         self.arrived = self._settled = now
         self.line = self._place = track.line  # now, and when they settled
+        self._usual_length, self._usual_evidence = track.line.length, track.evidence
         self.sighted(track, now)
 
     def sighted(self, track: Track, now: float) -> None:
         self.track = track
         self.memory: Any = None  # the caller's, for as long as they are followed without a break
-        self.moved(now)
+        self._moved(now)
 
-    def moved(self, now: float) -> None:
-        """To where their track is."""
+    def follow(self, frame: np.ndarray, now: float) -> bool:
+        """False if they are lost in this frame."""
+        track = self.track
+        if not (track.follow(frame, now) and _is_as_large(self.line.length, track.line, WIDEST_SAME_SIZE)):
+            return False
+        share = min((now - self.seen) / timing.USUAL_FACE_S, 1)
+        self._usual_length += (track.line.length - self._usual_length) * share
+        self._usual_evidence += (track.evidence - self._usual_evidence) * share
+        self._moved(now)
+        return True
+
+    def _moved(self, now: float) -> None:
         track = self.track
         self.before: EyeLine = self.line  # in the frame before
         self.line, self.size, self.sure, self.seen = track.line, track.size, self.sure or track.sure, now
@@ -35,6 +52,19 @@ class Person:
         self.stays = now - self._settled >= timing.STAY_S
         self.has_stayed |= self.stays
 
-    def could_be(self, line: EyeLine, now: float) -> bool:
-        reach = RETURN_REACH * (1 + min((now - self.seen) / timing.WAIT_S, 1))
-        return is_as_large(self.line, line) and self.line.near(line, reach)
+    def could_be(self, track: Track, now: float) -> bool:
+        """The longer they have been out of sight, the more may have changed."""
+        leeway = min((now - self.seen) / timing.WAIT_S, 1)
+        is_near = self.line.near(track.line, RETURN_REACH * (1 + leeway))
+        is_as_plain = track.evidence >= (1 - leeway) * LEAST_EVIDENCE * self._usual_evidence
+        most = SAME_SIZE + (WIDEST_SAME_SIZE - SAME_SIZE) * leeway
+        return is_near and is_as_plain and _is_as_large(self._usual_length, track.line, most)
+
+    def is_back_as(self, other: "Person") -> bool:
+        """Whether someone of their size has just appeared where they were last seen."""
+        is_in_place = other.arrived == other.seen and self.line.near(other.line, RETURN_REACH)
+        return is_in_place and _is_as_large(self._usual_length, other.line, WIDEST_SAME_SIZE)
+
+
+def _is_as_large(length: float, line: EyeLine, most: float) -> bool:
+    return length / most < line.length < length * most

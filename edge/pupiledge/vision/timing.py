@@ -24,6 +24,7 @@ SETTLINGS_APART_S = 1.0
 
 # Choosing
 STAY_S = 0.9  # in one place
+USUAL_FACE_S = 0.2  # the time over which a face's size and evidence are averaged
 WAIT_S = 1.0  # a lost person keeps their id this long, and nobody takes a lost user's place
 KEPT_PLACE_S = 10.0  # a user who comes back to their place within this time need not stay first
 RESTLESS_S = 2.5  # with no user, someone who is in view this long is no passer-by, however they move
