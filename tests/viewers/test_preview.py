@@ -87,14 +87,18 @@ def test_frames_are_not_touched_while_nobody_looks(preview):
     assert not preview._feed._trace
 
 
-def test_a_large_frame_is_thinned(preview):
+@pytest.mark.parametrize(
+    ("query", "step"), [("", 3), ("?picture=yes&pixels=999999999", 3), ("?picture=yes&pixels=22000", 10)]
+)
+def test_a_large_frame_is_thinned_to_what_the_link_carries(preview, query, step):
     picture = np.random.default_rng(0).integers(0, 256, (1081, 1920), np.uint8)
     answers = []
-    asking = threading.Thread(target=lambda: answers.append(get(preview.port, "/frame")))
+    asking = threading.Thread(target=lambda: answers.append(get(preview.port, f"/frame{query}")))
     asking.start()
     until(lambda: preview.show(View(picture, picture, Record(7, 1.0, NO_FACE), Status("no face", 30, 0))) or answers)
     facts, _, pixels = answers[0][1].partition(b"\n")
-    assert json.loads(facts)["sent_size"] == [640, 361] and pixels == picture[::3, ::3].tobytes()
+    thinned = picture[::step, ::step]
+    assert json.loads(facts)["sent_size"] == [*thinned.shape[::-1]] and pixels == thinned.tobytes()
 
 
 def test_a_page_keeps_its_connection_and_is_sent_only_what_is_new(preview):

@@ -1,6 +1,8 @@
 """Handing frames from the loop to the pages, only while they ask for them."""
 
+import math
 import queue
+import secrets
 import threading
 import time
 from collections import deque
@@ -10,9 +12,10 @@ from pupiledge.loop import View
 from pupiledge.records.fields import PARTS, fields_of, parts_of
 from pupiledge.records.sample import Sample
 from pupiledge.viewers.preview.gestures import Gestures
+from pupiledge.viewers.preview.judge import USER
 from pupiledge.viewers.preview.verdict import Verdict
 
-LONGEST_SIDE = 800  # a larger picture is thinned
+MOST_PIXELS = 640 * 480  # a larger picture is thinned
 WATCHED_S = 2.0  # how long after a request the trace and the events are still kept
 TRACE_LENGTH = 64
 EVENTS_KEPT = 16
@@ -25,7 +28,7 @@ Snapshot = tuple[dict[str, Any], bytes]
 
 
 class Wish(NamedTuple):
-    picture: bool  # with what is drawn on it and beside it
+    pixels: int  # the most that the page's link can carry; 0 for no picture, and nothing of what goes with it
     after: int  # the `seq` of the page's last frame, up to which it knows everything; -1 if it has had none
 
 
@@ -35,16 +38,22 @@ def _traced(sample: Sample) -> list[float | None]:
     return [*gaze, *(eye and eye.gap and round(eye.gap, 3) for eye in (sample.left, sample.right))]
 
 
-def _face(sample: Sample) -> dict[str, Any]:
-    parts = {
-        name: part and part._asdict() for name in ("left", "right", "gaze", "head") for part in [getattr(sample, name)]
+def _face(sample: Sample, is_user: bool, verdict: Verdict | None) -> dict[str, Any]:
+    """What is drawn of a face, and said of it."""
+    return {
+        "id": sample.id,
+        "user": is_user,
+        "verdict": verdict and verdict._asdict(),
+        "eyes": [(round(eye.x, 1), round(eye.y, 1), eye.valid) for eye in (sample.left, sample.right) if eye],
+        "gaze": sample.gaze[:2] if sample.gaze and sample.gaze.valid else None,
+        "head": sample.head and sample.head[:2],
     }
-    return parts | {"id": sample.id, "corners": sample.corners}
 
 
 class Feed:
     def __init__(self) -> None:
         self._turn = threading.Lock()
+        self._run = secrets.token_hex(4)  # by which a page knows that the tracker has restarted
         self._watched_until = 0.0
         self._waiting: dict[queue.SimpleQueue[Snapshot], Wish] = {}
         self._trace: deque[list[Any]] = deque(maxlen=TRACE_LENGTH)
@@ -55,7 +64,7 @@ class Feed:
     def is_watched(self) -> bool:
         return time.monotonic() < self._watched_until
 
-    def show(self, view: View, verdict: Verdict) -> None:
+    def show(self, view: View, verdicts: dict[int, Verdict]) -> None:
         record, sample = view.record, view.record.sample
         self._trace.append([record.seq, round(record.t, 4), *_traced(sample)])
         self._events.extend({"seq": record.seq, **event._asdict()} for event in sample.events)
@@ -63,29 +72,31 @@ class Feed:
         with self._turn:
             waiting, self._waiting = self._waiting, {}
         for answer, wish in waiting.items():
-            answer.put(self._snapshot(view, verdict, wish))
+            answer.put(self._snapshot(view, verdicts, wish))
 
-    def _snapshot(self, view: View, verdict: Verdict, wish: Wish) -> Snapshot:
+    def _snapshot(self, view: View, verdicts: dict[int, Verdict], wish: Wish) -> Snapshot:
         record, sample = view.record, view.record.sample
         after = wish.after if wish.after < record.seq else -1  # the tracker has restarted
         facts = {
+            "run": self._run,
             "seq": record.seq,
             "t": record.t,
+            "video": record.time is None,
             **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
-            "verdict": verdict._asdict(),
+            "verdict": verdicts[USER]._asdict(),
             "events": [event for event in self._events if event["seq"] > after],
             "closure": self._gestures.after(after),
         }
-        if not wish.picture:
+        if not wish.pixels:
             return facts, b""
-        step = -(-max(view.shown.shape) // LONGEST_SIDE)
+        step = math.ceil(math.sqrt(view.shown.size / wish.pixels))
         picture = view.shown[::step, ::step]
+        others = [_face(other, False, verdicts.get(other.id or -1)) for other in sample.others]
         facts |= {
             "size": view.shown.shape[::-1],
             "sent_size": picture.shape[::-1],
-            "step": step,
             "mirrored": view.orientation.mirror,
-            "faces": [_face(face) for face in (sample, *sample.others) if face.face],
+            "faces": [_face(sample, True, None), *others] if sample.face else others,
             "fields": _FIELDS if after < 0 else None,
             "fps": view.status.fps,
             "dropped": view.status.dropped,

@@ -13,8 +13,8 @@ from pupiledge.loop import View
 from pupiledge.system.systemd import supervised
 from pupiledge.viewers.preview.desk import Desk, Keeper
 from pupiledge.viewers.preview.feed import Feed
+from pupiledge.viewers.preview.judge import USER, Judge
 from pupiledge.viewers.preview.server import Server
-from pupiledge.viewers.preview.verdict import Judge
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Preview:
     """
 
     def __init__(self, address: tuple[str, int], keeper: Callable[[], Keeper], page: str = "") -> None:
-        self._feed, self._desk, self._judge = Feed(), Desk(keeper), Judge(lambda: keeper().tracker.bundle)
+        self._feed, self._desk, self._judge = Feed(), Desk(keeper), Judge(lambda: keeper().tracker)
         try:
             self._server = Server(address, self._feed, self._desk)
         except OSError as error:
@@ -70,9 +70,9 @@ class Preview:
 
     def show(self, view: View) -> None:
         if self._feed.is_watched or self._desk.is_busy:
-            verdict = self._judge.verdict(view)
-            self._desk.show(view, verdict)
-            self._feed.show(view, verdict)
+            verdicts = self._judge.verdicts(view)
+            self._desk.show(view, verdicts[USER])
+            self._feed.show(view, verdicts)
 
     def close(self) -> None:
         self._closing.close()

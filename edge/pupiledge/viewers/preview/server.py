@@ -1,6 +1,5 @@
 """The pages' web server."""
 
-import contextlib
 import hmac
 import ipaddress
 import json
@@ -16,14 +15,15 @@ from typing import Any
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.viewers.preview.desk import Desk
-from pupiledge.viewers.preview.feed import Feed, Wish
+from pupiledge.viewers.preview.feed import MOST_PIXELS, Feed, Wish
 from pupiledge.viewers.preview.guard import is_from_own_page, is_own_host, lasting_secret
 
 MAX_CONNECTIONS = 32  # a browser keeps up to six open
 MAX_BODY_BYTES = 1024
 FRAME_WAIT_S = 1.1  # longer than the slowest camera takes, and short enough to say within 2 s that frames have stopped
-_FRAME = re.compile(r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?)?")
+_FRAME = re.compile(r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?(?:&pixels=([1-9][0-9]{0,8}))?)?")
 _PAGES = Path(__file__).with_name("pages")
+_TEXT = "text/plain; charset=utf-8"
 _KINDS = {".html": "text/html; charset=utf-8", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {
     {"aim.html": ""}.get(path.name, path.name.removesuffix(".html")): path
@@ -39,10 +39,15 @@ _HEADERS = {
 }
 
 
+def _wish(picture: str | None, after: str | None, pixels: str | None) -> Wish:
+    return Wish(0 if picture == "no" else min(int(pixels or MOST_PIXELS), MOST_PIXELS), int(after or -1))
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: "Server"
     timeout = 10
     protocol_version = "HTTP/1.1"  # a page keeps its connection, and so its thread
+    wbufsize = -1  # the headers and a short body go out as one
     disable_nagle_algorithm = True  # or a body would wait until its headers are acknowledged
 
     def _allowed_path(self) -> str | None:
@@ -55,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif hmac.compare_digest(path[: len(root)].encode(), root.encode()):
             return path[len(root) :]
         else:
-            self._answer(HTTPStatus.FORBIDDEN, b"Use the whole link that pupiledge printed, to its last slash.\n")
+            self._answer(HTTPStatus.FORBIDDEN, b"Use the link that pupiledge printed last, to its final slash.\n")
         return None
 
     def do_GET(self) -> None:
@@ -65,10 +70,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(HTTPStatus.OK, file.read_bytes(), _KINDS[file.suffix])
         elif not (asked := _FRAME.fullmatch(path)):
             self._answer(HTTPStatus.NOT_FOUND, b"No such page.\n")
-        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, Wish(asked[1] != "no", int(asked[2] or -1))):
+        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, _wish(*asked.groups())):
             facts, pixels = snapshot  # a line of JSON, then a byte per pixel: the Pi compresses nothing
             facts["calibration"] = self.server.desk.state()
-            self._answer(HTTPStatus.OK, json.dumps(facts).encode() + b"\n" + pixels, "application/octet-stream")
+            self._answer(HTTPStatus.OK, json.dumps(facts).encode() + b"\n", "application/octet-stream", pixels)
         else:
             self._answer(HTTPStatus.NO_CONTENT, b"")
 
@@ -95,18 +100,15 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._answer(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")
 
-    def _answer(self, status: HTTPStatus, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
-        self.send_response(status)
-        for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
+    def _answer(self, status: HTTPStatus, body: bytes, kind: str = _TEXT, pixels: bytes = b"") -> None:
+        self.send_response_only(status)
+        for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body) + len(pixels))}).items():
             self.send_header(name, value)
         if status >= HTTPStatus.BAD_REQUEST:  # its body may be unread, and must not pass for the next request
             self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(body)
-
-    def handle(self) -> None:
-        with contextlib.suppress(OSError):  # the browser has left
-            super().handle()
+        self.wfile.write(pixels)  # apart, as joining them would copy the picture
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -144,5 +146,7 @@ class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS
     def finish_request(self, request: Any, client_address: Any) -> None:
         try:
             super().finish_request(request, client_address)
+        except OSError:
+            pass  # the browser has left
         finally:
             self._places.release()
