@@ -15,7 +15,7 @@ from pupiledge.receiving.decoding import StreamDecoder, decode_datagram
 from pupiledge.receiving.recordings import reading
 from pupiledge.records.chosen import choose_fields
 from pupiledge.records.formats import Encoder
-from pupiledge.records.record import Record
+from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import NO_FACE, Event
 from support import CHECKOUT
 from support.guides import commands
@@ -103,6 +103,19 @@ def test_events_before_the_recording_are_not_counted_and_those_of_a_gap_are_in_n
     records = sitting(40)
     row = summary(write(eyes, records[200:401] + records[600:]))[0]
     has(row, blink_count=6, tracked_s=16, blink_per_min=15, records_lost=199, gaps=1)
+
+
+@pytest.mark.parametrize("how", ["eyes.csv", "eyes.jsonl", "osc", "json"])
+def test_closures_are_counted_with_their_time(how):
+    told = {30: Event("long_blink", 0.5, 1), 90: Event("closure", 0.5, 3.75)}
+    records = [
+        Record(k, k / 20, FACE._replace(events=(told[k],) if k in told else ()), counts=Counts(long_blink=int(k >= 30)))
+        for k in range(100)
+    ]
+    rows = summary(write(Path(how), records) if "." in how else heard(records, how))
+    has(rows[0], long_blink_count=1, closure_count=1, closure_s=3.75, events_from_counts=0)
+    has(summary(write(Path("before.csv"), records[:20]))[0], closure_count=0, closure_s=0)
+    has(summary(heard(records, "lines", "t,face,counts"))[0], long_blink_count=1, closure_count=None, closure_s=None)
 
 
 def test_recordings_of_the_small_formats():

@@ -13,7 +13,8 @@ def told(*looks, fps=30, noise=0.2, **times):
     """Each look is a yaw and its seconds. Gives when each event was told, and the event."""
     watcher, rng = FixationWatcher(EventTimes(**times)), np.random.default_rng(0)
     yaws = [yaw for yaw, seconds in looks for _ in range(round(seconds * fps))]
-    gazes = [Gaze(*rng.normal((yaw or 0, 0), noise), yaw is not BLIND) for yaw in yaws]
+    noises = np.broadcast_to(noise, len(yaws))
+    gazes = [Gaze(*rng.normal((yaw or 0, 0), sd), yaw is not BLIND) for yaw, sd in zip(yaws, noises, strict=True)]
     return [(k / fps, event) for k, gaze in enumerate(gazes) for event in watcher.events(gaze, k / fps)]
 
 
@@ -40,14 +41,45 @@ def test_no_dwell_is_rounded_to_less_than_its_time():
     assert 1 <= min(durations) <= max(durations) < 1.04
 
 
-def test_a_blink_does_not_end_a_stay_and_no_dwell_is_told_during_it():
-    [(when, event)] = told((3, 0.9), (BLIND, 0.3), (3, 0.5))
-    assert (when, event.kind) == (pytest.approx(1.2), "dwell")
+@pytest.mark.parametrize("blind", [0.3, 1.1])
+def test_a_blink_does_not_end_a_stay_and_does_not_count_towards_its_dwell(blind):
+    [(when, event)] = told((3, 0.7), (BLIND, blind), (3, 1.5), (BLIND, blind), (3, 1.5))
+    assert (when, event.kind, event.start) == (pytest.approx(1 + blind, abs=0.04), "dwell", 0)
+
+
+def test_a_stray_frame_on_each_side_of_a_blink_cuts_no_fixation():
+    events = told((0, 0.5), (9, 1 / 30), (BLIND, 0.3), (9, 1 / 30), (0, 0.3), (9, 0.2))
+    assert spans(events, "fixation") == [pytest.approx((0, 1.13), abs=0.01)]
+
+
+def test_no_dwell_is_told_on_a_stray_frame():
+    [(when, _)] = told((0, 1), (9, 1 / 30), (0, 0.5))
+    assert when == pytest.approx(31 / 30)
+
+
+def test_a_stay_is_centred_on_its_mean_and_not_on_where_the_gaze_landed():
+    assert len(spans(told((-1, 1 / 30), (0, 0.4), (1, 0.4), (9, 0.2), noise=0), "fixation")) == 1
+
+
+def test_the_eyes_may_wander_in_a_dwell():
+    events = told(*[(0, 0.3), (2.2, 0.3)] * 2, noise=0)
+    assert (len(spans(events, "fixation")), len(spans(events, "dwell"))) == (3, 1)
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 120])
+def test_a_readers_jumps_do_not_widen_the_circle(fps):
+    events = told(*[(0, 0.27), (2.5, 0.27), (20, 0.27)] * 12, (0, 0.2), fps=fps, noise=0.1)
+    assert len(spans(events, "fixation")) == 36
+
+
+def test_however_noisy_the_gaze_has_been_two_places_stay_apart():
+    events = told((0, 10), (0, 0.3), (8, 0.3), (0, 0.3), noise=[6] * 300 + [0] * 27)
+    assert spans(events, "fixation")[-1] == pytest.approx((10.3, 0.27), abs=0.01)
 
 
 def test_shut_eyes_end_a_stay():
     [(when, event)] = told((3, 0.7), (BLIND, 2), (3, 0.7))
-    assert when < 1.2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))
+    assert when < 2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))
 
 
 def test_a_lost_person_tells_their_fixation_once():

@@ -115,7 +115,7 @@ def of_the_lids(samples):
 @pytest.mark.parametrize(
     ("changes", "frames", "kinds"),
     [
-        ({"closure": (1, 1)}, 40, ["long_blink"]),
+        ({"closure": (1, 1)}, 40, ["long_blink", "closure"]),
         ({"closure": (1, 0)}, 12, ["wink_right"]),
         ({"closure": (0, 1)}, 12, ["wink_left"]),
         ({"hand": (3.5, 0)}, 8, []),

@@ -9,14 +9,17 @@ from pupiledge.records.sample import Event, Sample
 class EventWatcher:
     """From when they are found until they are lost."""
 
-    __slots__ = ("_fixations", "_lids")
+    __slots__ = ("_fixations", "_lids", "_use_eye")
 
     def __init__(self, times: EventTimes, use_eye: str = "both") -> None:
+        self._use_eye = use_eye
         self._lids, self._fixations = LidWatcher(times), FixationWatcher(times)
 
     def events(self, sample: Sample, t: float) -> tuple[Event, ...]:
         right, left, gaze = sample.right, sample.left, sample.gaze
         assert right is not None and left is not None
+        if self._use_eye != "both":  # the chosen eye stands for both, so that its wink is a blink
+            right = left = right if self._use_eye == "right" else left
         events = self._lids.events(right, left, t)
         return events if gaze is None else events + self._fixations.events(gaze, t)
 

@@ -1,16 +1,17 @@
 """Telling fixations and dwells: the gaze stays within a circle, whose size follows this person's noise."""
 
-from math import inf, sqrt
+from math import hypot, inf
 
 from pupiledge.behaviour.times import EventTimes
 from pupiledge.records.sample import DWELL, FIXATION, Event, Gaze
 
-LEAST_RADIUS, MOST_RADIUS = 1.5, 5.0  # degrees
-RADIUS_STEPS = 2.2  # the radius, in usual steps between two frames: about four standard deviations of white noise
-NOISE_S = 1.5  # the time constant of the usual step
+LEAST_RADIUS, MOST_RADIUS = 1.5, 5.0  # degrees: a steady gaze's wander, and a third of a screen
+STEP_S = 0.06  # the gaze's usual step is taken over this time, so that it is the same from 15 fps up
+STEPS = 25  # that are averaged: several fixations' worth
+RADIUS_STEPS = 2.0  # the radius, in usual steps: 3.5 standard deviations of white noise
 DWELL_RADII = 2.0  # the eyes wander over what they dwell on
 STRAY_S = 0.06  # a gaze that is back within this time was noise
-LONGEST_BLIND_S = 0.45  # so a blink does not end a stay
+LONGEST_BLIND_S = 1.25  # a blink may last a second, and the lids then need a moment to rise
 
 
 class _Stay:
@@ -18,12 +19,10 @@ class _Stay:
 
     __slots__ = ("count", "left_at", "pitch", "since", "until", "yaw")
 
-    def __init__(self, yaw: float, pitch: float, t: float) -> None:
-        self.yaw, self.pitch, self.count, self.since, self.until, self.left_at = yaw, pitch, 1.0, t, t, inf
+    def __init__(self, yaw: float, pitch: float, since: float, t: float) -> None:
+        self.yaw, self.pitch, self.count, self.since, self.until, self.left_at = yaw, pitch, 1.0, since, t, inf
 
     def holds(self, yaw: float, pitch: float, radius: float, t: float) -> bool:
-        if t - self.until > LONGEST_BLIND_S:
-            return False
         across, down = yaw - self.yaw, pitch - self.pitch
         if across * across + down * down < radius * radius:
             self.count += 1.0
@@ -34,43 +33,55 @@ class _Stay:
             self.left_at = t
         return t - self.left_at < STRAY_S
 
-    def next(self, yaw: float, pitch: float, t: float) -> "_Stay":
-        """The stay that follows. It began when this one was left, if the gaze has been seen since."""
-        stay = _Stay(yaw, pitch, t)
-        if t - self.until <= LONGEST_BLIND_S:
-            stay.since = self.left_at
-        return stay
-
 
 class FixationWatcher:
     """For one person, from when they are found until they are lost."""
 
-    __slots__ = ("_dwell", "_dwell_due", "_fixation", "_pitch", "_step", "_t", "_times", "_yaw")
+    __slots__ = (
+        "_dwell",
+        "_dwell_due",
+        "_fixation",
+        "_radius",
+        "_step",
+        "_step_due",
+        "_stepped",
+        "_t",
+        "_times",
+        "_valid_t",
+    )
 
     def __init__(self, times: EventTimes) -> None:
-        self._times, self._t, self._yaw, self._pitch, self._step = times, -inf, 0.0, 0.0, 0.0
-        self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
+        self._times, self._radius, self._step, self._stepped = times, LEAST_RADIUS, 0.0, Gaze(0.0, 0.0, False)
+        self._t = self._valid_t = self._step_due = -inf
+        self._fixation = self._dwell = _Stay(0.0, 0.0, 0.0, 0.0)
         self._dwell_due = inf  # when a dwell will be reached, if the gaze stays
 
     def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
-        fixation, dt = self._fixation, t - self._t
-        if not (gaze.valid and dt > 0.0):
-            return self.end() if dt > LONGEST_BLIND_S or dt <= 0 else ()
-        yaw, pitch, radius = gaze.yaw, gaze.pitch, RADIUS_STEPS * self._step
-        radius = LEAST_RADIUS if radius < LEAST_RADIUS else MOST_RADIUS if radius > MOST_RADIUS else radius
-        if dt < LONGEST_BLIND_S:
-            across, down = yaw - self._yaw, pitch - self._pitch
-            step = sqrt(across * across + down * down)
-            self._step += ((step if step < 2.0 * radius else 2.0 * radius) - self._step) * dt / NOISE_S
-        self._t, self._yaw, self._pitch = t, yaw, pitch
+        dt, self._t = t - self._t, t
+        yaw, pitch, valid = gaze
+        if not (dt > 0.0 and t - self._valid_t < LONGEST_BLIND_S):
+            ended = self.end()
+            if valid:
+                self._fixation, self._dwell = _Stay(yaw, pitch, t, t), _Stay(yaw, pitch, t, t)
+                self._valid_t, self._step_due, self._dwell_due = t, t, t + self._times.dwell
+            return ended
+        fixation, dwell = self._fixation, self._dwell
+        if not valid:  # the time counts neither as straying nor towards a dwell, which may click
+            fixation.left_at = dwell.left_at = inf
+            self._dwell_due += dt
+            return ()
+        self._valid_t, radius = t, self._radius
+        if t >= self._step_due:
+            step = hypot(yaw - self._stepped.yaw, pitch - self._stepped.pitch)
+            self._step += (min(step, radius) - self._step) / STEPS  # a longer one is a saccade
+            self._radius = min(max(LEAST_RADIUS, RADIUS_STEPS * self._step), MOST_RADIUS)
+            self._stepped, self._step_due = gaze, t + STEP_S
         events: tuple[Event, ...] = ()
         if not fixation.holds(yaw, pitch, radius, t):
-            events, self._fixation = self._ended(fixation), fixation.next(yaw, pitch, t)
-        dwell = self._dwell
+            events, self._fixation = self._ended(fixation), _Stay(yaw, pitch, fixation.left_at, t)
         if not dwell.holds(yaw, pitch, DWELL_RADII * radius, t):
-            self._dwell = dwell.next(yaw, pitch, t)
-            self._dwell_due = self._dwell.since + self._times.dwell
+            self._dwell, self._dwell_due = _Stay(yaw, pitch, dwell.left_at, t), dwell.left_at + self._times.dwell
         elif t >= self._dwell_due and dwell.until == t and t - dwell.since >= self._times.dwell:  # as it is rounded
             self._dwell_due = inf
             events += (Event(DWELL, dwell.since, t - dwell.since),)
@@ -78,9 +89,9 @@ class FixationWatcher:
 
     def end(self) -> tuple[Event, ...]:
         """The gaze is lost. Gives the fixation that was under way."""
-        fixation, self._t, self._dwell_due = self._fixation, -inf, inf
-        self._fixation = self._dwell = _Stay(0.0, 0.0, -inf)
-        return self._ended(fixation)
+        events = self._ended(self._fixation) if self._valid_t > -inf else ()
+        self._valid_t = -inf
+        return events
 
     def _ended(self, stay: _Stay) -> tuple[Event, ...]:
         duration = stay.until - stay.since

@@ -1,92 +1,114 @@
-"""Telling blinks, long blinks and winks from how the lids leave the place where this person usually holds them."""
+"""Telling blinks, long blinks, closures and winks: the states of one person's lids, and the moves between them."""
 
+from enum import Enum, auto
 from math import inf
 
-from pupiledge.behaviour.dips import LONGEST_PARTIAL_S, MOVING, Dip, Lids
+from pupiledge.behaviour.lid_levels import BOTH_SHUT, UP, Level, LidLevels
 from pupiledge.behaviour.times import EventTimes
-from pupiledge.records.sample import HIDDEN, LONG_BLINK, OPEN, SHUT, Event, Eye
+from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, Eye
 
-LONGEST_PAUSE_S = 0.3  # between frames; across a longer one, nothing can be said of the lids
-USUAL_S = 0.5  # the time constant of the usual gap and of its noise
-FIRST_NOISE = 0.04  # a share of the usual gap
-LOOKING_DOWN = 0.6  # in a downward look the pupils sink by more than this share of what the gap loses
-AWAKE_S = 0.15  # after a long blink the eyes must be open this long, so that a flutter does not make it two
+BRIEF_S = 0.25  # lids that blink without meeting are back within this time, and eyes that look down are not
+QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
+PARTIAL = 0.8  # such a blink takes both lids under this share of their usual gap
+FLUTTER_S = 0.15  # shut eyes may seem open for so long
+LONGEST_PAUSE_S = 0.3  # between frames. A whole blink fits into a longer one
+
+
+class State(Enum):
+    RESTING = auto()  # the lids are where they usually are
+    DIPPING = auto()  # they have just left that place
+    LOWERED = auto()  # the eyes look down or squint, or cannot be read
+    WINKING = auto()
+    CLOSED = auto()
+    PARTING = auto()  # the lids have parted, and are still low
+    DOUBTFUL = auto()  # the eyes no longer seem shut, though the lids have not been seen to rise
+    ASLEEP = auto()  # the long blink has been told
+    WAKING = auto()
+
+
+RESTING, DIPPING, LOWERED, WINKING, CLOSED, PARTING, DOUBTFUL, ASLEEP, WAKING = State
+
+# A move to ASLEEP tells a long blink, and a move to RESTING tells whatever has ended.
+_ROWS = {
+    # Level:   UP       RISEN    LOW       ONE_SHUT BOTH_SHUT UNKNOWN
+    RESTING:  (RESTING, DIPPING, DIPPING,  WINKING, CLOSED,   LOWERED),
+    DIPPING:  (RESTING, DIPPING, DIPPING,  WINKING, CLOSED,   LOWERED),
+    LOWERED:  (RESTING, LOWERED, LOWERED,  WINKING, CLOSED,   LOWERED),
+    WINKING:  (RESTING, PARTING, PARTING,  WINKING, CLOSED,   DOUBTFUL),
+    CLOSED:   (RESTING, PARTING, DOUBTFUL, WINKING, CLOSED,   DOUBTFUL),
+    PARTING:  (RESTING, PARTING, PARTING,  WINKING, CLOSED,   DOUBTFUL),
+    DOUBTFUL: (RESTING, PARTING, DOUBTFUL, WINKING, CLOSED,   DOUBTFUL),
+    ASLEEP:   (WAKING,  WAKING,  ASLEEP,   WAKING,  ASLEEP,   ASLEEP),
+    WAKING:   (WAKING,  WAKING,  ASLEEP,   WAKING,  ASLEEP,   ASLEEP),
+}  # fmt: skip
+MOVES = {(state, level): to for state, row in _ROWS.items() for level, to in zip(Level, row, strict=True)}
+
+
+def timed_moves(times: EventTimes) -> dict[State, tuple[float, State]]:
+    """How long a state may last, and what follows it. The lids' usual gap is then lowered to where they are."""
+    return {
+        DIPPING: (BRIEF_S, LOWERED),
+        LOWERED: (BRIEF_S, LOWERED),
+        WINKING: (max(times.long_blink, times.wink), RESTING),
+        CLOSED: (times.long_blink, ASLEEP),
+        PARTING: (BRIEF_S, RESTING),
+        DOUBTFUL: (BRIEF_S, LOWERED),
+        WAKING: (FLUTTER_S, RESTING),
+    }
 
 
 class LidWatcher:
-    """For one person, from when they are found until they are lost."""
-
-    __slots__ = ("_asleep_until", "_dip", "_mean", "_noise", "_t", "_times", "_usual_left", "_usual_right", "_v")
+    """For one person, from when they are found until they are lost. Its times lie halfway between two frames."""
 
     def __init__(self, times: EventTimes) -> None:
-        self._times, self._t = times, -inf
-        self._usual_right = self._usual_left = 0.0  # gaps; 0 until the eye has been seen open
-        self._mean, self._noise, self._v = 1.0, FIRST_NOISE, 0.0  # `_v` is the pupils' before the dip
-        self._dip: Dip | None = None
-        self._asleep_until = -inf
+        self._shortest_wink, self._timed_moves = times.wink, timed_moves(times)
+        self._levels, self._state, self._t, self._entered = LidLevels(), RESTING, -inf, -inf
+        self._begin(-inf)
 
     def events(self, right: Eye, left: Eye, t: float) -> tuple[Event, ...]:
-        """A blink or a wink is told on the frame in which it ends, and a long blink as it is reached."""
         dt, self._t = t - self._t, t
-        sees_right = right.state != HIDDEN and self._usual_right > 0.0
-        sees_left = left.state != HIDDEN and self._usual_left > 0.0
-        if not (0.0 < dt < LONGEST_PAUSE_S and (sees_right or sees_left)) or t < self._asleep_until:
-            self._lose_sight(right, left, t, dt)
+        if not 0.0 < dt < LONGEST_PAUSE_S:
+            if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
+                self._levels, self._state = LidLevels(), RESTING
+            dt = 0.0
+        level = self._levels.level(right, left)
+        if level is UP and self._state is RESTING:
+            self._levels.learn(right, left, dt)
             return ()
-        rights = (right.gap or 0.0) / self._usual_right if sees_right else (left.gap or 0.0) / self._usual_left
-        lefts = (left.gap or 0.0) / self._usual_left if sees_left else rights
-        first, second = right if sees_right else left, left if sees_left else right
-        mean, v = (rights + lefts) * 0.5, (first.v + second.v) * 0.5
-        if self._dip or mean < MOVING or first.state == SHUT or second.state == SHUT:
-            looks_down = v - self._v > LOOKING_DOWN * (1 - mean) * max(self._usual_right, self._usual_left)
-            covered = (self._usual_right > 0 and not sees_right) or (self._usual_left > 0 and not sees_left)
-            lids = Lids(t, dt, rights, lefts, first.state == SHUT, second.state == SHUT, covered, looks_down)
-            return self._follow_dip(lids, right, left)
-        share = dt / (USUAL_S + 0.5 * dt)  # 1 - exp(-dt / USUAL_S), near enough
-        self._noise += (abs(mean - self._mean) - self._noise) * share
-        self._mean, self._v = mean, self._v + (v - self._v) * 0.5
-        # An eye that stays hidden is forgotten, and the other one then speaks for both.
-        usual = self._usual_right
-        self._usual_right = usual + ((right.gap or 0.0) - usual) * share if sees_right else _open_gap(right)
-        usual = self._usual_left
-        self._usual_left = usual + ((left.gap or 0.0) - usual) * share if sees_left else _open_gap(left)
+        return self._move(level, right, left, t, dt)
+
+    def _begin(self, now: float) -> None:
+        self._down_since, self._shut_since, self._shut_until = now, inf, now
+        self._wink, self._wink_s = WINK_LEFT, 0.0
+
+    def _move(self, level: Level, right: Eye, left: Eye, t: float, dt: float) -> tuple[Event, ...]:
+        now, last, state = t - dt / 2, self._state, MOVES[self._state, level]
+        if last in (RESTING, LOWERED):
+            self._begin(now)
+        if level is BOTH_SHUT:
+            self._shut_since, self._shut_until = min(self._shut_since, now), now + dt
+        elif state is WINKING:
+            self._wink = WINK_RIGHT if right.state == SHUT else WINK_LEFT
+            self._wink_s, self._shut_until = self._wink_s + dt, now + dt
+        if state is not last:
+            self._entered = self._shut_since if state is CLOSED else now  # a flutter does not put off a long blink
+        longest, then = self._timed_moves.get(state, (inf, state))
+        if is_overdue := t - self._entered >= longest:
+            state, self._entered = then, now
+        self._state = state
+        if state is ASLEEP and is_overdue:
+            return (Event(LONG_BLINK, self._shut_since, t - self._shut_since),)
+        events = self._ended(last, level is UP, now, dt) if state is RESTING else ()
+        if state is RESTING or is_overdue:
+            self._levels.settle(right, left, level)
+        return events
+
+    def _ended(self, last: State, are_up: bool, now: float, dt: float) -> tuple[Event, ...]:
+        if last in (ASLEEP, WAKING):
+            return (Event(CLOSURE, self._shut_since, self._shut_until - self._shut_since),)
+        duration, have_met = (now if are_up else self._shut_until) - self._down_since, self._shut_since < inf
+        if not have_met and self._wink_s and self._wink_s + dt / 2 >= self._shortest_wink:
+            return (Event(self._wink, self._down_since, duration),)
+        if have_met or (are_up and self._levels.lowest < PARTIAL and duration > QUICKEST_S):
+            return (Event(BLINK, self._down_since, duration),)
         return ()
-
-    def _lose_sight(self, right: Eye, left: Eye, t: float, dt: float) -> None:
-        if 0 < dt < LONGEST_PAUSE_S and self._dip and self._dip.outlasts_a_miss(t):
-            return
-        if dt <= 0:
-            self._asleep_until = -inf
-        elif t - dt < self._asleep_until and OPEN not in (right.state, left.state):
-            self._asleep_until = t + AWAKE_S
-        self._start_afresh(right, left)
-
-    def _start_afresh(self, right: Eye, left: Eye) -> None:
-        self._dip, self._mean, self._v = None, 1.0, (right.v + left.v) / 2
-        self._usual_right, self._usual_left = _open_gap(right), _open_gap(left)
-
-    def _follow_dip(self, lids: Lids, right: Eye, left: Eye) -> tuple[Event, ...]:
-        dip, times = self._dip or Dip(lids), self._times
-        self._dip, now = dip, lids.t - lids.dt / 2
-        if dip.is_over(lids):
-            self._dip = None
-            if lids.mean < MOVING:
-                self._start_afresh(right, left)
-            return dip.event(now, times, self._noise)
-        dip.add(lids)
-        if lids.shut == 2 and lids.t - dip.both_shut_since >= times.long_blink:
-            self._start_afresh(right, left)
-            if not dip.is_closure:
-                return ()
-            self._asleep_until = lids.t + AWAKE_S
-            return (Event(LONG_BLINK, dip.both_shut_since, lids.t - dip.both_shut_since),)
-        # The eyes look down, squint or keep one lid shut: this is now usual.
-        rests = now - max(dip.since, dip.shut_until) >= LONGEST_PARTIAL_S
-        if rests or (lids.shut == 1 and now - dip.since >= max(times.long_blink, times.wink + 2 * lids.dt)):
-            self._start_afresh(right, left)
-            return dip.event(dip.shut_until, times, self._noise) if dip.shut_until > dip.since else ()
-        return ()
-
-
-def _open_gap(eye: Eye) -> float:
-    return eye.gap or 0.0 if eye.state == OPEN else 0.0

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from pupiledge.records.record import Counts, Record
-from pupiledge.records.sample import EVENT_KINDS, STATES, Event, Eye, Gaze, Head, Sample, Screen
+from pupiledge.records.sample import COUNTED_KINDS, STATES, Event, Eye, Gaze, Head, Sample, Screen
 
 # The members of a record or of its sample that have fields of their own. Each may be None.
 PARTS: dict[str, Any] = {"left": Eye, "right": Eye, "gaze": Gaze, "head": Head, "screen": Screen, "counts": Counts}
@@ -102,7 +102,7 @@ FIELDS = (
     ),
     *_of("screen", Field("x", float, "screen widths", decimals=4), Field("y", float, "screen heights", decimals=4)),
     Field("events", tuple),
-    *_of("counts", *(Field(kind, int, lowest=0) for kind in EVENT_KINDS)),
+    *_of("counts", *(Field(kind, int, lowest=0) for kind in COUNTED_KINDS)),
 )
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 Point = tuple[float, float]
 
 OPEN, SHUT, HIDDEN = STATES = ("open", "shut", "hidden")
-EVENT_KINDS = ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell")
-BLINK, LONG_BLINK, WINK_LEFT, WINK_RIGHT, FIXATION, DWELL = EVENT_KINDS
+COUNTED_KINDS = ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell")  # receivers read them by place
+EVENT_KINDS = (*COUNTED_KINDS, "closure")
+BLINK, LONG_BLINK, WINK_LEFT, WINK_RIGHT, FIXATION, DWELL, CLOSURE = EVENT_KINDS
 
 
 class Eye(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pupiledge.records.fields import FIELDS, Field, path_to
 from pupiledge.records.record import Record
-from pupiledge.records.sample import EVENT_KINDS
+from pupiledge.records.sample import CLOSURE, COUNTED_KINDS
 
 _EYES = ("left", "right")
 _ESTIMATES = ("x", "y", "u", "v", "yaw", "pitch")  # of a part with `valid`; they are not measured while that is false
@@ -37,16 +37,20 @@ def _unit(field: Field) -> str:
     return field.unit or {bool: "boolean", int: "count", float: "normalized"}[field.kind]
 
 
+def _duration_channel(kind: str) -> Channel:
+    return Channel(f"events_{kind}", "Duration", "seconds")
+
+
 def _channels(field: Field) -> Iterator[Channel]:
     if field.kind is tuple:
-        yield from (Channel(f"{field.column}_{kind}", "Duration", "seconds") for kind in EVENT_KINDS)
+        yield from map(_duration_channel, COUNTED_KINDS)
         return
     own_type = (field.name if field.part in _EYES else field.column).title().replace("_", "")
     eye = field.part if field.part in _EYES else "both" if field.part in ("gaze", "screen") else ""
     yield Channel(field.column, _GAZE_TYPES.get(field.column, own_type), _unit(field), eye)
 
 
-CHANNELS = [channel for field in FIELDS for channel in _channels(field)]
+CHANNELS = [channel for field in FIELDS for channel in _channels(field)] + [_duration_channel(CLOSURE)]
 
 
 class _Stretch:
@@ -76,14 +80,11 @@ class _Stretch:
         return values
 
 
-_NO_EVENTS = [nan] * len(EVENT_KINDS)
-
-
-def _durations(record: Record) -> list[float]:
+def _durations(record: Record, kinds: tuple[str, ...] = COUNTED_KINDS) -> list[float]:
     if not record.sample.events:
-        return _NO_EVENTS
+        return [nan] * len(kinds)
     durations = {event.kind: event.duration for event in record.sample.events}
-    return [durations.get(kind, nan) for kind in EVENT_KINDS]
+    return [durations.get(kind, nan) for kind in kinds]
 
 
 _READERS = [
@@ -97,4 +98,4 @@ def values_of(record: Record) -> list[float]:
     values: list[float] = []
     for read in _READERS:
         values += read(record)
-    return values
+    return values + _durations(record, (CLOSURE,))

@@ -50,7 +50,7 @@ class Summary:
         self.period_ms = PERIODS_MS[0]
         self.heat = {space: np.zeros(space.cells[::-1], np.int64) for space in SPACES}  # records in each cell
         self.lengths = {kind: np.zeros(LONGEST_MS + 1, np.int64) for kind in MEASURED_KINDS}  # events of each length
-        self.stills = self.further = self.late = 0  # records
+        self.stills = self.further = 0  # records
         self._order, self._meter = Order(), Meter()
         self._last_user = 0, nan  # the run and the id of the user's latest record
 
@@ -60,7 +60,6 @@ class Summary:
         self._order.next_file()
         for whole in blocks:
             block, begins, lost = self._order.of(whole)
-            self.late += len(whole) - len(block)
             for start, end in itertools.pairwise(sorted({0, *np.flatnonzero(begins).tolist(), len(block)})):
                 self._add_run(name, Ordered(block.between(start, end), begins[start:end], lost[start:end]))
         return self.recordings[-1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from pupiledge.behaviour.summary.adding import LONGEST_MS, MEASURED_KINDS, Summary, Sums
 from pupiledge.behaviour.summary.measuring import SPACES
-from pupiledge.records.sample import EVENT_KINDS
+from pupiledge.records.sample import COUNTED_KINDS
 
 Figures = dict[str, Any]
 
@@ -36,20 +36,24 @@ def figures(sums: Sums) -> Figures:
         "gaps": int(sums["gaps"]) if has_t else None,
         "gap_s": sums["gap_s"] if has_t else None,
     }
-    for kind in EVENT_KINDS:
+    for kind in COUNTED_KINDS:
         found[f"{kind}_count"] = int(sums[kind]) if sums[kind] or sums[f"{kind}_watched"] else None
         if kind in MEASURED_KINDS:
             found[f"{kind}_per_min"] = _ratio(sums[f"{kind}_rated"], sums[f"{kind}_watched_s"], 60)
             found[f"{kind}_mean_s"] = _ratio(sums[f"{kind}_s"], sums[f"{kind}_told"])
             found[f"{kind}_median_s"] = None
-    known = any(found[f"{kind}_count"] is not None for kind in EVENT_KINDS)
-    found["events_from_counts"] = int(sum(sums[k] - sums[f"{k}_told"] for k in EVENT_KINDS)) if known else None
+    known = any(found[f"{kind}_count"] is not None for kind in COUNTED_KINDS)
+    found["events_from_counts"] = int(sum(sums[k] - sums[f"{k}_told"] for k in COUNTED_KINDS)) if known else None
     for space in SPACES:
         count = sums[space.name]
         for axis in space.axes:
             found[f"{axis}_mean"] = _ratio(sums[axis], count)
             squares = sums[f"{axis}_squared"] - sums[axis] ** 2 / max(count, 1)
             found[f"{axis}_sd"] = sqrt(max(squares, 0) / (count - 1)) if count > 1 else None
+    # Counts alone, and recordings from before 0.3.0, have long blinks without their closures.
+    are_known = sums["closure_told"] or found["long_blink_count"] == 0
+    found["closure_count"] = int(sums["closure_told"]) if are_known else None
+    found["closure_s"] = sums["closure_s"] if are_known else None
     return found
 
 

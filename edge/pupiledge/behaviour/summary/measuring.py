@@ -8,12 +8,12 @@ from pupiledge.behaviour.summary.ordering import Ordered
 from pupiledge.records.block import Block
 from pupiledge.records.fields import FIELDS
 from pupiledge.records.formats import REMEMBERED_PEOPLE
-from pupiledge.records.sample import DWELL, EVENT_KINDS, FIXATION, HIDDEN, STATES
+from pupiledge.records.sample import COUNTED_KINDS, DWELL, EVENT_KINDS, FIXATION, HIDDEN, STATES
 
 GAP_S = 1.0  # a longer step between two records is a gap, unless the camera is that slow
 GAP_STEPS = 3  # for such a camera, in its usual steps
 EYES = ("left", "right")
-COUNTS = [f"counts_{kind}" for kind in EVENT_KINDS]
+COUNTS = [f"counts_{kind}" for kind in COUNTED_KINDS]
 _READ = {
     *("seq", "t", "face", "id", "user", "time", "gaze_yaw", "gaze_pitch", "gaze_valid", "screen_x", "screen_y"),
     *(f"{eye}_{name}" for eye in EYES for name in ("u", "v", "valid", "state")),
@@ -87,12 +87,13 @@ class Meter:
                 np.square(sums[axis], out=sums[f"{axis}_squared"])
         hidden = STATES.index(HIDDEN)
         seen = (block["face"] != 0) & ((block["left_state"] != hidden) | (block["right_state"] != hidden))
-        for index, (kind, rise) in enumerate(zip(EVENT_KINDS, self._rises(block, user), strict=True)):
+        for index, kind in enumerate(EVENT_KINDS):
             events = block.events[block.events["kind"] == index]
             np.add.at(sums[f"{kind}_told"], events["row"], 1)
             np.add.at(sums[f"{kind}_s"], events["row"], events["duration"])
+        for kind, column, rise in zip(COUNTED_KINDS, COUNTS, self._rises(block, user), strict=True):
             np.fmax(sums[f"{kind}_told"], rise, out=sums[kind])
-            counted = ~np.isnan(block[COUNTS[index]])
+            counted = ~np.isnan(block[column])
             np.maximum(sums["counted"], counted, out=sums["counted"])
             watched = counted & seen
             if kind in (FIXATION, DWELL):  # a bundle with no gaze counts none

@@ -3,10 +3,9 @@
 from enum import Enum, auto
 from math import inf
 
-from pupiledge.records.sample import LONG_BLINK, SHUT, Sample
+from pupiledge.records.sample import CLOSURE, LONG_BLINK, SHUT, Sample
 
 HOLD_S = 2.0  # eyes that stay shut this much longer than a long blink ask for a pause
-OPEN_S = 0.2  # a valid gaze must last this long to end a closure, so that a flutter does not
 UNSEEN_S = 0.6  # in all; with more time in which the eyes are neither shut nor valid, something was in the way
 PAIR_S = 2.0  # between the two long blinks of a pair
 FACING = 30.0  # degrees from the camera, within which the gaze must be after each of them
@@ -24,23 +23,24 @@ class ClosureWatcher:
 
     def __init__(self) -> None:
         self.since: float | None = None  # when the eyes shut, during a long blink
-        self._t = self._told = self._blind = self._pair_until = -inf
-        self._unseen = 0.0
+        self._t = self._told = self._pair_until = -inf
+        self._unseen, self._opened_at = 0.0, inf
 
     def step(self, sample: Sample, t: float) -> Closure | None:
         dt, self._t = t - self._t, t
         if self.since is None:
             for event in sample.events:
                 if event.kind == LONG_BLINK:
-                    self.since, self._told, self._blind, self._unseen = event.start, t, t, 0.0
+                    self.since, self._told, self._unseen, self._opened_at = event.start, t, 0.0, inf
                     return Closure.BEGUN
             return None
+        for event in sample.events:
+            if event.kind == CLOSURE:
+                self._opened_at = event.start + event.duration
         gaze = sample.gaze
         if gaze and gaze.valid:
-            if t - self._blind < OPEN_S + dt / 2:
-                return None
-            return self._opened(self.since, max(abs(gaze.yaw), abs(gaze.pitch)) < FACING)
-        self._blind = t
+            is_facing = max(abs(gaze.yaw), abs(gaze.pitch)) < FACING
+            return self._opened(self.since, is_facing) if self._opened_at < inf else None
         if not any(eye and eye.state == SHUT for eye in (sample.left, sample.right)):
             self._unseen += dt
         if t - self._told < HOLD_S:
@@ -55,5 +55,5 @@ class ClosureWatcher:
         if facing and second:
             return Closure.PAIR
         if facing:
-            self._pair_until = self._blind + PAIR_S
+            self._pair_until = self._opened_at + PAIR_S
         return Closure.SINGLE

@@ -1,0 +1,86 @@
+"""Where the lids are in one frame, against where this person usually holds them. Gaps are in eye widths."""
+
+from enum import Enum, auto
+
+from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye
+
+USUAL_S = 0.5  # the time constant of the usual gap and of its noise: longer than a blink, shorter than a look
+FALL = 0.12  # lids have left their place once they lose this share of the usual gap,
+NOISES = 8.0  # and so many times their usual fall in a frame, which is 4.5 standard deviations of white noise,
+LEAST_FALL = 0.015  # and this much, which the noise of shut eyes does not reach
+HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
+RISE = 0.2  # of the usual gap. Lids that stay shut, or look down, waver by less
+SURE = 0.5  # the confidence that an eye needs at rest. The gap of a blurred eye leaps about
+CROSSED = 0.25  # the pupils' offsets differ by more only in crossed eyes, which read as narrow however wide they are
+
+
+class Level(Enum):
+    UP = auto()
+    RISEN = auto()  # still low, but well above the lowest that they have been
+    LOW = auto()
+    ONE_SHUT = auto()
+    BOTH_SHUT = auto()
+    UNKNOWN = auto()
+
+
+UP, RISEN, LOW, ONE_SHUT, BOTH_SHUT, UNKNOWN = Level
+
+
+class LidLevels:
+    """An eye whose usual gap is 0 has no say, and the other then stands for both."""
+
+    __slots__ = ("_fall", "_left", "_noise", "_rest_fall", "_right", "lowest")
+
+    def __init__(self) -> None:
+        self._right = self._left = self._fall = self._rest_fall = self._noise = 0.0
+        self.lowest = 1.0  # the least share of its usual gap that the wider eye has had since the lids settled
+
+    def level(self, right: Eye, left: Eye) -> Level:
+        usual_right, usual_left, is_covered = self._right, self._left, False
+        if not usual_right or right.state == HIDDEN:
+            right, usual_right, is_covered = left, usual_left, usual_right > 0.0
+        elif not usual_left or left.state == HIDDEN:
+            left, usual_left, is_covered = right, usual_right, usual_left > 0.0
+        if not usual_right or right.state == HIDDEN:
+            return UNKNOWN if self._right or self._left else UP
+        right_gap, left_gap, usual = right.gap or 0.0, left.gap or 0.0, (usual_right + usual_left) * 0.5
+        fall = self._fall = usual - (right_gap + left_gap) * 0.5
+        if fall < FALL * usual or fall < LEAST_FALL or fall < NOISES * self._noise:
+            return UP
+        if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
+            return UNKNOWN
+        eyes = (right_gap / usual_right, right.state), (left_gap / usual_left, left.state)
+        (narrow, narrow_state), (wide, wide_state) = min(eyes), max(eyes)
+        self.lowest = min(self.lowest, wide)
+        if SHUT in (narrow_state, wide_state) and wide < HALF:
+            return BOTH_SHUT
+        if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
+            return ONE_SHUT
+        return UP if narrow > self.lowest + HALF else RISEN if wide > self.lowest + RISE else LOW
+
+    def learn(self, right: Eye, left: Eye, dt: float) -> None:
+        """From a frame whose level was UP."""
+        share = dt / (USUAL_S + 0.5 * dt)  # 1 - exp(-dt / USUAL_S), near enough
+        self._right, self._left = _learnt(self._right, right, left, share), _learnt(self._left, left, right, share)
+        further, self._rest_fall = self._fall - self._rest_fall, self._fall
+        self._noise += ((further if further > 0.0 else 0.0) - self._noise) * share
+
+    def settle(self, right: Eye, left: Eye, level: Level) -> None:
+        """The lids may stay lower than they were, so the next fall counts from where they are now."""
+        self._right, self._left = _settled(self._right, right, left, level), _settled(self._left, left, right, level)
+        self.lowest = 1.0
+
+
+def _learnt(usual: float, eye: Eye, other: Eye, share: float) -> float:
+    if eye.state == HIDDEN or eye.confidence < SURE:
+        return 0.0
+    if usual:
+        return usual + ((eye.gap or 0.0) - usual) * share
+    # Two very narrow eyes may be called shut, and still blink.
+    return (eye.gap or 0.0) if eye.state == OPEN or other.state != OPEN else 0.0
+
+
+def _settled(usual: float, eye: Eye, other: Eye, level: Level) -> float:
+    if eye.state == HIDDEN or (eye.state, other.state) == (SHUT, OPEN):
+        return 0.0
+    return usual if eye.state == SHUT and level in (LOW, RISEN) else min(usual, eye.gap or 0.0)  # they may yet meet
