@@ -17,9 +17,9 @@ PAUSE = "no frames"
 at_any_rate = pytest.mark.parametrize("fps", [15, 30, 60, 120])
 
 
-def eye(gap, state=None, u=0.0, confidence=1.0):
+def eye(gap, state=None, u=0.0, v=0.0, confidence=1.0):
     state = state or ("shut" if gap < 0.08 else "open")
-    return Eye(0, 0, u, 0, 0, confidence, state == "open", state, gap)
+    return Eye(0, 0, u, v, 0, confidence, state == "open", state, gap)
 
 
 def told(*spans, fps=30, use_eye="both", **times):
@@ -65,6 +65,8 @@ def test_a_blink_lasts_from_the_lids_fall_to_their_rise():
 
 BLINKS = {
     "no frame shows it shut": [(0.2, 0.03), (0.1, 0.03), (0.2, 0.03)],
+    "the pupils sink a little with the lids": [(eye(0.18, v=0.06), 0.1)],
+    "they seem to sink far as one eye shuts": [((eye(0.05, v=0.2), eye(0.2, v=0.2)), 0.1)],
     "one frame shows it": [(0, 0.03)],
     "one lid lags behind": [((0, 0.3), 0.07), (0, 0.27), ((0.3, 0), 0.07)],
     "one eye seems open": [((0.03, 0.14), 0.5)],
@@ -81,6 +83,7 @@ BLINKS = {
 NOTHINGS = {
     "a glance down": [(0.16, 0.4)],
     "a glance down that ends slowly": [(0.12, 0.2), (0.2, 0.15)],
+    "a glance down as quick as a blink": [(eye(0.2, v=0.09), 0.15)],
     "reading": [(0.12, 3)],
     "a look at the lap": [(0.2, 0.07), (0.09, 2), (0.2, 0.07)],
     "narrow lids that are taken for shut": [(eye(0.18, "shut"), 2)],
@@ -125,6 +128,10 @@ def test_a_blink_from_which_the_eyes_look_down_is_told_soon_and_so_is_the_next()
 @pytest.mark.parametrize("between", [0.3, 0.2])
 def test_quick_blinks_are_told_apart_though_the_lids_do_not_rise_all_the_way(between):
     assert kinds(WIDE, *[(0, 0.13), (between, 0.1)] * 6, WIDE) == ["blink"] * 6
+
+
+def test_pupils_that_rest_low_can_blink():
+    assert kinds(*((eye(gap, v=0.1), seconds) for gap, seconds in (WIDE, (0.2, 0.1), WIDE))) == ["blink"]
 
 
 def test_the_usual_gap_follows_eyes_that_open_wider():

@@ -10,6 +10,7 @@ NOISES = 8.0  # and so many times their usual fall in a frame, which is 4.5 stan
 LEAST_FALL = 0.015  # and this much, which the noise of shut eyes does not reach
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
 RISE = 0.2  # of the usual gap. Lids that stay shut, or look down, waver by less
+LOOKING_DOWN = 0.7  # pupils that look down sink about as far as the lids, and in a blink half as far
 SURE = 0.5  # the confidence that an eye needs at rest. The gap of a blurred eye leaps about
 CROSSED = 0.25  # the pupils' offsets differ by more only in crossed eyes, which read as narrow however wide they are
 
@@ -29,11 +30,11 @@ UP, RISEN, LOW, ONE_SHUT, BOTH_SHUT, UNKNOWN = Level
 class LidLevels:
     """An eye whose usual gap is 0 has no say, and the other then stands for both."""
 
-    __slots__ = ("_fall", "_left", "_noise", "_rest_fall", "_right", "lowest")
+    __slots__ = ("_fall", "_left", "_noise", "_rest_fall", "_right", "_v", "lowest")
 
     def __init__(self) -> None:
-        self._right = self._left = self._fall = self._rest_fall = self._noise = 0.0
-        self.lowest = 1.0  # the least share of its usual gap that the wider eye has had since the lids settled
+        self._right = self._left = self._fall = self._rest_fall = self._noise = self._v = 0.0
+        self.lowest = 1.0  # since the lids settled, and but for looks down: the wider eye's share of its usual gap
 
     def level(self, right: Eye, left: Eye) -> Level:
         usual_right, usual_left, is_covered = self._right, self._left, False
@@ -46,13 +47,16 @@ class LidLevels:
         right_gap, left_gap, usual = right.gap or 0.0, left.gap or 0.0, (usual_right + usual_left) * 0.5
         fall = self._fall = usual - (right_gap + left_gap) * 0.5
         if fall < FALL * usual or fall < LEAST_FALL or fall < NOISES * self._noise:
+            self._v = right.v + left.v
             return UP
         if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
             return UNKNOWN
         eyes = (right_gap / usual_right, right.state), (left_gap / usual_left, left.state)
         (narrow, narrow_state), (wide, wide_state) = min(eyes), max(eyes)
-        self.lowest = min(self.lowest, wide)
-        if SHUT in (narrow_state, wide_state) and wide < HALF:
+        is_shut = SHUT in (narrow_state, wide_state)
+        if is_shut or (right.v + left.v - self._v) * 0.5 < LOOKING_DOWN * fall:
+            self.lowest = min(self.lowest, wide)
+        if is_shut and wide < HALF:
             return BOTH_SHUT
         if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
             return ONE_SHUT
