@@ -13,7 +13,7 @@ import pytest
 
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.vision import choice, people
-from pupiledge.vision.searching import WHOLE
+from pupiledge.vision.searching import QUICK, WHOLE
 from pupiledge.vision.timing import Clock
 
 FRAME = np.zeros((480, 640), np.uint8)
@@ -48,7 +48,7 @@ class Theatre:
 
             def follow(self, frame, now):
                 theatre.followed.append(self.name)
-                for puppet in theatre.at(frame, self.line)[:1]:
+                for puppet in theatre.near(self.line)[:1]:
                     self.__init__(None, frame, puppet, now)
                     return True
                 return False
@@ -57,14 +57,19 @@ class Theatre:
         monkeypatch.setattr(people, "Searcher", lambda *_: self)
 
     def at(self, _frame, line):
+        self.searches.append("at")
+        return self.near(line)
+
+    def near(self, line):
         return sorted((p for p in self.puppets if line.near(p.line, 0.7)), key=lambda p: line.shift_to(p.line))
 
     def run(self, kind, _frame, _known, least):
         self.searches.append(kind)
+        self.least = least
         return [puppet for puppet in self.puppets if puppet.is_hit and puppet.line.length >= least]
 
-    def play(self, scene, seconds, fps=30, most=1):
-        engine, means = SimpleNamespace(count_changes=lambda *_: 750), people.Means(*[None] * 4)
+    def play(self, scene, seconds, fps=30, most=1, changes=750):
+        engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 4)
         crowd, clock, story = people.People(engine, means, most, count(1)), Clock(), ""
         self.ids, self.others = [], []
         for number in range(round(seconds * fps)):
@@ -141,6 +146,11 @@ SCENES = {
     ),
     "a nearer one who has settled keeps it": (lambda t: [not 1 < t < 5 and USER, t > 1.5 and NEAR], 6, "U+-+N+"),
     "but not one who only walks by": (lambda t: [not 1 < t < 5 and USER, t > 3 and walking(NEAR, t)], 5.1, "U+-+N+-UU"),
+    "who does not hide a return near the place": (
+        lambda t: [t < 1 and USER, t > 5 and USER._replace(x=370), t > 3 and walking(NEAR, t)],
+        5.5,
+        "U+-+N+-U+",
+    ),
     "the place is used up by the return": (
         lambda t: [not 1 < t < 3 and USER._replace(x=300 - 150 * np.clip(t - 3, 0, 2)), t > 5.5 and Puppet("S", 300)],
         7,
@@ -249,6 +259,25 @@ def test_no_more_of_a_crowd_are_followed_than_may_be_needed(theatre, most, follo
 def test_a_second_face_is_looked_for_only_if_one_is_wanted(theatre):
     theatre.play(lambda t: [USER, t > 0.1 and FAR], 0.6, most=2)
     assert theatre.others[-1] == "F2"
+    theatre.play(lambda t: [USER], 0.6)
+    assert theatre.least > USER.line.length
+
+
+def test_a_still_picture_is_searched_on_every_frame_only_while_someone_is_awaited(theatre):
+    theatre.play(lambda t: [USER], 0.6, changes=0)
+    assert theatre.searches == [WHOLE]
+    theatre.play(lambda t: [t < 0.1 and USER], 3, changes=0)
+    assert 27 <= theatre.searches.count(QUICK) <= 31
+
+
+def test_someone_who_stayed_is_not_chosen_while_they_are_hidden(theatre):
+    story = theatre.play(lambda t: [t < 0.5 and USER, not 1.3 < t < 2 and FAR], 2.2)
+    assert re.fullmatch("U{15}-{45}F+", story)
+
+
+def test_of_two_faces_that_could_be_the_hidden_user_the_closer_is(theatre):
+    back = [Puppet("B", 220), USER._replace(x=345)]
+    assert re.fullmatch("U+-+U+", theatre.play(lambda t: [USER] if t < 0.2 else back * (t > 0.3), 0.5))
 
 
 @pytest.mark.parametrize(("fps", "sweeps"), [(30, 2), (5, 10)])

@@ -9,7 +9,7 @@ from pupiledge import Tracker
 from pupiledge.app.profiling import watched
 from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS, Hit
 from pupiledge.model.parts import ONE_Q12
-from pupiledge.vision.faces import MAX_CANDIDATES
+from pupiledge.vision.faces import MAX_CANDIDATES, candidates, close_ups
 from pupiledge.vision.following import Track, means_of
 from pupiledge.vision.searching import QUICK, STILL, THOROUGH, WHOLE, Searcher
 from support.scenes import AXIS, PORTRAIT, ROOM, placed, shut
@@ -122,10 +122,18 @@ def test_an_eye_that_is_covered_moves_with_the_other_and_later_goes_where_the_fa
 
     rig = Rig(longest_run=0)
     start, rig.bend["fit_eyes"] = rig.track.line, cover
-    assert rig.follow(moved(0.1)) and rig.track.line.dx == pytest.approx(start.dx, rel=0.02)
+    assert rig.follow(moved(0.1))[-2:] == ["fit_faces", "fit_eyes"] and rig.track.line.dx == pytest.approx(
+        start.dx, rel=0.02
+    )
     assert rig.track.line.x - start.x == pytest.approx(0.1 * DISTANCE_Q8, rel=0.2)
     before = rig.track.eyes[side].pupil_x - rig.track.eyes[1 - side].outer_x
     assert rig.follow(moved(0.1), 1.2) and rig.track.eyes[side].pupil_x - rig.track.eyes[1 - side].outer_x != before
+
+
+def test_two_eyes_that_are_both_seen_each_keep_their_own_fit():
+    rig = Rig(longest_run=0)
+    start, rig.bend["fit_eyes"] = rig.track.line, lambda fits: [fits[0], shifted(fits[1], 0.04)]
+    assert rig.follow() and rig.track.line.dx > 1.03 * start.dx
 
 
 @pytest.mark.parametrize(("face_logit", "is_kept"), [(1.5, True), (0.5, False)])
@@ -226,6 +234,31 @@ def test_a_close_up_that_the_detector_misses_is_found_by_all_but_a_quick_search(
     rig = Rig()
     rig.bend["scan"] = lambda hits: []
     assert len(rig.searcher.run(kind, placed(320 + 150j, 270, size=(640, 400))[0])) == is_found
+
+
+def test_hits_of_very_different_sizes_on_one_spot_are_two_candidates():
+    assert len([*candidates([Hit(9, 0, 40, 40), Hit(8, 3, 18, 19)])]) == 2
+
+
+def test_a_thumbnail_is_not_tried_as_a_close_up():
+    assert close_ups(48, 64) and not close_ups(40, 64)
+
+
+def test_a_sure_face_spares_the_faint_candidates():
+    rig = Rig()
+    rig.bend["scan"] = lambda hits: [max(hits), *(Hit(1, 0, 8 * (k % 20), 70 + 8 * (k // 20)) for k in range(80))]
+    assert rig.means.faces.search(PORTRAIT, 100, 2**30 - 1) and rig.calls.count("fit_faces") < 2 * MAX_CANDIDATES
+
+
+@pytest.mark.parametrize(("sure_face", "first"), [(0.0, "larger"), (99.0, "likelier")])
+def test_sure_faces_rank_by_size_and_doubtful_ones_by_evidence(sure_face, first):
+    frame = np.hstack([placed(160 + 200j, distance, size=(320, 480))[0] for distance in (45, 60)])
+    rig = Rig(sure_face=sure_face)
+    rig.bend["fit_faces"] = each(
+        lambda fit: fit._replace(presence=fit.presence + 20 * ONE_Q12 * (fit.points[0] < 320 * 256))
+    )
+    found = rig.searcher.run(STILL, frame)
+    assert [sighting.face.line.x > 320 * 256 for sighting in found] == [first == "larger", first != "larger"]
 
 
 def test_the_head_is_read_again_when_the_eyes_have_moved_and_twice_a_second_anyway():

@@ -7,9 +7,10 @@ import pytest
 
 from pupiledge import Tracker
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.vision import schedule
+from pupiledge.vision import choice, schedule
 from pupiledge.vision.schedule import LOST_SIGHT, NOBODY, SOMEONE_KNOWN, USER_IN_VIEW, Schedule
 from pupiledge.vision.timing import Clock
+from support.guides import page_text
 
 ENGINE, USER = Tracker().engine, EyeLine(160 * 256, 120 * 256, 40 * 256, 0)
 LONG_CALM = 30  # frames after which the searches that a first frame brings are over
@@ -35,6 +36,14 @@ def story(frames, cue=NOBODY):
 def test_every_state_can_be_reached_and_knows_what_any_frame_may_bring():
     assert {after for row in schedule.MOVES.values() for after in row.values()} == set(schedule.MOVES)
     assert all({USER_IN_VIEW, LOST_SIGHT, SOMEONE_KNOWN, NOBODY} <= set(row) for row in schedule.MOVES.values())
+
+
+def test_the_manuals_diagrams_show_every_state_and_only_true_moves():
+    diagrams = re.findall(r"(?s)```mermaid\n(.*?)```", page_text("architecture.md"))
+    for diagram, moves in zip(diagrams, (schedule.MOVES, choice.MOVES), strict=True):
+        arrows = re.findall(r"(\w+) --> (\w+)", diagram)
+        assert {state for state, _ in arrows} == set(moves)
+        assert all(after in moves[state].values() for state, after in arrows)
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ class Choice:
 
     def _successor(self, known: list[Person], now: float) -> Person | None:
         user, departed = self.user, self.departed
-        rivals = [person for person in known if person.seen == now and person is not user]
+        rivals = [person for person in known if person.seen == now]
         for rival in rivals:
             if departed and departed.is_back_as(rival):
                 self.departed = None

@@ -80,7 +80,7 @@ class Track:
         holds = self.line.shift_to(line) < thresholds.lost_shift and eyes[0].presence > 0 < eyes[1].presence
         if holds and now < self._check_due:
             return eyes
-        face = faces.fit(frame, line if holds else self.line)
+        face = faces.fit(frame, self.line)
         if face is None:
             return None
         if not (holds and face.line.shift_to(line) < thresholds.lost_shift):
