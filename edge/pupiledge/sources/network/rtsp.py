@@ -67,7 +67,6 @@ class RtspCamera:
         self._codec.thread_count = 1  # each further thread would hold back a frame
         self._packets = enumerate(self._container.demux(streams[0]))
         self._to_grey, self._studio_levels = to_grey, True
-        to_grey.follow(self._codec)
         self._run: Run | None = None
         self._given_up: Run | None = None
 
@@ -97,6 +96,7 @@ class RtspCamera:
         if not frames or frames[-1].is_corrupt or max(frames[-1].width, frames[-1].height) > MAX_SIDE:
             return None
         self._studio_levels = has_studio_levels(frames[-1])
+        self._to_grey.follow(self._codec)
         return self._to_grey(frames[-1])
 
     def _decode(self, packet: Any) -> list[Any]:

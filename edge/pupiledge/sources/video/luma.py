@@ -57,16 +57,19 @@ class GreyMaker:
         self._fit = Fitter(size[::-1] if size and self._transposed else size, partial(_scaled, av, scaler), warn)
 
     def follow(self, codec: Any, aspect: float = 0) -> None:
-        """Call before the frames of each stream. `aspect` overrules the codec's, which may change at any frame."""
-        self._codec, self._aspect = codec, aspect
+        """Call before a stream's frames, and after any are left out. `aspect` overrules the codec's."""
+        self._codec, self._overruling = codec, aspect
+        self._aspect = aspect or float(codec.sample_aspect_ratio or 1)
         self._earlier_row = _EARLIER_ROW.get(getattr(codec, "field_order", 0))  # not in older PyAV
 
     def __call__(self, frame: Any) -> np.ndarray:
         if hasattr(frame, "grey"):
             grey = frame.grey
         else:
+            if frame.key_frame:  # a broadcast changes its shape from one programme to the next
+                self.follow(self._codec, self._overruling)
             grey = _first_plane(frame if _starts_with_luma(frame) else self._converter.reformat(frame, format="gray"))
         if frame.interlaced_frame or self._earlier_row is not None:
             grey = _one_field(grey, self._earlier_row or 0)
-        grey = self._fit(grey, self._aspect or float(self._codec.sample_aspect_ratio or 1))
+        grey = self._fit(grey, self._aspect)
         return (grey.T if self._transposed else grey)[self._flips]
