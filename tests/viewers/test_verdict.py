@@ -77,7 +77,7 @@ SCENES = {
     "at the bottom": (lambda: at(320 + 410j), "Move up"),
     "half out at the left": (lambda: at(200j), "Move to your left"),
     "half out at the right": (lambda: at(640 + 200j), "Move to your right"),
-    "eyes out of the picture": (lambda: at(320 - 40j), "whole face into the middle"),
+    "eyes out of the picture": (lambda: at(320 - 40j), "whole face upright in the middle"),
     "tilted": (lambda: at(320 + 200j, roll=36), "eyes are level"),
     "halfway to upside down": (lambda: at(320 + 240j, roll=128), "eyes are level"),
     "dark": (lambda: PORTRAIT // 8, "more light"),
@@ -112,6 +112,11 @@ def test_mirrored_records_do_not_change_the_way_to_move():
 )
 def test_the_verdict_on_rendered_people(renderer, changes, words):
     assert words in Aiming().settle(renderer.render(replace(PEOPLE[1], **changes))[0])
+
+
+def test_a_followed_head_that_is_turned_away_is_not_green():
+    turned = followed()._replace(head=followed().head._replace(yaw=-45.0))
+    assert "turned away" in Aiming().settle(PORTRAIT, sample=turned)
 
 
 @pytest.mark.parametrize("flipped", [False, True])

@@ -38,7 +38,7 @@ TURNED_AWAY = Verdict("turned away", "Face the camera, or put it nearer to what 
 EYES_HIDDEN = Verdict("eyes hidden", "Take off dark glasses, or move the lamp that your glasses mirror.")
 EYES_SHUT = Verdict("eyes shut", "Open your eyes. If they are open, put the camera lower.")
 EYES_UNCLEAR = Verdict("eyes unclear", "Put more light on your face, and check the focus.")
-_SHOW_FACE = "Bring your whole face into the middle of the picture, an arm's length away."
+_SHOW_FACE = "Face the camera from an arm's length, with your whole face upright in the middle of the picture."
 
 
 def eye_line(sample: Sample) -> tuple[complex, complex]:
