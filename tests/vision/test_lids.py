@@ -1,3 +1,7 @@
+"""Scripted fits, one every 0.04 s. A frame is a gap, or the right eye's and the left's."""
+
+from dataclasses import replace
+
 import pytest
 
 from pupiledge import Tracker
@@ -5,30 +9,98 @@ from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, ONE_Q12
 from pupiledge.vision.lids import Lids
 
-EYE, THRESHOLDS = fit_type((*EYE_SCORES, "shut"), EYE_POINTS), Tracker().bundle.thresholds
+EYE = fit_type((*EYE_SCORES, "shut"), EYE_POINTS)
+THRESHOLDS = replace(Tracker().bundle.thresholds, shut_gap=0.0)
+HIDDEN = -1
 
 
 def fit(gap):
     sure = 9 * ONE_Q12
-    return EYE(1, sure, round(gap * ONE_Q12), sure, -sure if gap > 0.1 else sure, *[256] * 6)
+    return EYE(
+        1, -sure if gap == HIDDEN else sure, round(gap * ONE_Q12), sure, -sure if gap > 0.1 else sure, *[256] * 6
+    )
+
+
+def judged(frames, use_eye="both", before=0.33, dt=0.04):
+    lids = Lids(THRESHOLDS, use_eye)
+    pairs = [gaps if isinstance(gaps, tuple) else (gaps, gaps) for gaps in (before, *frames)]
+    return [lids.judge(tuple(map(fit, pair)), (9, 9), dt * bool(k)) for k, pair in enumerate(pairs)][1:]
+
+
+def validity(*frames, **options):
+    return "".join("v" if judgement.gaze_is_valid else "-" for judgement in judged(frames, **options))
 
 
 @pytest.mark.parametrize(
     ("gaps", "states"),
     [
-        ([(0.14, 0.14)] * 2, "oo oo"),
-        ([(0.02, 0.14), (0.14, 0.14), (0.3, 0.3)], "ss ss oo"),
-        ([(0.02, 0.22)] * 2, "so so"),
-        ([(0.02, 0.02), *[(0.14, 0.14)] * 4], "ss ss ss oo oo"),
+        ((0.14, 0.14), "oo"),
+        ((0.02, 0.14), "ss"),
+        ((0.14, 0.02), "ss"),
+        ((0.02, 0.22), "so"),
+        ((HIDDEN, 0.14), "ho"),
+        ((0.14, HIDDEN), "oh"),
     ],
-    ids=["a downward look", "a blink", "a wink", "a blink that ends looking down"],
+    ids=["a downward look", "a blink", "its mirror image", "a wink", "a hidden right eye", "a hidden left eye"],
 )
-def test_a_narrow_eye_is_shut_only_as_part_of_a_blink(gaps, states):
-    lids = Lids(THRESHOLDS, "both")
+def test_a_narrow_eye_is_shut_only_beside_a_shut_one(gaps, states):
+    [judgement] = judged([gaps])
+    assert "".join(eye.state[0] for eye in judgement[:2]) == states
+    assert all(eye.valid == (eye.state == "open") for eye in judgement[:2])
 
-    def seen(pair):
-        eyes = lids.judge(tuple(map(fit, pair)), (9, 9), 0.04)[:2]
-        assert all(eye.valid == (eye.state == "open") for eye in eyes)
-        return "".join(eye.state[0] for eye in eyes)
 
-    assert " ".join(map(seen, [(0.33, 0.33), *gaps])) == f"oo {states}"
+@pytest.mark.parametrize(
+    ("gaps", "valid"),
+    [
+        ([0.3, 0.2, 0.02, 0.2, 0.28, 0.315, 0.325], "------v"),
+        ([0.2, 0.2, 0.2, 0.2], "--vv"),
+        ([0.3, 0.27, 0.24, 0.21, 0.21, 0.21], "-----v"),
+        ([0.12, 0.12, 0.12, 0.12, 0.12], "----v"),
+        ([0.2, 0.19, 0.26, 0.27, 0.28, 0.29, 0.33], "------v"),
+        ([0.02, 0.11, 0.14, 0.17, 0.2, 0.23, 0.26, 0.29, 0.33], "--------v"),
+        ([0.02, *[0.2] * 5, 0.2], "-----vv"),
+        ([0.02, 0.25, 0.2, 0.2, 0.2, 0.2], "-----v"),
+        ([0.4, 0.4, 0.32, 0.325], "vv--"),
+        ([(0.02, 0.33)] * 4, "--vv"),
+        ([(HIDDEN, 0.33), (0.33, HIDDEN), HIDDEN, 0.33], "vv-v"),
+    ],
+    ids=[
+        "a blink",
+        "a look down",
+        "a slow look down",
+        "lids that fall very far",
+        "a blink in which the lids do not meet",
+        "lids that rise slowly",
+        "a blink that ends looking down",
+        "lids that bounce",
+        "a look up and back",
+        "a wink",
+        "hidden eyes",
+    ],
+)
+def test_the_gaze_is_not_valid_while_the_lids_may_be_blinking(gaps, valid):
+    assert validity(*gaps) == valid
+
+
+def test_noise_leaves_the_gaze_valid_with_wide_lids_and_with_narrow_ones():
+    assert validity(*[0.315, 0.34] * 5) == validity(*[0.11, 0.12] * 5, before=0.12) == "v" * 10
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 120])
+def test_a_look_down_waits_as_long_at_any_rate(fps):
+    assert 0.05 <= validity(*[0.2] * fps, dt=1 / fps).index("v") / fps < 0.07
+
+
+@pytest.mark.parametrize(("use_eye", "order"), [("right", 1), ("left", -1)])
+def test_an_eye_that_is_not_used_has_no_say(use_eye, order):
+    frames = [(0.33, 0.02), (0.15, 0.02), (0.15, 0.02), (0.15, 0.02), (0.02, 0.33)]
+    assert validity(*(pair[::order] for pair in frames), use_eye=use_eye) == "v--v-"
+
+
+def test_the_gaze_is_held_for_a_second_and_then_follows_the_best_guess():
+    weights = [judgement.right_weight + judgement.left_weight for judgement in judged([0.02] * 30)]
+    assert not any(weights[:24]) and all(weights[25:])
+
+
+def test_pictures_with_no_time_between_them_have_no_past():
+    assert validity(0.12, 0.33, 0.2, dt=0.0) == "vvv"

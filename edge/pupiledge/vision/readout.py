@@ -66,7 +66,7 @@ class Reader:
         self._read_at = self._head_read_at = -inf
         self._turn, self._head_line = 0j, EyeLine(0, 0, 0, 0)
         self._fov, self._lens = 0.0, Lens(0, 0, 0)
-        self._was_valid = False, False
+        self._was_valid, self._is_held, self._distance = (False, False), False, 0.0
         self._looks: tuple[bytes, ...] = ()
 
     def read(self, frame: np.ndarray, track: Track, id: int, now: float) -> Sample:
@@ -75,15 +75,20 @@ class Reader:
         dt = dt if dt < self._longest_pause else 0.0
         if self._fov != setup.fov:
             self._fov, self._lens = setup.fov, lens_of(setup.fov, shape[0], shape[1])
-        fit_head, age = setup.engine.fit_head, now - self._head_read_at
-        if fit_head and (age >= timing.HEAD_S or age * self._head_line.shift_to(line) > STALE_HEAD):
-            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
         eyes = setup.svr.place_pupils(frame, track.eyes) if setup.svr else track.eyes
         right, left, gaze_is_valid, gaze_dt, right_weight, left_weight = self._lids.judge(eyes, shape, dt)
+        # Shut lids move the eyes' corners, and with them the head's reading and its distance.
+        was_held, self._is_held = self._is_held, not (right_weight or left_weight)
+        fit_head, age = setup.engine.fit_head, inf if was_held and not self._is_held else now - self._head_read_at
+        if fit_head and (age >= timing.HEAD_S or age * self._head_line.shift_to(line) > STALE_HEAD):
+            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
         # A shut or hidden eye's guesses must neither shake the other eye nor linger once it opens.
         (right_was, left_was), self._was_valid = self._was_valid, (right.valid, left.valid)
         memory = Memory(dt, gaze_dt, right.valid and right_was, left.valid and left_was, right_weight, left_weight)
         of_right, of_left, angles, kept, corners, head = self._readout.read(eyes, self._turn, self._lens, memory)
+        if self._is_held:
+            head = (*head[:-1], self._distance)
+        self._distance = head[-1]
         gaze, gazes, appearance, wide = None, NO_GAZES, None, setup.model.thresholds.open_gap
         if setup.tells_gaze:
             gaze = Gaze(*angles, gaze_is_valid)
