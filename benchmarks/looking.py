@@ -133,7 +133,7 @@ def jumps(clip: Clip, gaze: np.ndarray) -> Iterator[float]:
 
 def is_one_closure(tracker: Tracker, clip: Clip, samples: list[Sample]) -> bool:
     """With the frame of the clip's deepest blink held for HELD_S, under a sensor's noise."""
-    gaps = np.array([s.left.gap + s.right.gap if s.face else np.inf for s in samples])
+    gaps = np.array([s.left.openness + s.right.openness if s.left and s.right else np.inf for s in samples])
     at = int(np.where((clip.t > 0.5) & (clip.t < clip.t[-1] - 0.5), gaps, np.inf).argmin())
     frames = [*clip.frames[:at], *noisy([clip.frames[at]] * HELD_S * FPS), *clip.frames[at : at + FPS // 2]]
     events = told(play(tracker, frames, np.arange(len(frames)) / FPS)[at:], "blink", "long_blink", "closure")
@@ -141,7 +141,9 @@ def is_one_closure(tracker: Tracker, clip: Clip, samples: list[Sample]) -> bool:
 
 
 def blinks(tracker: Tracker, folder: Path) -> Figures:
-    counts, strays, between, closures = Counter(), [], [], []
+    counts: Counter[str] = Counter()
+    strays: list[float] = []
+    between, closures = [], []
     for clip in read_clips(folder):
         samples, halved = play(tracker, clip.frames, clip.t), play(tracker, clip.frames[::2], clip.t[::2])
         for rate, each in (("", samples), (" at 15 fps", halved)):

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 USUAL_S = 0.3  # the time constant of the usual gap
-STEP = 0.06  # of the usual gap. A smaller fall drags the gaze by under a degree
+STEP = 0.06  # of the usual gap. A smaller fall drags the gaze by about a degree
 LEAST_STEP = 0.012  # eye widths; a narrow eye's noise is less
 DEEP = 0.4  # of the usual gap. Lids that fall further are nearly always blinking
 FALLEN_S = 0.05  # lids that have fallen and then rest so long look down; in a blink they would have moved on
