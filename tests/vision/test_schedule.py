@@ -74,6 +74,10 @@ def test_small_changes_add_up_to_a_head_and_are_then_forgotten():
     assert story([picture()] * 5 + steps + [picture(25)] * 9)[1].count("s") == 1
 
 
+def test_a_new_scene_that_keeps_moving_is_soon_searched_thoroughly():
+    assert story([picture(480 + 10 * (number % 2), top=300) for number in range(30)])[1].index("t") == 21
+
+
 def test_a_creeping_change_is_searched_soon():
     assert story([picture(min(number, 5)) for number in range(9)])[1] == "....q...."
 

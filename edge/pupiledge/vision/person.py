@@ -35,10 +35,12 @@ class Person:
     def follow(self, frame: np.ndarray, now: float) -> bool:
         """False if they are lost in this frame."""
         track = self.track
-        if not (track.follow(frame, now) and _is_as_large(self.line.length, track.line, WIDEST_SAME_SIZE)):
+        if not (
+            track.follow(frame, now) and _is_as_large(self.line.length, length := track.line.length, WIDEST_SAME_SIZE)
+        ):
             return False
         share = min((now - self.seen) / timing.USUAL_FACE_S, 1)
-        self._usual_length += (track.line.length - self._usual_length) * share
+        self._usual_length += (length - self._usual_length) * share
         self._usual_evidence += (track.evidence - self._usual_evidence) * share
         self._moved(now)
         return True
@@ -58,13 +60,13 @@ class Person:
         is_near = self.line.near(track.line, RETURN_REACH * (1 + leeway))
         is_as_plain = track.evidence >= (1 - leeway) * LEAST_EVIDENCE * self._usual_evidence
         most = SAME_SIZE + (WIDEST_SAME_SIZE - SAME_SIZE) * leeway
-        return is_near and is_as_plain and _is_as_large(self._usual_length, track.line, most)
+        return is_near and is_as_plain and _is_as_large(self._usual_length, track.line.length, most)
 
     def is_back_as(self, other: "Person") -> bool:
         """Whether someone of their size has just appeared where they were last seen."""
         is_in_place = other.arrived == other.seen and self.line.near(other.line, RETURN_REACH)
-        return is_in_place and _is_as_large(self._usual_length, other.line, WIDEST_SAME_SIZE)
+        return is_in_place and _is_as_large(self._usual_length, other.line.length, WIDEST_SAME_SIZE)
 
 
-def _is_as_large(length: float, line: EyeLine, most: float) -> bool:
-    return length / most < line.length < length * most
+def _is_as_large(length: float, other: float, most: float) -> bool:
+    return length / most < other < length * most

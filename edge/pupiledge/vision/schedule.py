@@ -39,6 +39,7 @@ ARRIVAL_AREA = 2.0  # what someone who arrives changes, in squares of their eye 
 LEAST_CHANGE = 16  # grey levels; a sensor's noise stays under this
 FEWEST_POINTS = 4
 HEAD_POINTS = 16  # those that the smallest head covers
+SCENE_POINTS = 400  # those that a cut, or a turn of the camera, changes
 SURGE = 3.0  # a frame that changes so many times more than is usual shows something new
 MOST_USUAL = 40  # so that a cut is a surge, however busy the picture was
 
@@ -88,6 +89,8 @@ class Schedule:
         is_surge = points >= FEWEST_POINTS + SURGE * self._usual
         self._usual = min(max(points, self._usual * exp(-clock.period / timing.USUAL_CHANGE_S)), MOST_USUAL)
         self._unsearched += points
+        if points >= SCENE_POINTS:
+            self._thorough_due = now + timing.FIRST_THOROUGH_S
         if points >= FEWEST_POINTS:
             self._moved, self._unsettled = now, self._unsettled + points
             if self._unsettled >= HEAD_POINTS:

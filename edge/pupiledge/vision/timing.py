@@ -16,7 +16,7 @@ LONGEST_PAUSE_S = 0.5  # between frames, after which the past says nothing for s
 # Searching
 SLOW_PERIOD_S = 0.15  # in a slower stream anything may have happened between frames
 LOOKOUT_S = 0.3  # the longest that a change in the picture waits for its search
-FIRST_THOROUGH_S = 0.7  # from a whole search to the first thorough one
+FIRST_THOROUGH_S = 0.7  # from a sweep or a new scene to the first thorough one
 THOROUGH_S = 2.0  # between thorough searches, which run whatever the picture does
 USUAL_CHANGE_S = 0.3  # how long the picture's movement is remembered as usual
 SETTLED_S = 0.1  # a picture that has changed and then rests so long may show someone who has sat down
