@@ -13,7 +13,7 @@ import pytest
 
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.vision import choice, people
-from pupiledge.vision.searching import QUICK, WHOLE
+from pupiledge.vision.searching import QUICK, STILL, WHOLE
 from pupiledge.vision.timing import Clock
 
 FRAME = np.zeros((480, 640), np.uint8)
@@ -280,7 +280,7 @@ def test_of_two_faces_that_could_be_the_hidden_user_the_closer_is(theatre):
     assert re.fullmatch("U+-+U+", theatre.play(lambda t: [USER] if t < 0.2 else back * (t > 0.3), 0.5))
 
 
-@pytest.mark.parametrize(("fps", "sweeps"), [(30, 2), (5, 10)])
+@pytest.mark.parametrize(("fps", "sweeps"), [(30, [WHOLE] * 2), (5, [WHOLE] + [STILL] * 9)])
 def test_the_whole_frame_is_searched_at_first_after_a_loss_and_in_a_slow_stream(theatre, fps, sweeps):
     theatre.play(lambda t: [0.1 < t < 0.2 and USER], 2, fps)
-    assert theatre.searches.count(WHOLE) == sweeps
+    assert [kind for kind in theatre.searches if kind in (WHOLE, STILL)] == sweeps

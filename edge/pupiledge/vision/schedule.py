@@ -61,7 +61,8 @@ class Schedule:
         if state == SWEEPING:
             self._changed_points(frame, NOWHERE)  # this picture is about to be searched
             self._looked, self._moved, self._thorough_due = now, now, now + timing.FIRST_THOROUGH_S
-            return WHOLE
+            # A slow stream sweeps on every frame, so it would get no other search, and it has the time.
+            return STILL if timing.SLOW_PERIOD_S <= clock.period < inf else WHOLE
         if user:
             search = self._look_out(frame, now, user, least) if now - self._looked >= timing.LOOKOUT_S else None
         else:
