@@ -79,7 +79,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=DAY, help="default: a day at 30 fps, which needs 1.5 GB of disk")
     count, missed = parser.parse_args().records, 0
-    for suffix, limit in ((".jsonl", 2.5), (".csv", 8)):
+    for suffix, limit in ((".jsonl", 1), (".csv", 3)):
         with tempfile.TemporaryDirectory() as folder:
             path, peaks = Path(folder, f"eyes{suffix}"), []
             arguments = ["summary", str(path), "--out", folder, "--overwrite"]
