@@ -12,8 +12,12 @@ _EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 _TS_SYNC = b"\x47" * 4
 
 
+def major_version(av: Any) -> int:
+    return int(av.__version__.partition(".")[0])
+
+
 def open_container(av: Any, file: object, **options: Any) -> Any:
-    if int(av.__version__.partition(".")[0]) < 19:  # or a title that is not UTF-8 would be an error
+    if major_version(av) < 19:  # or a title that is not UTF-8 would be an error
         options["metadata_errors"] = "replace"
     return av.open(file, "r", **options)
 

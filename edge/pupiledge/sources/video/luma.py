@@ -1,13 +1,13 @@
 """A decoded frame as upright, square, grey pixels of one instant, made without computing its colours."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from pupiledge.sources.base import Size
 from pupiledge.sources.fitting import Fitter, Warn
-from pupiledge.sources.video.containers import UPRIGHT, Matrix
+from pupiledge.sources.video.containers import UPRIGHT, Matrix, major_version
 
 _LUMA_FIRST = {"nv12", "nv21", "gray", *(f"yuv{j}{ratio}p" for j in ("", "j", "a") for ratio in (411, 420, 422, 444))}
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
@@ -40,9 +40,18 @@ def _one_field(grey: np.ndarray, first_row: int) -> np.ndarray:
     return whole
 
 
-def _scaled(av: Any, scaler: Any, grey: np.ndarray, width: int, height: int) -> np.ndarray:
-    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), format="gray")
-    return _first_plane(scaler.reformat(frame, width, height, interpolation="AREA"))
+class _Scaler:
+    """It keeps one frame to scale from, since making one from an array takes three times as long as the scaling."""
+
+    def __init__(self, av: Any) -> None:
+        self._frame_of_size = lru_cache(1)(lambda height, width: av.VideoFrame(width, height, "gray"))
+        options = {"threads": 1} if major_version(av) >= 18 else {}  # more would only add CPU time
+        self._reformat = partial(av.video.reformatter.VideoReformatter().reformat, interpolation="AREA", **options)
+
+    def __call__(self, grey: np.ndarray, width: int, height: int) -> np.ndarray:
+        frame = self._frame_of_size(*grey.shape)
+        _first_plane(frame)[:] = grey
+        return _first_plane(self._reformat(frame, width, height))
 
 
 class GreyMaker:
@@ -53,8 +62,8 @@ class GreyMaker:
         self._transposed = abs(b) > abs(a)
         across, down = (c, b) if self._transposed else (a, d)
         self._flips = slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1)
-        self._converter, scaler = (av.video.reformatter.VideoReformatter() for _ in range(2))
-        self._fit = Fitter(size[::-1] if size and self._transposed else size, partial(_scaled, av, scaler), warn)
+        self._converter = av.video.reformatter.VideoReformatter()
+        self._fit = Fitter(size[::-1] if size and self._transposed else size, _Scaler(av), warn)
 
     def follow(self, codec: Any, aspect: float = 0) -> None:
         """Call before a stream's frames, and after any are left out. `aspect` overrules the codec's."""
