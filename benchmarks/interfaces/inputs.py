@@ -42,7 +42,8 @@ def calibration() -> Calibration:
     """Of the usual size, though nobody looked at its targets."""
     tracker, targets = Tracker(), [(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)]
     samples = [tracker.locate(frame) for frame in frames(USUAL, 2 * len(targets))]
-    looks = [each._replace(gaze=Gaze(30 * x, 20 * y, True)) for each, (x, y) in zip(samples, targets, strict=False)]
+    gazes = [Gaze(30 * x, 20 * y, True) for x, y in targets]
+    looks = [each._replace(gaze=gaze, gazes=(gaze, gaze)) for each, gaze in zip(samples, gazes, strict=False)]
     return Calibration.fit(looks, targets)
 
 

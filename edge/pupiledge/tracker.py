@@ -105,7 +105,7 @@ class Tracker:
             raise UsageError(f"calibration must be a Calibration or the path of a saved one, not {calibration!r}")
         if not self.tells_gaze:
             raise UsageError(NEEDS_GAZE)
-        calibration.check_model(self.bundle.fingerprint)
+        calibration.check_eye(self.use_eye)
 
     @property
     def fov(self) -> float:

@@ -1,25 +1,20 @@
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from pupiledge import Calibration, Gaze, PupiledgeError, Sample, Tracker
+from pupiledge import Calibration, PupiledgeError, Tracker
+from pupiledge.behaviour.calibration_file import READINGS
 from pupiledge.model import bundle
-from pupiledge.records.sample import NO_FACE
 from support import CHECKOUT
+from support.desks import DOTS, OTHER_DOTS, Desk, gazing, with_gazes
 from support.heads import at_dot
 from support.running import pupiledge, write_video
 from support.scenes import noisy
 
-DOTS = [(x, y) for y in (0.05, 0.5, 0.95) for x in (0.05, 0.35, 0.65, 0.95)]
+RELEASED = CHECKOUT / "tests/released/fcd2d92"
 MANUAL = (CHECKOUT / "docs/guides/calibration.md").read_text()
-OTHER_DOTS = [(0.2, 0.25), (0.8, 0.3), (0.5, 0.75), (0.15, 0.8)]
-
-
-def gazing(x, y, valid=True):
-    return Sample(True, None, None, gaze=Gaze(22 - 40 * x, 3 + 25 * y, valid))
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +27,13 @@ def calibration(renderer):
 
 @pytest.mark.parametrize(
     ("changes", "limit"),
-    [({}, 0.06), ({"position": (0.04, 0.01, 0.47), "head": (6, 0, 0)}, 0.13), ({"closure": (1, 0)}, 0.2)],
+    [
+        ({}, 0.06),
+        ({"position": (0, 0, 0.6)}, 0.09),
+        ({"position": (0.08, 0.03, 0.4), "head": (6, 0, 10)}, 0.12),
+        ({"closure": (1, 0)}, 0.09),
+        ({"closure": (0, 1)}, 0.09),
+    ],
 )
 def test_a_rendered_person_points_at_dots_that_were_not_fitted(renderer, calibration, changes, limit):
     tracker = Tracker(calibration=calibration)
@@ -57,32 +58,6 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     assert Calibration.load("calibration.json").point(gazing(0.5, 0.5)) == pytest.approx((0.5, 0.5))
 
 
-def test_unusable_samples_and_a_glance_away_are_left_out():
-    samples = [gazing(*dot) for dot in DOTS] + [NO_FACE, gazing(5, 5, valid=False), gazing(0.9, 0.9), gazing(np.nan, 0)]
-    calibration = Calibration.fit(samples, DOTS + [DOTS[0]] * 4)
-    assert calibration.point(gazing(0.3, 1.2)) == pytest.approx((0.3, 1.2), abs=0.002)
-    assert calibration.point(NO_FACE) is calibration.point(gazing(0.5, 0.5, valid=False)) is None
-
-
-@pytest.mark.parametrize(
-    ("samples", "targets", "cause"),
-    [
-        ([], [], "0 of 0 samples have a valid gaze"),
-        ([NO_FACE] * 12, DOTS, "0 of 12 samples have a valid gaze"),
-        ([gazing(*dot) for dot in DOTS[:4]], DOTS[:4], "one row or column"),
-        ([gazing(0.5, 0.5)] * 12, DOTS, "the gaze hardly moves"),
-        ([gazing(*xy) for xy in np.random.default_rng(0).normal(0, 0.03, (360, 2))], DOTS * 30, "hardly moves"),
-        ([NO_FACE], DOTS, "1 samples and 12 targets"),
-        ([NO_FACE], [(960, 540)], "not pixels"),
-        ([NO_FACE], [(float("nan"), 0)], "fractions of the screen"),
-        ([NO_FACE], [0.5], "two numbers"),
-    ],
-)
-def test_what_cannot_give_a_calibration_is_named(samples, targets, cause):
-    with pytest.raises(PupiledgeError, match=cause):
-        Calibration.fit(samples, targets)
-
-
 def test_track_reports_the_same_point_from_the_saved_file_with_or_without_a_mirror(renderer, calibration, tmp_path):
     picture = renderer.render(at_dot(*OTHER_DOTS[0]))[0]
     calibration.save(tmp_path / "mine.json")
@@ -93,14 +68,24 @@ def test_track_reports_the_same_point_from_the_saved_file_with_or_without_a_mirr
     assert plain["screen"] == mirrored["screen"] == pytest.approx(sample.screen._asdict(), abs=0.05)
 
 
+def changed(**parts):
+    return lambda text: json.dumps(json.loads(text) | parts)
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda text: text[:40], "damaged"),
         (lambda text: "[]", "not a calibration"),
-        (lambda text: json.dumps(json.loads(text) | {"by_gaze": [[0, 0], [float("nan"), 1]]}), "damaged"),
-        (lambda text: json.dumps(json.loads(text) | {"by_appearance": [[0, 0]] * 3}), "damaged"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "from a newer pupiledge"),
+        (changed(both=[[0, 0]] * 3), "damaged"),
+        (changed(left=7), "damaged"),
+        (changed(pose=[float("nan")] * 6), "damaged"),
+        (changed(place=[[0, 0], [0, 0, 0], [0, 0, 0], [0, 0, 0]]), "damaged"),
+        (changed(row="middle"), "damaged"),
+        (changed(error=[1]), "damaged"),
+        (changed(format="a bundle"), "not a calibration"),
+        (changed(version=1), "damaged"),
+        (changed(version=3), "from a newer pupiledge"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, spoil, cause):
@@ -123,21 +108,64 @@ def test_a_missing_folder_or_file_and_a_bundle_with_no_gaze_are_named(tmp_path):
     calibration = Calibration.fit([gazing(*dot) for dot in DOTS], DOTS)
     with pytest.raises(PupiledgeError, match="cannot save the calibration: No such file"):
         calibration.save(tmp_path / "no" / "mine.json")
+    with pytest.raises(PupiledgeError, match="is a folder"):
+        calibration.save(tmp_path)
     with pytest.raises(PupiledgeError, match="cannot read the calibration: No such file"):
         Tracker(calibration=tmp_path / "mine.json")
     with pytest.raises(PupiledgeError, match="needs a bundle that gives gaze"):
         Tracker(CHECKOUT / "tests/released/37460e1", calibration=calibration)
 
 
-def test_another_model_is_refused_by_name(renderer, calibration, tmp_path):
-    shipped = bundle.load()
-    other = replace(shipped, eye=replace(shipped.eye, stages=shipped.eye.stages[1:]), vectors={})
-    calibration.save(tmp_path / "mine.json")
-    with pytest.raises(PupiledgeError, match=f"made with another model .{shipped.fingerprint}"):
-        Tracker(other, calibration=tmp_path / "mine.json")
-    picture = renderer.render(at_dot(0.5, 0.5))[0]
-    ours, theirs = Tracker().locate(picture), Tracker(other).locate(picture)
-    with pytest.raises(PupiledgeError, match="another model"):
-        calibration.point(theirs)
-    with pytest.raises(PupiledgeError, match="different models"):
-        Calibration.fit([ours, theirs], DOTS[:2])
+def test_a_rendered_eye_that_never_moves_is_left_out_and_cannot_be_chosen(renderer):
+    tracker, staring = Tracker(), renderer.render(at_dot(0.5, 0.5))[0]
+
+    def look(dot):  # the person's left eye is in the picture's right half
+        return tracker.locate(np.hstack([renderer.render(at_dot(*dot))[0][:, :320], staring[:, 320:]]))
+
+    calibration = Calibration.fit(map(look, DOTS), DOTS)
+    misses = np.subtract([calibration.point(look(dot)) for dot in OTHER_DOTS], OTHER_DOTS)
+    assert calibration.eyes == "right" and np.hypot(*misses.T).mean() < 0.07
+    assert Tracker(calibration=calibration, use_eye="right").locate(staring).screen
+    with pytest.raises(PupiledgeError, match='the right eye alone, and cannot be used with use_eye = "left"'):
+        Tracker(calibration=calibration, use_eye="left")
+
+
+@pytest.mark.parametrize("dots", [DOTS, DOTS[4:8]], ids=["grid", "row"])
+def test_the_file_keeps_all_that_was_learnt(tmp_path, dots):
+    looks = [with_gazes(sample, None, sample.gazes[1]) for sample in map(Desk().look, dots)]
+    (made := Calibration.fit(looks, dots, rotate=90)).save(tmp_path / "mine.json")
+    read, sample = Calibration.load(tmp_path / "mine.json"), Desk().look((0.3, 0.3), moved=(0.05, 0, 0.1))
+    assert (read.error, read.grid, read.eyes, read.rotate) == (made.error, made.grid, "left", 90)
+    assert all(read.point(each) == made.point(each) for each in (sample, sample._replace(head=None, gazes=())))
+
+
+def test_a_correction_of_drift_holds_from_another_seat():
+    calibration, drifted = Calibration.fit(map(Desk().look, DOTS), DOTS), Desk(offset=(7, 0))
+    corrected = calibration.shifted(np.subtract((0.5, 0.5), calibration.point(drifted.look((0.5, 0.5)))))
+    assert drifted.miss(corrected) < 0.015 and drifted.miss(corrected, moved=(0, 0, 0.2)) < 0.03
+
+
+@pytest.mark.parametrize(("made_with", "used_with"), [("1998d98c", "new"), ("new", "9b49ba4f"), ("new", "newer")])
+def test_it_outlives_a_change_of_model(made_with, used_with):
+    def read(sample, model):
+        gain, offset = READINGS.get(model, (1, 0))
+        return with_gazes(sample, *(np.multiply(own[:2], gain) + offset for own in sample.gazes))._replace(model=model)
+
+    calibration = Calibration.fit([read(Desk().look(dot), made_with) for dot in DOTS], DOTS)
+    for sample in map(Desk().look, OTHER_DOTS):
+        assert calibration.point(read(sample, used_with)) == pytest.approx(calibration.point(read(sample, made_with)))
+
+
+@pytest.mark.parametrize("name", ["default", "free"])
+def test_a_file_of_version_1_gives_the_points_that_it_gave(name):
+    path = RELEASED / f"calibration-{name}.json"
+    stored, calibration = json.loads(path.read_text()), Calibration.load(path)
+    assert stored["model"] == bundle.load(RELEASED / f"{name}.npz").fingerprint and stored["model"] in READINGS
+    assert calibration.error is None and calibration.eyes == "both"
+    look = np.random.default_rng(0).integers(0, 60, 512, np.uint8)
+    sample = Desk().look((0.2, 0.7))._replace(appearance=(look.tobytes(),))
+    offset, gain, *weights = np.array(stored["by_appearance"])
+    assert calibration.point(sample) == pytest.approx(offset + gain * sample.gaze[:2] + look @ weights, abs=1e-5)
+    offset, gain = np.array(stored["by_gaze"])
+    for one in (with_gazes(sample, None, (5, 9)), with_gazes(sample, (5, 9), None), gazing(17 / 40, 6 / 25)):
+        assert calibration.point(one) == pytest.approx(offset + gain * (5, 9))

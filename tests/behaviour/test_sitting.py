@@ -1,24 +1,27 @@
 from collections import deque
+from functools import cache
 from itertools import count
 
 import numpy as np
 import pytest
 
-from pupiledge import Event, Gaze, Head, Sample
+from pupiledge import Event, Gaze
 from pupiledge.behaviour.sitting import CHECKED_DOTS, DRIFT_DOTS, FITTED_DOTS, Sitting
 from pupiledge.records.sample import NO_FACE
 from pupiledge.vision.orientation import Orientation
+from support.desks import Desk, with_gazes
 
-STILL_HEAD = Head(0, 0, 0, 320, 240, 0, 0, 0.5)
+STILL_HEAD = Desk().look((0, 0)).head
 
 
-def gazing(x, y):
-    return Sample(True, None, None, id=1, gaze=Gaze(22 - 40 * x, 3 + 25 * y, True), head=STILL_HEAD)
+@cache
+def gazing(x, y, offset=(2, -4)):
+    return Desk(offset=offset).look((x, y))._replace(gazes=())
 
 
 def sit(behave=lambda dot, seconds: gazing(*dot.at), fps=30, network=0.02, eye=0.25, noise=0.4, drifted=None):
     """`behave` is given the dot that the eyes know of, and for how long they have. Gives the outcome, time and dots."""
-    sitting, rng = Sitting(Orientation(90), drifted), np.random.default_rng(0)
+    sitting, rng = Sitting(Orientation(90), 1.6, drifted), np.random.default_rng(0)
     asked = deque([(-9.0, sitting.dot._replace(number=0, at=(0.5, 0.5))), (0.0, sitting.dot)])
     for t in (number / fps for number in count()):
         if sitting.dot != asked[-1][1]:
@@ -33,8 +36,8 @@ def sit(behave=lambda dot, seconds: gazing(*dot.at), fps=30, network=0.02, eye=0
             return outcome, t, [dot.at for _, dot in asked][1:]
 
 
-def miss(calibration, shift=(0, 0)):
-    return abs(np.subtract([calibration.point(gazing(*np.add(dot, shift))) for dot in FITTED_DOTS], FITTED_DOTS)).max()
+def miss(calibration, **drift):
+    return abs(np.subtract([calibration.point(gazing(*dot, **drift)) for dot in FITTED_DOTS], FITTED_DOTS)).max()
 
 
 @pytest.mark.parametrize(
@@ -43,9 +46,11 @@ def miss(calibration, shift=(0, 0)):
     ids=str,
 )
 def test_it_ends_within_a_minute_on_dots_that_were_not_fitted(conditions):
-    (calibration, _, grade), seconds, dots = sit(**conditions)
+    (calibration, _, points, error), seconds, dots = sit(**conditions)
     assert seconds < 60 and miss(calibration) < 0.025 and calibration.rotate == 90
-    assert dots[-1] in CHECKED_DOTS and set(grade.points) <= set(CHECKED_DOTS) - set(FITTED_DOTS)
+    assert dots[-1] in CHECKED_DOTS and set(points) <= set(CHECKED_DOTS) - set(FITTED_DOTS)
+    misses = np.vstack([np.subtract(found, dot) for dot, found in points.items()]) / (1, 1.6)
+    assert calibration.error == error == pytest.approx(np.hypot(*misses.T).mean())
     assert calibration.grid == (8, 6) or "noise" in conditions
 
 
@@ -54,7 +59,7 @@ def test_it_ends_within_a_minute_on_dots_that_were_not_fitted(conditions):
 def test_a_dot_spoilt_by_a_glance_away_or_shut_eyes_is_repeated(spoilt, instead):
     outcome, _, dots = sit(lambda dot, _: instead if dot.at == spoilt and not dot.again else gazing(*dot.at))
     assert dots.count(spoilt) == 2 and len(dots) == 22 and miss(outcome.calibration) < 0.02
-    assert outcome.grade.grid == (8, 6)
+    assert outcome.calibration.grid == (8, 6)
 
 
 def test_a_blink_at_every_dot_costs_only_time():
@@ -88,15 +93,28 @@ def test_a_bad_result_is_refused_with_its_likely_cause(behave, cause):
     assert outcome.calibration is None and cause in outcome.cause and seconds < 60
 
 
+def test_a_refusal_at_the_check_still_shows_where_the_gaze_went():
+    outcome = sit(lambda dot, _: gazing(*dot.at) if dot.at in FITTED_DOTS else gazing(0.5, 1 - dot.at[1]))[0]
+    assert outcome.calibration is None and set(outcome.points) == set(CHECKED_DOTS) and outcome.error > 0.25
+
+
+def test_a_check_that_only_a_left_out_eye_saw_is_refused():
+    def behave(dot, _):
+        own = gazing(*dot.at).gaze
+        return with_gazes(gazing(*dot.at), *((own, None) if dot.at in FITTED_DOTS else (None, own)))
+
+    assert sit(behave)[0].calibration is None
+
+
 def test_a_page_that_has_gone_ends_it():
     assert "page stopped" in sit(network=10, eye=-9)[0].cause
 
 
 def test_one_dot_corrects_drift_but_not_a_look_elsewhere():
     first = sit()[0].calibration
-    outcome, seconds, dots = sit(lambda dot, _: gazing(*np.add(dot.at, (0.12, -0.08))), drifted=first)
+    outcome, seconds, dots = sit(lambda dot, _: gazing(*dot.at, offset=(-3, -6)), drifted=first)
     assert len(dots) == 1 and seconds < 3 and outcome.calibration.grid == first.grid
-    assert miss(outcome.calibration, (0.12, -0.08)) < 0.02
+    assert miss(outcome.calibration, offset=(-3, -6)) < 0.02
     assert "too far from the dot" in sit(lambda dot, _: gazing(dot.at[0] + 0.7, 0.5), drifted=first)[0].cause
 
 

@@ -4,7 +4,7 @@ import logging
 
 from pupiledge import Calibration, Tracker
 from pupiledge.app.settings import Settings
-from pupiledge.behaviour.calibration import may_be_replaced
+from pupiledge.behaviour.calibration_file import may_be_replaced
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.files import check_target
@@ -50,6 +50,8 @@ class KeptCalibration:
         self.tracker.calibration = self.calibration
         if self.problem:
             log.warning("%s", self.problem)
+        elif self.calibration and self.calibration.is_carried_over(self.tracker.bundle.fingerprint):
+            log.info("using the calibration in %s, made with another model; a new one would be more exact", self.path)
         elif self.calibration and not self._is_named:
             log.info("using the calibration in %s", self.path)
 

@@ -1,38 +1,29 @@
 """How good a calibration is on dots that it has not seen, and what most likely spoilt a bad one."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.behaviour.calibration import FINEST_GRID, LEAST_GAZE_SPAN, Calibration, Grid
+from pupiledge.behaviour.calibration import Calibration
+from pupiledge.behaviour.fitting import LEAST_GAZE_SPAN
 from pupiledge.behaviour.looks import middle_of
 from pupiledge.records.sample import Point, Sample
 
-TILE_SPREADS = 3.0  # a tile this many root mean square errors wide holds seven in eight of the looks at its middle
-FEWEST_TILES = 2  # each way
 LEAST_SEEN = 0.7  # the share of frames with a valid gaze
 MOST_HEAD_SHIFT = 0.25  # the head's range over its distance; about 14 degrees as the camera sees it
 MOST_HEAD_TURN = 25.0  # degrees
 
 Looks = Mapping[Point, list[Sample]]
+Points = dict[Point, list[Point]]  # where the gaze was put, for each dot
 
 
-class Grade(NamedTuple):
-    grid: Grid
-    misses: np.ndarray  # (samples, 2) in the screen's width and height
-    points: dict[Point, list[Point]]  # where the gaze was put, for each dot
-
-    @property
-    def is_usable(self) -> bool:
-        return min(self.grid) >= FEWEST_TILES
+def points_of(calibration: Calibration, looks: Looks) -> Points:
+    return {dot: [(at.x, at.y) for at in map(calibration.point, samples) if at] for dot, samples in looks.items()}
 
 
-def grade(calibration: Calibration, looks: Looks) -> Grade:
-    points = {dot: [(at.x, at.y) for at in map(calibration.point, samples) if at] for dot, samples in looks.items()}
-    misses = np.vstack([np.subtract(found, dot) for dot, found in points.items()])
-    tiles = 1 / (TILE_SPREADS * np.sqrt((misses**2).mean(axis=0)) + 1e-6)
-    return Grade(Grid(*np.minimum(tiles, FINEST_GRID).astype(int).tolist()), misses, points)
+def misses_of(points: Points) -> np.ndarray:
+    """Rows of x and y, in the screen's width and height."""
+    return np.array([np.subtract(point, dot) for dot, found in points.items() for point in found])
 
 
 def likely_cause(looks: Looks, seen_share: float) -> str:

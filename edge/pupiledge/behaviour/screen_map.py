@@ -1,60 +1,92 @@
-"""Fitting and applying the linear map from a person's gaze, and from how their eyes look, to a point on a screen."""
+"""What a calibration applies to each frame: linear maps that correct a person's gaze, and the screen that it meets."""
 
-from typing import NamedTuple
+from operator import mul
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from pupiledge.records.sample import Gaze, Screen
+from pupiledge.behaviour.screen_place import ScreenPlace
+from pupiledge.engine.kernels.following import LOOK_PATCHES
+from pupiledge.model.parts import feature_count
+from pupiledge.records.sample import Appearance, Gaze, Head, Sample, Screen
 from pupiledge.system.tuples import make
 
-FEATURE_NOISE = 1.7  # how much a feature differs between two looks at one point, beyond what the samples show
-OUTLIER_ERRORS = 2.5  # a sample that misses by more than this many median errors counts less
-REFITS = 3
+FEATURES = 2 * feature_count(LOOK_PATCHES)
+# The rows of a map: an offset, yaw and pitch of the right eye and of the left, the head, and both eyes' features.
+OFFSET, GAZES, POSE, LOOKS = 0, slice(1, 5), slice(5, 11), slice(11, 11 + FEATURES)
+
+Pose = tuple[float, ...]  # the head's yaw, pitch and roll, and then its seat: bearing, elevation and distance
+NO_POSE = (0.0,) * 6
+NO_GAZES = (Gaze(0, 0, False),) * 2
+
+
+def pose_of(head: Head) -> Pose:
+    return head[:3] + head[5:8]
+
+
+def looks_of(appearance: Appearance) -> np.ndarray:
+    """A row of features for each frame."""
+    return np.ndarray((len(appearance), FEATURES), np.uint8, b"".join(appearance))
+
+
+class LinearMap:
+    """`rows` has two columns, for yaw and pitch; or for x and y, in a ScreenMap that has no place."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+        self.for_x, self.for_y = rows[: LOOKS.start].T.tolist()  # plain floats are quicker than NumPy for so few
+        self.for_looks = rows[LOOKS].astype(np.float32) if rows[LOOKS].any() else None
 
 
 class ScreenMap(NamedTuple):
-    """Each array's last axis is x, then y. Yaw moves only x and pitch only y, since crossed terms mostly fit noise."""
+    plain: LinearMap  # for a sample that has only the gaze of both eyes together, such as one from a recording
+    both: LinearMap
+    right: LinearMap | None  # for that eye alone; None if it is left out
+    left: LinearMap | None
+    place: ScreenPlace | None  # None if the samples did not say where the head was
+    pose: Pose = NO_POSE  # the usual one
+    row: float | None = None  # the y of every point, if the targets lay in one row
 
-    offset: np.ndarray  # (2,)
-    gain: np.ndarray  # (2,) for each degree
-    weights: np.ndarray  # (features, 2), perhaps of no features
+    def point(self, sample: Sample) -> Screen | None:
+        """None if the gaze is not valid, or rests on an eye that is left out."""
+        if not ((gaze := sample.gaze) and gaze.valid):
+            return None
+        plain, both, of_right, of_left, place, pose, row = self
+        right, left = sample.gazes or NO_GAZES
+        if not (right.valid or left.valid) or (both.for_looks is not None and not sample.appearance):
+            linear, right, left = plain, gaze, gaze
+        elif of_eyes := (both if left.valid else of_right) if right.valid else of_left:
+            linear = of_eyes
+        else:
+            return None
+        if sample.head:
+            pose = pose_of(sample.head)
+        inputs = (1.0, right.yaw, right.pitch, left.yaw, left.pitch, *pose)
+        x, y = sum(map(mul, inputs, linear.for_x)), sum(map(mul, inputs, linear.for_y))
+        if linear.for_looks is not None and (appearance := sample.appearance):
+            across, down = looks_of(appearance).dot(linear.for_looks).T.tolist()
+            x, y = x + sum(across) / len(across), y + sum(down) / len(down)
+        if place:
+            x, y = place.point(x, y, *pose[3:])
+        return make(Screen, (x, y if row is None else row))
 
-    def points(self, angles: np.ndarray, features: np.ndarray) -> np.ndarray:
-        return self.offset + self.gain * angles + features @ self.weights
+    def shifted(self, shift: np.ndarray) -> Self:
+        """With the middle of the screen, as seen from the usual seat, moved by that x and y."""
+        if self.place:
+            ends = self.place.gazes(np.array([(0.5, 0.5) - shift, (0.5, 0.5)]), np.array([self.pose[3:]] * 2))
+            shift = ends[1] - ends[0]
+        return self.reading(np.ones(2), np.zeros(2), shift)
 
-    def point(self, gaze: Gaze, looks: np.ndarray | None = None) -> Screen:
-        """As `points`, with the mean of `looks` as the features, in the fewest NumPy calls."""
-        (x, y), (gain_x, gain_y) = self.offset.tolist(), self.gain.tolist()
-        if looks is not None:
-            for across, down in looks.dot(self.weights).tolist():
-                x += across / len(looks)
-                y += down / len(looks)
-        return make(Screen, (x + gain_x * gaze.yaw, y + gain_y * gaze.pitch))
+    def reading(self, gain: np.ndarray, offset: np.ndarray, shift: np.ndarray | float = 0.0) -> Self:
+        """Maps that take a gaze for `gain` times as much and `offset` more, and add `shift` to what they give."""
 
+        def changed(linear: LinearMap) -> LinearMap:
+            rows = linear.rows.copy()
+            rows[OFFSET] += np.tile(offset, 2) @ rows[GAZES] + shift
+            rows[GAZES] *= np.tile(gain, 2)[:, None]
+            return LinearMap(rows)
 
-def fit_map(angles: np.ndarray, features: np.ndarray, targets: np.ndarray) -> ScreenMap:
-    """Rows are samples. Every target counts the same, however many samples it has.
-
-    The features are held back by a ridge, and so explain only what the angles cannot: this person's own eyes.
-    """
-    _, which, counts = np.unique(targets, axis=0, return_inverse=True, return_counts=True)
-    shares = 1 / counts[which.ravel()]
-    # A glance away is judged by the angles alone, because the features can fit anything.
-    trust, none = np.ones(len(targets)), features[:, :0]
-    for _ in range(REFITS):
-        errors = np.hypot(*(_solve(angles, none, targets, shares * trust).points(angles, none) - targets).T)
-        trust = 1 / (1 + (errors / (OUTLIER_ERRORS * np.median(errors) + 1e-6)) ** 4)
-    return _solve(angles, features, targets, shares * trust)
-
-
-def _solve(angles: np.ndarray, features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> ScreenMap:
-    ridge = np.diag([1e-9, *[FEATURE_NOISE**2 * features.shape[1]] * features.shape[1]])
-    columns = []
-    for angle, target in zip(angles.T, targets.T, strict=True):
-        inputs = np.column_stack([angle, features])
-        centre, middle = np.average(inputs, 0, weights), np.average(target, 0, weights)
-        weighted = (inputs - centre).T * weights
-        slopes = np.linalg.solve(weighted @ (inputs - centre) + ridge, weighted @ (target - middle))
-        columns.append([middle - centre @ slopes, *slopes])
-    offset, gain, *rest = np.transpose(columns)
-    return ScreenMap(offset, gain, np.reshape(rest, (-1, 2)))
+        plain, both, right, left = self[:4]
+        return self._replace(
+            plain=changed(plain), both=changed(both), right=right and changed(right), left=left and changed(left)
+        )

@@ -1,16 +1,15 @@
 """One calibration from its first dot to its verdict. The dots wait for the eyes, and a page only shows them."""
 
 from collections import deque
-from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge.behaviour.calibration import Calibration
-from pupiledge.behaviour.grading import Grade, grade, likely_cause
+from pupiledge.behaviour.grading import Points, likely_cause, misses_of, points_of
 from pupiledge.behaviour.looks import Look, middle_of
-from pupiledge.behaviour.screen_map import fit_map
+from pupiledge.behaviour.regression import trusted_line
 from pupiledge.errors import PupiledgeError
 from pupiledge.records.sample import Point, Sample
 from pupiledge.vision.orientation import Orientation
@@ -21,6 +20,7 @@ FITTED_DOTS = tuple((_PLACES[k % 4], _PLACES[k // 4]) for k in (5, 15, 12, 3, 0,
 CHECKED_DOTS = ((0.8, 0.2), (0.2, 0.8), (0.8, 0.8), (0.2, 0.2), (0.5, 0.5))
 DRIFT_DOTS = ((0.35, 0.5), (0.65, 0.5))  # the second is for eyes that were not seen to move to the first
 FEWEST_FITTED, FEWEST_CHECKED = 8, 3
+FEWEST_TILES = 2  # each way
 FITTING_S, CHECKING_S = 42.0, 55.0  # from the start; no dot of that kind is begun later
 MOST_FAILURES = 4  # in a row
 MOST_STRAYS = 4
@@ -38,14 +38,15 @@ class Dot(NamedTuple):
 class Outcome(NamedTuple):
     calibration: Calibration | None  # None if it is refused
     cause: str = ""  # of a refusal
-    grade: Grade | None = None
+    points: Points | None = None  # at the dots that checked it
+    error: float | None = None  # on those dots, as a share of the screen's width
 
 
 class Sitting:
     """With `drifted`, one dot corrects that calibration. Otherwise a new one is fitted, and checked on other dots."""
 
-    def __init__(self, orientation: Orientation, drifted: Calibration | None = None) -> None:
-        self._orientation, self._drifted = orientation, drifted
+    def __init__(self, orientation: Orientation, aspect: float, drifted: Calibration | None = None) -> None:
+        self._orientation, self._aspect, self._drifted = orientation, aspect, drifted
         self._calibration = drifted
         self._waiting = deque(DRIFT_DOTS if drifted else FITTED_DOTS)
         self._fitted: dict[Point, list[Sample]] = {}
@@ -125,8 +126,7 @@ class Sitting:
         if len(looks) < FEWEST_FITTED:
             return []
         dots, gazes = np.array([*looks]), np.array([middle_of(samples) for samples in looks.values()])
-        none = np.empty((len(dots), 0))
-        errors = dict(zip(looks, np.hypot(*(fit_map(gazes, none, dots).points(gazes, none) - dots).T), strict=True))
+        errors = dict(zip(looks, np.hypot(*trusted_line(gazes, dots, np.ones(len(dots)))[0].T), strict=True))
         limit = max(STRAY_ERRORS * np.median([*errors.values()]), LEAST_STRAY)
         strays = [dot for dot in self._looks if errors[dot] > limit and self._tries.count(dot) == 1]
         return sorted(strays, key=errors.__getitem__, reverse=True)[:MOST_STRAYS]
@@ -144,17 +144,17 @@ class Sitting:
         return None
 
     def _judged(self, calibration: Calibration) -> Outcome:
-        if len(self._checked) < FEWEST_CHECKED:
+        points = points_of(calibration, self._checked)
+        if sum(map(bool, points.values())) < FEWEST_CHECKED:
             return self._refusal()
-        graded = grade(calibration, self._checked)
-        if not graded.is_usable:
-            return self._refusal()._replace(grade=graded)
-        return Outcome(replace(calibration, grid=graded.grid), grade=graded)
+        checked = calibration.measured(misses_of(points), self._aspect)
+        outcome = Outcome(checked) if checked.grid and min(checked.grid) >= FEWEST_TILES else self._refusal()
+        return outcome._replace(points=points, error=checked.error)
 
     def _corrected(self, drifted: Calibration) -> Outcome:
-        if not self._checked:
+        if not len(misses := misses_of(points_of(drifted, self._checked))):
             return self._refusal()
-        drift = np.median(grade(drifted, self._checked).misses, axis=0)
+        drift = np.median(misses, axis=0)
         if abs(drift).max() > MOST_DRIFT:
             return Outcome(None, "The gaze is too far from the dot for a correction. Look at it, or calibrate again.")
         return Outcome(drifted.shifted(-drift))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pupiledge.records.fields import PARTS, fields_of
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Gaze, Sample
 from pupiledge.system.tuples import make
 
 
@@ -16,7 +16,7 @@ _OWN_CHANGES = _changes("", Sample)
 _CHANGED_PARTS = [
     (Sample._fields.index(part), kind, changes) for part, kind in PARTS.items() if (changes := _changes(part, kind))
 ]
-_CORNERS, _OTHERS = map(Sample._fields.index, ("corners", "others"))
+_CORNERS, _OTHERS, _GAZES = map(Sample._fields.index, ("corners", "others", "gazes"))
 
 
 def _changed(members: tuple, changes: list[tuple[int, bool]], last: int) -> list[Any]:
@@ -34,6 +34,7 @@ def mirrored(sample: Sample, width: int) -> Sample:
         if members[place]:
             members[place] = make(kind, _changed(members[place], changes, last))
     members[_CORNERS] = tuple([(last - x, y) for x, y in sample.corners])
+    members[_GAZES] = tuple([make(Gaze, (-yaw, pitch, valid)) for yaw, pitch, valid in sample.gazes])
     if sample.others:
         members[_OTHERS] = tuple([mirrored(other, width) for other in sample.others])
     return make(Sample, members)

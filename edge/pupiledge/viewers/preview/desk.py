@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import numpy as np
-
 from pupiledge.behaviour.calibration import NEEDS_GAZE, Calibration
 from pupiledge.behaviour.sitting import Outcome, Sitting
 from pupiledge.errors import PupiledgeError
@@ -94,8 +92,8 @@ class Desk:
         if corrects and keeper.calibration is None:
             raise PupiledgeError("there is no calibration to correct; calibrate first")
         keeper.check_place()
-        self._keeper_at_start, self._aspect, self._verdicts = keeper, aspect, Counter[Verdict]()
-        self._sitting = Sitting(keeper.orientation, keeper.calibration if corrects else None)
+        self._keeper_at_start, self._verdicts = keeper, Counter[Verdict]()
+        self._sitting = Sitting(keeper.orientation, aspect, keeper.calibration if corrects else None)
         self._name, self._result = secrets.token_hex(4), None
 
     def _with_clearest_cause(self, outcome: Outcome) -> Outcome:
@@ -105,18 +103,19 @@ class Desk:
         return outcome._replace(cause=f"{trouble.title.capitalize()}. {trouble.advice}")
 
     def _end(self, outcome: Outcome) -> None:
-        calibration, cause, grade = outcome
+        calibration, cause, points, miss = outcome
         if calibration:
             try:
                 self._keeper().keep(calibration)
             except PupiledgeError as error:
                 calibration, cause = None, str(error)
         words = cause if calibration is None else "The drift is corrected."
-        if calibration and grade:
-            columns, rows = grade.grid
+        if calibration and calibration.grid and points:
+            columns, rows = calibration.grid
             words = f"Good for {'an' if columns == 8 else 'a'} {columns} by {rows} grid."
+            if calibration.eyes != "both":
+                words += f" It uses the {calibration.eyes} eye alone."
         log.info("%s%s", "" if calibration else "the calibration is refused: ", words)
         self._sitting, self._result = None, {"saved": calibration is not None, "words": words}
-        if grade:
-            self._result["error"] = float(np.hypot(*(grade.misses / (1, self._aspect)).T).mean())  # in screen widths
-            self._result["dots"] = [{"at": dot, "points": points} for dot, points in grade.points.items()]
+        if points:
+            self._result |= {"error": miss, "dots": [{"at": dot, "points": found} for dot, found in points.items()]}
