@@ -74,9 +74,7 @@ class Tracker:
         self._means, self._setup = means_of(self.bundle, self.engine), Setup(self.bundle, self.engine, svr, use_eye)
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
         self._smoothing, self._most, self._ids, self.clock = bool(smoothing), int(faces), count(1), Clock()
-        self._people: People | None = None
-        self._size: tuple[int, ...] = ()  # of the frames that those people were seen in
-        self._watcher: EventWatcher | None = None  # the user's, in the last frame
+        self._size: tuple[int, ...] = ()  # of the stream's frames; empty until one has begun
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         self._turn = threading.Lock()
@@ -121,12 +119,11 @@ class Tracker:
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
-            self._people = self._watcher = None
-            self.clock.restart()
+            self._size = ()
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
-        self._ids, self._people = earlier._ids, None
+        self._ids, self._size = earlier._ids, ()
 
     def locate(self, grey: Any) -> Sample:
         """The largest faces of one still picture. Neither uses nor changes the track."""
@@ -142,9 +139,9 @@ class Tracker:
         if not self.engine.reads_any_layout:
             frame = self.engine.to_grey(frame)
         with self._turn:
+            if frame.shape[:2] != self._size:
+                self._start_afresh(frame)
             self.clock.tick(t)
-            if self._people is None or frame.shape[:2] != self._size:
-                self._people, self._size = People(self.engine, self._means, self._most, self._ids), frame.shape[:2]
             user, others = self._people.step(frame, self.clock)
             sample = self._on_screen(self._moving(frame, t, user)) if user else NO_FACE
             last, self._watcher = self._watcher, user.memory[1] if user else None
@@ -153,6 +150,12 @@ class Tracker:
             if others:
                 sample = sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
             return sample
+
+    def _start_afresh(self, frame: np.ndarray) -> None:
+        self.clock.restart()
+        self._people = People(self.engine, self._means, self._most, self._ids)
+        self._watcher: EventWatcher | None = None  # the user's, in the last frame
+        self._size = frame.shape[:2]
 
     def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:
         if person.memory is None:

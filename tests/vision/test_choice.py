@@ -114,7 +114,7 @@ SCENES = {
     "one who stays comes before a nearer one who walks": (
         lambda t: [t < 0.1 and USER, t > 0 and FAR, t > 0.9 and walking(NEAR, t)],
         2,
-        "U+-{30}F+",
+        "U+-{31}F+",
     ),
     "and before one who walks in as the wait ends": (
         lambda t: [t < 0.1 and USER, t > 0 and walking(NEAR._replace(x=3000), t), t > 1.02 and FAR],
@@ -268,6 +268,10 @@ def test_a_still_picture_is_searched_on_every_frame_only_while_someone_is_awaite
     assert theatre.searches == [WHOLE]
     theatre.play(lambda t: [t < 0.1 and USER], 3, changes=0)
     assert 27 <= theatre.searches.count(QUICK) <= 31
+
+
+def test_in_a_slow_stream_one_frame_with_no_face_stands_between_two_people(theatre):
+    assert theatre.play(lambda t: [Puppet("U", 500 * t)], 8, fps=0.5) == "U-U-" and theatre.ids == [1, 2]
 
 
 def test_someone_who_stayed_is_not_chosen_while_they_are_hidden(theatre):

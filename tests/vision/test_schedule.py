@@ -24,12 +24,14 @@ def picture(points=0, shade=200, top=400):
     return frame
 
 
-def story(frames, cue=NOBODY):
+def story(frames, cue=NOBODY, least=46):
     watch, clock, told = Schedule(ENGINE), Clock(), ""
     for number, frame in enumerate([picture()] * LONG_CALM + frames):
         clock.tick(number / 30 * 1.001)
         user = USER if number and cue == USER_IN_VIEW else None
-        told += (watch.search_due(frame, clock, cue if number else LOST_SIGHT, user, 46 * 256 * bool(user)) or ".")[0]
+        told += (watch.search_due(frame, clock, cue if number else LOST_SIGHT, user, least * 256 * bool(user)) or ".")[
+            0
+        ]
     return told[:LONG_CALM], told[LONG_CALM:]
 
 
@@ -96,6 +98,10 @@ def test_movement_is_no_longer_usual_a_while_after_it_has_stopped():
 
 def test_what_comes_in_beside_the_user_is_searched_twice_since_it_may_be_blurred():
     assert story([picture(20)] * 40, USER_IN_VIEW)[1] == "......q........q" + "." * 24
+
+
+def test_a_face_of_any_size_is_looked_for_after_a_small_change_but_not_after_none():
+    assert story([picture()] * 18 + [picture(5)] * 9, USER_IN_VIEW, 0)[1] == "." * 24 + "q.."
 
 
 def test_a_busy_room_is_searched_at_every_lookout():

@@ -1,5 +1,6 @@
 import warnings
 
+import numpy as np
 import pytest
 
 import pupiledge
@@ -11,13 +12,13 @@ from support.scenes import PORTRAIT, PUPILS, error, placed
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize("odd", [5.0, -1e9, float("nan"), float("inf"), 1e300])
+@pytest.mark.parametrize("odd", [5.0, 5.0 + 1e-15, -1e9, float("nan"), float("inf"), 1e300])
 def test_the_clock_goes_on_in_small_steps_whatever_time_it_is_given(odd):
     clock, nows = Clock(), []
     for t in (5.0, odd, 7.0, 7.01):
         clock.tick(t)
         nows.append(clock.now)
-    assert nows == sorted(set(nows)) and nows[3] - nows[2] == pytest.approx(0.01)
+    assert min(np.diff(nows)) > 1e-3 and nows[3] - nows[2] == pytest.approx(0.01)
 
 
 @pytest.mark.parametrize("step", [1, 33, 8.3, 33_333_333], ids=["frames", "ms", "ms at 120 fps", "ns"])
@@ -48,4 +49,4 @@ def test_frames_of_a_new_size_start_afresh():
     samples = [tracker.update(frame, number / 30) for number, (frame, _) in enumerate(frames)]
     assert max(error(sample, truth) for sample, (_, truth) in zip(samples, frames, strict=True)) < 0.05
     assert [sample.id for sample in samples] == [1] * 10 + [2] * 10 + [3]
-    assert [event.kind for event in samples[10].events] == ["fixation"]
+    assert not samples[10].events

@@ -16,8 +16,8 @@ CHOSEN, SEEN, UNSEEN, GIVEN_UP = "someone is chosen", "the user is seen", "the u
 
 MOVES = {
     VACANT: {CHOSEN: FOLLOWED},
-    FOLLOWED: {SEEN: FOLLOWED, UNSEEN: AWAITED, CHOSEN: CHANGING},
-    CHANGING: {SEEN: FOLLOWED, UNSEEN: AWAITED, CHOSEN: FOLLOWED},
+    FOLLOWED: {SEEN: FOLLOWED, UNSEEN: AWAITED, CHOSEN: CHANGING, GIVEN_UP: VACANT},
+    CHANGING: {SEEN: FOLLOWED, UNSEEN: AWAITED, CHOSEN: FOLLOWED, GIVEN_UP: VACANT},
     AWAITED: {SEEN: FOLLOWED, UNSEEN: AWAITED, CHOSEN: FOLLOWED, GIVEN_UP: VACANT},
 }
 
@@ -35,10 +35,10 @@ class Choice:
         """The user, if this frame has one. Someone who has been out of sight for too long is no longer `known`."""
         if self.departed and now - self.departed.seen > timing.KEPT_PLACE_S:
             self.departed = None
-        if self.state == AWAITED and self.user not in known:
-            self._give_up(now)
         user = self.user
-        if user and user.seen < now:
+        if user and user not in known:
+            self._give_up(now)
+        elif user and user.seen < now:
             self.state = MOVES[self.state][UNSEEN]
         elif len(known) > bool(user) and (chosen := self._successor(known, now)):
             self.state, self.user = MOVES[self.state][CHOSEN], chosen
@@ -50,7 +50,7 @@ class Choice:
         """One place is kept, and the nearer person's comes first."""
         leavers = [person for person in (self.user, self.departed) if person and person.has_stayed]
         self.departed = max(leavers, key=lambda person: person.size, default=None)
-        self.state, self.user, self._vacant_since = MOVES[AWAITED][GIVEN_UP], None, now
+        self.state, self.user, self._vacant_since = MOVES[self.state][GIVEN_UP], None, now
 
     def _successor(self, known: list[Person], now: float) -> Person | None:
         user, departed = self.user, self.departed

@@ -20,6 +20,7 @@ from pupiledge.vision.judging import may_be_face
 WINDOW_EYE_DISTANCE = 8.1
 WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
+HEAD_ROOM = 1.0  # the eye distances within which there cannot be two faces
 MAX_CANDIDATES = 24
 MAX_FAINT_CANDIDATES = 96  # a face behind glaring lenses can rank this low in a busy room
 CLOSE_UP_SHARES = (0.55, 0.8)  # eye distances, as shares of the frame's height
@@ -137,6 +138,6 @@ class FaceFinder:
 
 def _best_in_each_place(faces: list[Face]) -> list[Face]:
     """Faces do not overlap, so of two fits in one place only the better is real. The largest comes first."""
-    rivals = [[other.score for other in faces if other.line.near(face.line, 1.0)] for face in faces]
+    rivals = [[other.score for other in faces if other.line.near(face.line, HEAD_ROOM)] for face in faces]
     faces = [face for face, scores in zip(faces, rivals, strict=True) if face.score >= max(scores)]
     return sorted(dict.fromkeys(faces), key=lambda face: -face.line.length)

@@ -9,6 +9,7 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.vision import timing
 from pupiledge.vision.choice import Choice
+from pupiledge.vision.faces import HEAD_ROOM
 from pupiledge.vision.following import Means, Track
 from pupiledge.vision.person import Person
 from pupiledge.vision.schedule import LOST_SIGHT, NOBODY, SOMEONE_KNOWN, USER_IN_VIEW, Schedule
@@ -32,7 +33,7 @@ class People:
     def step(self, frame: np.ndarray, clock: timing.Clock) -> tuple[Person | None, list[Person]]:
         """The user, if this frame has one, and the others who are to be reported."""
         now, last, self._last = clock.now, self._last, clock.now
-        lost_sight = now - last >= timing.SLOW_PERIOD_S
+        lost_sight = clock.is_slow or last == -inf
         for person in self._known:
             if person.seen == last and not person.follow(frame, now):
                 lost_sight = True
@@ -72,7 +73,11 @@ class People:
     def _recognise(self, frame: np.ndarray, sightings: list[Sighting], now: float) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""
         found = (Track(self._means, frame, sighting, now) for sighting in sightings)
-        free = [track for track in found if not any(person.line.near(track.line, 1.0) for person in self._in_view(now))]
+        free = [
+            track
+            for track in found
+            if not any(person.line.near(track.line, HEAD_ROOM) for person in self._in_view(now))
+        ]
         pairs = [(person, track) for person in self._known for track in free if person.could_be(track, now)]
         for person, track in sorted(pairs, key=lambda pair: pair[0].line.shift_to(pair[1].line)):
             if person.seen < now and track in free:

@@ -62,7 +62,7 @@ class Schedule:
             self._changed_points(frame, NOWHERE)  # this picture is about to be searched
             self._looked, self._moved, self._thorough_due = now, now, now + timing.FIRST_THOROUGH_S
             # A slow stream sweeps on every frame, so it would get no other search, and it has the time.
-            return STILL if timing.SLOW_PERIOD_S <= clock.period < inf else WHOLE
+            return STILL if clock.is_slow else WHOLE
         if user:
             search = self._look_out(frame, now, user, least) if now - self._looked >= timing.LOOKOUT_S else None
         else:
@@ -80,9 +80,10 @@ class Schedule:
         left, top, right, bottom = (
             int(at + reach * user.length) >> 8 for at, reach in zip(user[:2] * 2, HEAD_REACH, strict=True)
         )
-        area = self._changed_points(frame, (left, top, right, bottom)) * grid_step(frame) ** 2
+        points = self._changed_points(frame, (left, top, right, bottom))
+        needed = max(ARRIVAL_AREA * (least / 256 / grid_step(frame)) ** 2, FEWEST_POINTS)
         was, self._looked = self.state, now
-        self.state = MOVES[was][CHANGE if area >= ARRIVAL_AREA * (least / 256) ** 2 else REST]
+        self.state = MOVES[was][CHANGE if points >= needed else REST]
         return QUICK if ALERT in (was, self.state) else None
 
     def _watch_empty_view(self, frame: np.ndarray, clock: timing.Clock) -> str | None:

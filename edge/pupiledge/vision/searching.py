@@ -10,7 +10,7 @@ from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS
 from pupiledge.engine.kernels.lines import EyeLine, EyePair
 from pupiledge.model.parts import Thresholds
 from pupiledge.vision.eyes import EyeFinder
-from pupiledge.vision.faces import Face, FaceFinder, close_ups, levels_from
+from pupiledge.vision.faces import HEAD_ROOM, Face, FaceFinder, close_ups, levels_from
 from pupiledge.vision.judging import eye_evidence
 
 # The kinds of search, from the cheapest to the dearest.
@@ -50,7 +50,9 @@ class Searcher:
             return found
         if found and rows:  # the first face to be followed must be the nearest, and the other rows may hold it
             every = self.run(WHOLE, frame)
-            return _ranked(every + [new for new in found if not any(new.face.line.near(s.face.line, 1) for s in every)])
+            return _ranked(
+                every + [new for new in found if not any(new.face.line.near(s.face.line, HEAD_ROOM) for s in every)]
+            )
         return found if kind == QUICK else self._or_close_up(frame, found)
 
     def at(self, frame: np.ndarray, line: EyeLine) -> list[Sighting]:

@@ -1,9 +1,10 @@
-"""The clock of a stream, and every time by which people are followed, searched for and chosen. All are in seconds."""
+"""The clock of a stream, and every time, in seconds, by which people are followed, searched for and chosen."""
 
 import warnings
 from math import inf
 
 # The clock
+LEAST_PERIOD_S = 1e-7  # a shorter step could be lost in rounding
 USUAL_PERIOD_S = 1 / 30  # stands in for a step of the caller's time that is not forwards
 ODD_PERIOD_S = 1.0  # no stream is this slow, but frame numbers and milliseconds are
 ODD_PERIODS = 4  # so many in a row are no mere pause
@@ -38,7 +39,7 @@ class Clock:
         self.restart()
 
     def restart(self) -> None:
-        self.now, self.period = 0.0, inf
+        self.now, self.period, self.is_slow = 0.0, inf, False
         self._t: float | None = None
         self._odd_periods = 0
 
@@ -46,7 +47,8 @@ class Clock:
         last, self._t = self._t, t
         if last is None:
             return
-        self.period = period = t - last if 0 < t - last < inf else USUAL_PERIOD_S
+        self.period = period = t - last if LEAST_PERIOD_S < t - last < inf else USUAL_PERIOD_S
+        self.is_slow = period >= SLOW_PERIOD_S
         self.now += period if period < KEPT_PLACE_S else 2 * KEPT_PLACE_S  # nothing waits longer, and no digit is lost
         self._odd_periods = self._odd_periods + 1 if period >= ODD_PERIOD_S else 0
         if self._odd_periods == ODD_PERIODS and self.doubts_unit:
