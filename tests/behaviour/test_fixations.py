@@ -77,6 +77,16 @@ def test_however_noisy_the_gaze_has_been_two_places_stay_apart():
     assert spans(events, "fixation")[-1] == pytest.approx((10.3, 0.27), abs=0.01)
 
 
+def test_a_stay_begins_with_a_valid_gaze():
+    assert spans(told((BLIND, 0.5), (0, 0.5), (9, 0.2)), "fixation") == [pytest.approx((0.5, 0.5), abs=0.04)]
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 120])
+def test_a_gaze_that_wavers_slowly_has_the_same_circle_at_any_rate(fps):
+    wavering = [(yaw, 1 / 15) for yaw in np.random.default_rng(0).normal(0, 1.2, 120)]
+    assert spans(told(*wavering, (20, 0.2), fps=fps, noise=0), "fixation")[-1][1] > 5
+
+
 def test_shut_eyes_end_a_stay():
     [(when, event)] = told((3, 0.7), (BLIND, 2), (3, 0.7))
     assert when < 2 and event == ("fixation", 0, pytest.approx(0.7, abs=0.04))

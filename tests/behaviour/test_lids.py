@@ -11,7 +11,7 @@ from pupiledge.behaviour.events import EventWatcher
 from pupiledge.behaviour.lid_levels import Level
 from pupiledge.records.sample import Sample
 
-HIDDEN = Eye(0, 0, 0, 0, 0, 0, False, "hidden", 0.1)
+HIDDEN = Eye(0, 0, 0, 0, 0, 1, False, "hidden", 0.3)  # outside the frame, where the fit may be sure of anything
 WIDE = (0.3, 1)
 PAUSE = "no frames"
 at_any_rate = pytest.mark.parametrize("fps", [15, 30, 60, 120])
@@ -60,7 +60,10 @@ def test_a_blink_has_its_times_at_any_rate_and_with_any_lids(fps, usual):
 
 
 def test_a_blink_lasts_from_the_lids_fall_to_their_rise():
-    assert events(WIDE, (0.2, 0.1), (0, 0.1), (0.09, 0.07), (0.14, 0.13), WIDE) == [about("blink", 1, 0.4)]
+    assert events(WIDE, (0, 0.1), (0.14, 0.1), WIDE) == [about("blink", 1, 0.2)]
+    assert events(WIDE, (0.275, 0.1), (0.2, 0.1), (0, 0.1), (0.09, 0.07), (0.14, 0.13), WIDE) == [
+        about("blink", 1.1, 0.4)
+    ]
 
 
 BLINKS = {
@@ -78,6 +81,11 @@ BLINKS = {
     "the eyes then look down": [(0, 0.1), (0.12, 2)],
     "they then look far down": [(0, 0.1), (0.14, 0.07), (eye(0.05, "open"), 2)],
     "they are hidden and then look down": [(0, 0.1), (HIDDEN, 0.1), (0.12, 2)],
+    "they part and are then hidden": [(0, 0.1), (0.12, 0.07), (HIDDEN, 1)],
+    "one eye seems hidden as they shut": [((HIDDEN, 0), 0.03), (0, 0.15)],
+    "the lids do not meet while the eyes look down": [(0.2, 1), (0.12, 0.1), (0.2, 1)],
+    "the same after a hand has passed": [(HIDDEN, 0.1), (0.2, 1), (0.12, 0.1), (0.2, 1)],
+    "one eye is hidden as the other looks down": [((HIDDEN, 0.1), 1), ((HIDDEN, 0), 0.2), ((HIDDEN, 0.1), 1)],
     "one eye then stays shut": [(0, 0.1), ((0, 0.3), 3)],
 }
 NOTHINGS = {
@@ -94,7 +102,7 @@ NOTHINGS = {
     "a slight dip": [(0.25, 0.13)],
     "a twitch of one lid": [((0, 0.3), 0.1)],
     "a hand": [(HIDDEN, 0.2)],
-    "a hand that passes quickly": [(0.15, 0.07), (HIDDEN, 0.07), (0.15, 0.07)],
+    "a hand that passes quickly": [(0.15, 0.07), (HIDDEN, 0.07), (0.22, 0.1)],
     "a hand whose edge looks like a lid": [(0, 0.03), (HIDDEN, 0.4), (0.15, 0.1)],
     "a hand whose edge looks like a wink": [((0, 0.3), 0.2), (HIDDEN, 0.4)],
     "a hand that hides the right eye and seems to shut the left": [((HIDDEN, 0), 2)],
@@ -128,6 +136,10 @@ def test_a_blink_from_which_the_eyes_look_down_is_told_soon_and_so_is_the_next()
 @pytest.mark.parametrize("between", [0.3, 0.2])
 def test_quick_blinks_are_told_apart_though_the_lids_do_not_rise_all_the_way(between):
     assert kinds(WIDE, *[(0, 0.13), (between, 0.1)] * 6, WIDE) == ["blink"] * 6
+
+
+def test_a_full_blink_does_not_hide_a_lesser_one():
+    assert kinds(WIDE, (0, 0.1), WIDE, (0.2, 0.1), WIDE) == ["blink"] * 2
 
 
 def test_pupils_that_rest_low_can_blink():
@@ -198,6 +210,10 @@ def test_lids_that_sink_slowly_give_a_closure(seconds):
     assert kinds(WIDE, *ramp(0.3, 0.03, seconds), (0.03, 2), WIDE) == ["long_blink", "closure"]
 
 
+def test_lids_that_seem_shut_before_they_meet_give_a_closure():
+    assert kinds((0.13, 1), (0.078, 1), (0.05, 2), WIDE) == ["long_blink", "closure"]
+
+
 @at_any_rate
 @pytest.mark.parametrize("seconds", [0.2, 0.8, 4])
 def test_a_wink_of_any_length_is_one_event(fps, seconds):
@@ -212,12 +228,21 @@ WINKS = {
     "the eye seems hidden for a moment": [((0, 0.3), 0.13), (HIDDEN, 0.07), ((0, 0.3), 0.13)],
     "the eyes then look down": [((0, 0.3), 0.3), (0.2, 2)],
     "they have just looked down": [(0.24, 0.3), ((0, 0.24), 0.3)],
+    "a hand has just passed": [(HIDDEN, 0.07), ((0, 0.3), 0.25)],
 }
 
 
 @pytest.mark.parametrize("name", WINKS)
 def test_what_is_one_wink(name):
     assert kinds(WIDE, *WINKS[name], WIDE) == ["wink_right"]
+
+
+def test_a_wink_ends_as_its_eye_opens_though_the_lid_stays_low():
+    assert events(WIDE, ((0, 0.18), 0.3), ((0.15, 0.27), 2)) == [about("wink_right", 1, 0.3)]
+
+
+def test_a_slow_frame_alone_is_no_wink():
+    assert kinds(WIDE, (0.15, 0.1), WIDE, fps=8, wink=0.05) == ["blink"]
 
 
 def test_the_time_of_a_wink_can_be_set():
@@ -229,8 +254,10 @@ def test_the_time_of_a_wink_can_be_set():
 @pytest.mark.parametrize("side", [1, -1], ids=["left", "right"])
 @pytest.mark.parametrize("before", [[], [WIDE]], ids=["from the start", "later"])
 def test_one_eye_speaks_for_both_while_the_other_is_lost(lost, side, before):
-    spans = [((gap, lost)[::side], seconds) for gap, seconds in ((0.3, 2), (0, 0.2), WIDE, (0, 2), WIDE)]
-    assert kinds(*before, *spans)[-3:] == ["blink", "long_blink", "closure"]
+    alone = (0.3, 2), (0, 0.2), (0.3, 0.03), (0, 0.2), WIDE, (0, 2), (HIDDEN, 1), (0, 2), WIDE
+    found = events(*before, *(((gap, lost)[::side], seconds) for gap, seconds in alone))
+    assert [event.kind for event in found[-4:]] == ["blink", "blink", "long_blink", "closure"]
+    assert found[-1].duration == pytest.approx(5)
 
 
 def test_an_eye_that_never_shuts_gives_winks_unless_the_other_is_chosen():

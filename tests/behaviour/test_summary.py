@@ -48,10 +48,11 @@ def people(summary, *names):
         ([5, 9, 6, 7, 8, 10], [1, 1.4, 1.1, 1.2, 1.3, 1.5], (3, 1, 3)),
         ([5, 9, 7, 6, 10], [1, 1.4, 1.2, 1.1, 1.5], (3, 1, 3)),
         ([5, 7, 6, 8], nan, (3, 1, 1)),
+        (nan, [0, 0.1], (2, 1, 0)),
         ([0, 0, 1], [0, 0, 0.1], (2, 1, 0)),
         ([65_534, 65_535, 1], nan, (3, 1, 1)),
         ([30_000, 0, 1], nan, (3, 2, 0)),
-        ([70_000, 3, 4], nan, (3, 2, 0)),
+        ([65_540, 10, 11], nan, (3, 2, 0)),
         ([5, 6, 0, 1], [1, 1.1, 0, 0.1], (4, 2, 0)),
         ([500, 400], [1.1, 1], (2, 2, 0)),
         ([9, 8], [10, 1], (2, 2, 0)),
@@ -99,7 +100,7 @@ def test_stills_have_no_time_run_period_or_person():
 
 def test_a_slow_cameras_steps_are_no_gaps_but_a_few_records_cannot_show_that():
     assert figures("gaps", "recorded_s", seq=range(12), t=[*range(0, 22, 2), 40]) == [1, 20]
-    assert figures("gaps", seq=range(3), t=[0, 0.1, 60]) == [1]
+    assert figures("gaps", seq=range(3), t=[0, 60, 120]) == [2]
     assert figures("gaps", seq=range(12), t=[*np.arange(11) / 30, 1]) == [0]
 
 
@@ -110,6 +111,10 @@ def test_a_steady_gaze_has_no_spread_however_its_sums_are_rounded():
 def test_events_with_no_counts_are_counted_and_an_endless_one_has_no_median():
     assert figures("blink_count", "blink_median_s", seq=[0], events=[(0, "blink", 0.2)]) == [1, 0.2]
     assert figures("fixation_median_s", "blink_median_s", seq=[0], events=[(0, "fixation", 99)]) == [None, None]
+
+
+def test_events_that_are_told_as_a_time_is_reached_have_no_mean_length():
+    assert "dwell_mean_s" not in overall(summed(block(seq=[0], events=[(0, "dwell", 1)])))
 
 
 def test_one_eye_is_enough_to_watch_for_blinks():

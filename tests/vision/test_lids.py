@@ -7,7 +7,7 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, ONE_Q12
-from pupiledge.vision.lids import Lids
+from pupiledge.vision.lids import Lids, judge_eye
 
 EYE = fit_type((*EYE_SCORES, "shut"), EYE_POINTS)
 THRESHOLDS = replace(Tracker().bundle.thresholds, shut_gap=0.0)
@@ -83,7 +83,22 @@ def test_the_gaze_is_not_valid_while_the_lids_may_be_blinking(gaps, valid):
 
 
 def test_noise_leaves_the_gaze_valid_with_wide_lids_and_with_narrow_ones():
-    assert validity(*[0.315, 0.34] * 5) == validity(*[0.11, 0.12] * 5, before=0.12) == "v" * 10
+    assert validity(0.02, 0.33, *[0.315, 0.34] * 4) == "-" + "v" * 9
+    assert validity(*[0.11, 0.12] * 5, before=0.12) == "v" * 10
+
+
+def test_small_falls_add_up():
+    assert validity(0.317, 0.304) == "v-"
+
+
+def test_narrow_eyes_that_were_shut_are_given_time_to_rise():
+    assert validity(0.09, 0.11, 0.11, 0.11, 0.11, before=0.16) == "----v"
+
+
+@pytest.mark.parametrize("score", ["presence", "accuracy"])
+def test_confidence_is_that_of_the_lesser_score_and_no_gap_is_negative(score):
+    eye = judge_eye(fit(-0.01)._replace(**{score: 0}), (9, 9), THRESHOLDS)
+    assert (eye.confidence, eye.gap) == (0.5, 0)
 
 
 @pytest.mark.parametrize("fps", [15, 30, 60, 120])
@@ -95,6 +110,7 @@ def test_a_look_down_waits_as_long_at_any_rate(fps):
 def test_an_eye_that_is_not_used_has_no_say(use_eye, order):
     frames = [(0.33, 0.02), (0.15, 0.02), (0.15, 0.02), (0.15, 0.02), (0.02, 0.33)]
     assert validity(*(pair[::order] for pair in frames), use_eye=use_eye) == "v--v-"
+    assert validity((HIDDEN, 0.33)[::order], use_eye=use_eye, before=HIDDEN) == "-"
 
 
 def test_the_gaze_is_held_for_a_second_and_then_follows_the_best_guess():

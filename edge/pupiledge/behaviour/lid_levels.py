@@ -85,6 +85,6 @@ def _learnt(usual: float, eye: Eye, other: Eye, share: float) -> float:
 
 
 def _settled(usual: float, eye: Eye, other: Eye, level: Level) -> float:
-    if eye.state == HIDDEN or (eye.state, other.state) == (SHUT, OPEN):
+    if (eye.state, other.state) == (SHUT, OPEN):
         return 0.0
     return usual if eye.state == SHUT and level in (LOW, RISEN) else min(usual, eye.gap or 0.0)  # they may yet meet

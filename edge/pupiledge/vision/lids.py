@@ -51,13 +51,13 @@ class Lids:
         if not dt:
             self._blinking = Blinking()
         sees_right, sees_left = self._uses_right and right.state != HIDDEN, self._uses_left and left.state != HIDDEN
-        if right.state != left.state and sees_right and sees_left and "shut" in eyes[0]._fields:
+        if right.state != left.state and sees_right and sees_left:
             right, left = self._beside_shut(right), self._beside_shut(left)
         gap = (right.gap + left.gap) * 0.5 if sees_right == sees_left else right.gap if sees_right else left.gap
         is_valid = (sees_right and right.valid) or (sees_left and left.valid)
         is_valid &= self._blinking.is_still(gap, is_valid, dt)
         self._held_for += dt
-        if not (dt and self._held_for < HOLD_S):
+        if self._held_for >= HOLD_S:
             self._held_for, dt = inf, 0.0
         if is_valid:
             self._held_for = 0.0

@@ -61,7 +61,7 @@ def median_s(lengths: np.ndarray) -> float | None:
     """`lengths` counts the events of each length in milliseconds."""
     total = lengths.sum()
     middle = np.searchsorted(np.cumsum(lengths), [(total + 1) // 2, total // 2 + 1])
-    return float(middle.mean()) / 1000 if total and middle.max() < LONGEST_MS else None
+    return float(middle.mean()) / 1000 if middle.max() < LONGEST_MS else None
 
 
 def overall(summary: Summary) -> Figures:

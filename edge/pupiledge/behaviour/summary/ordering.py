@@ -29,7 +29,7 @@ class Order:
 
     def of(self, block: Block) -> Ordered:
         seq, t = block["seq"], block["t"]
-        if self._new_file and not (seq[0] == self._seq + 1 and not t[0] < self._t):
+        if self._new_file and seq[0] != self._seq + 1:
             self._fresh = True  # or the counts of one sitting would be compared with those of another
         steps = np.diff(seq, prepend=self._seq)
         begins, kept = np.zeros(len(block), bool), np.ones(len(block), bool)
