@@ -32,24 +32,6 @@ def validity(*frames, **options):
 
 
 @pytest.mark.parametrize(
-    ("gaps", "states"),
-    [
-        ((0.14, 0.14), "oo"),
-        ((0.02, 0.14), "ss"),
-        ((0.14, 0.02), "ss"),
-        ((0.02, 0.22), "so"),
-        ((HIDDEN, 0.14), "ho"),
-        ((0.14, HIDDEN), "oh"),
-    ],
-    ids=["a downward look", "a blink", "its mirror image", "a wink", "a hidden right eye", "a hidden left eye"],
-)
-def test_a_narrow_eye_is_shut_only_beside_a_shut_one(gaps, states):
-    [judgement] = judged([gaps])
-    assert "".join(eye.state[0] for eye in judgement[:2]) == states
-    assert all(eye.valid == (eye.state == "open") for eye in judgement[:2])
-
-
-@pytest.mark.parametrize(
     ("gaps", "valid"),
     [
         ([0.3, 0.2, 0.02, 0.2, 0.28, 0.315, 0.325], "------v"),
@@ -62,6 +44,8 @@ def test_a_narrow_eye_is_shut_only_beside_a_shut_one(gaps, states):
         ([0.02, 0.25, 0.2, 0.2, 0.2, 0.2], "-----v"),
         ([0.4, 0.4, 0.32, 0.325], "vv--"),
         ([(0.02, 0.33)] * 4, "--vv"),
+        ([(0.02, 0.14)] * 8, "--------"),
+        ([(0.14, 0.02)] * 8, "--------"),
         ([(HIDDEN, 0.33), (0.33, HIDDEN), HIDDEN, 0.33], "vv-v"),
     ],
     ids=[
@@ -75,6 +59,8 @@ def test_a_narrow_eye_is_shut_only_beside_a_shut_one(gaps, states):
         "lids that bounce",
         "a look up and back",
         "a wink",
+        "shut eyes of which the left seems open",
+        "shut eyes of which the right seems open",
         "hidden eyes",
     ],
 )
@@ -110,6 +96,7 @@ def test_a_look_down_waits_as_long_at_any_rate(fps):
 def test_an_eye_that_is_not_used_has_no_say(use_eye, order):
     frames = [(0.33, 0.02), (0.15, 0.02), (0.15, 0.02), (0.15, 0.02), (0.02, 0.33)]
     assert validity(*(pair[::order] for pair in frames), use_eye=use_eye) == "v--v-"
+    assert validity(*[(0.12, 0.02)[::order]] * 5, use_eye=use_eye) == "----v"
     assert validity((HIDDEN, 0.33)[::order], use_eye=use_eye, before=HIDDEN) == "-"
 
 

@@ -3,8 +3,8 @@
 from enum import Enum, auto
 
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye
+from pupiledge.vision.blinking import towards
 
-USUAL_S = 0.5  # the time constant of the usual gap and of its noise: longer than a blink, shorter than a look
 FALL = 0.12  # lids have left their place once they lose this share of the usual gap,
 NOISES = 8.0  # and so many times their usual fall in a frame, which is 4.5 standard deviations of white noise,
 LEAST_FALL = 0.015  # and this much, which the noise of shut eyes does not reach
@@ -64,10 +64,9 @@ class LidLevels:
 
     def learn(self, right: Eye, left: Eye, dt: float) -> None:
         """From a frame whose level was UP."""
-        share = dt / (USUAL_S + 0.5 * dt)  # 1 - exp(-dt / USUAL_S), near enough
-        self._right, self._left = _learnt(self._right, right, left, share), _learnt(self._left, left, right, share)
+        self._right, self._left = _learnt(self._right, right, left, dt), _learnt(self._left, left, right, dt)
         further, self._rest_fall = self._fall - self._rest_fall, self._fall
-        self._noise += ((further if further > 0.0 else 0.0) - self._noise) * share
+        self._noise = towards(self._noise, further if further > 0.0 else 0.0, dt)
 
     def settle(self, right: Eye, left: Eye, level: Level) -> None:
         """The lids may stay lower than they were, so the next fall counts from where they are now."""
@@ -75,11 +74,11 @@ class LidLevels:
         self.lowest = 1.0
 
 
-def _learnt(usual: float, eye: Eye, other: Eye, share: float) -> float:
+def _learnt(usual: float, eye: Eye, other: Eye, dt: float) -> float:
     if eye.state == HIDDEN or eye.confidence < SURE:
         return 0.0
     if usual:
-        return usual + ((eye.gap or 0.0) - usual) * share
+        return towards(usual, eye.gap or 0.0, dt)
     # Two very narrow eyes may be called shut, and still blink.
     return (eye.gap or 0.0) if eye.state == OPEN or other.state != OPEN else 0.0
 

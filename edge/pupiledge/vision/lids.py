@@ -1,4 +1,4 @@
-"""What one person's lids do from frame to frame: each eye's state, and whether their gaze can be trusted."""
+"""Each eye's state, which eyes give one person's gaze, and whether it can be trusted or is held."""
 
 from math import exp, inf
 from typing import NamedTuple
@@ -7,13 +7,13 @@ from pupiledge.engine.kernels.fits import Fit
 from pupiledge.engine.kernels.lines import EyePair
 from pupiledge.model.parts import ONE_Q12, Thresholds
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT
+from pupiledge.system.tuples import make
 from pupiledge.vision.blinking import Blinking
 from pupiledge.vision.judging import eye_tests, gaze_weight
 
 USED_EYES = {"both": (True, True), "right": (True, False), "left": (False, True)}  # the right, then the left
 
 HOLD_S = 1.0  # the gaze from before the eyes shut or were hidden stays the best estimate this long
-BESIDE_SHUT = 0.55  # of the usual gap. Beside a shut eye a narrower one is shut too; the open eye of a wink is wider
 
 
 class JudgedEye(NamedTuple):
@@ -36,7 +36,7 @@ def judge_eye(fit: Fit, frame_shape: tuple[int, ...], thresholds: Thresholds) ->
     """By this picture alone."""
     gap, confidence = max(fit.gap, 0) / ONE_Q12, 1 / (1 + exp(-min(fit.presence, fit.accuracy) / ONE_Q12))
     is_seen, is_open, is_valid = eye_tests(fit, gap, confidence, frame_shape[1], frame_shape[0], thresholds)
-    return JudgedEye(confidence, is_valid, OPEN if is_open else SHUT if is_seen else HIDDEN, gap)
+    return make(JudgedEye, (confidence, is_valid, OPEN if is_open else SHUT if is_seen else HIDDEN, gap))
 
 
 class Lids:
@@ -51,11 +51,10 @@ class Lids:
         if not dt:
             self._blinking = Blinking()
         sees_right, sees_left = self._uses_right and right.state != HIDDEN, self._uses_left and left.state != HIDDEN
-        if right.state != left.state and sees_right and sees_left:
-            right, left = self._beside_shut(right), self._beside_shut(left)
         gap = (right.gap + left.gap) * 0.5 if sees_right == sees_left else right.gap if sees_right else left.gap
         is_valid = (sees_right and right.valid) or (sees_left and left.valid)
-        is_valid &= self._blinking.is_still(gap, is_valid, dt)
+        is_shut = (sees_right and right.state == SHUT) or (sees_left and left.state == SHUT)
+        is_valid &= self._blinking.is_still(gap, is_valid, is_shut, dt)
         self._held_for += dt
         if self._held_for >= HOLD_S:
             self._held_for, dt = inf, 0.0
@@ -63,12 +62,8 @@ class Lids:
             self._held_for = 0.0
         elif dt:
             return Judgement(right, left, False, dt, 0.0, 0.0)
-        return Judgement(
-            right, left, is_valid, dt, self._uses_right * _weight(right, left), self._uses_left * _weight(left, right)
-        )
-
-    def _beside_shut(self, eye: JudgedEye) -> JudgedEye:
-        return eye._replace(state=SHUT, valid=False) if eye.gap < BESIDE_SHUT * self._blinking.usual else eye
+        right_weight, left_weight = self._uses_right * _weight(right, left), self._uses_left * _weight(left, right)
+        return make(Judgement, (right, left, is_valid, dt, right_weight, left_weight))
 
 
 def _weight(eye: JudgedEye, other: JudgedEye) -> float:
