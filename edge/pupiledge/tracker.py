@@ -75,6 +75,7 @@ class Tracker:
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
         self._smoothing, self._most, self._ids, self.clock = bool(smoothing), int(faces), count(1), Clock()
         self._size: tuple[int, ...] = ()  # of the stream's frames; empty until one has begun
+        self._watcher: EventWatcher | None = None  # the user's, in the last frame
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
         self._turn = threading.Lock()
@@ -154,8 +155,7 @@ class Tracker:
     def _start_afresh(self, frame: np.ndarray) -> None:
         self.clock.restart()
         self._people = People(self.engine, self._means, self._most, self._ids)
-        self._watcher: EventWatcher | None = None  # the user's, in the last frame
-        self._size = frame.shape[:2]
+        self._size, self._watcher = frame.shape[:2], None
 
     def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:
         if person.memory is None:
