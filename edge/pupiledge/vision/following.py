@@ -16,6 +16,7 @@ from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.searching import Sighting, sighting_of
 
 STILL_SHIFT = 0.012  # eye distances in a frame; less is mostly noise, which must not be carried forwards
+LID_SHIFT = 0.02  # eye widths. The corners move with the lids, so an anchor taken in a blink would skew the gaze
 
 
 class Means(NamedTuple):
@@ -39,6 +40,7 @@ class Track:
     eyes: EyePair
     _before: EyeLine  # the line of the frame before
     _anchor: bytes
+    _anchor_gaps: int
     _run_left: int  # the frames that may still do without a whole fit
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
@@ -64,6 +66,8 @@ class Track:
         before = last if self._before.shift_to(last) < STILL_SHIFT else self._before
         eyes, line, look, longest_step = follower.follow(frame, self.eyes, last, before, self._anchor)
         if longest_step > thresholds.longest_step or not self._are_sure(eyes):
+            return False
+        if abs(eyes[0].gap + eyes[1].gap - self._anchor_gaps) > 2 * LID_SHIFT * ONE_Q12:
             return False
         self.eyes, self.line, self.look, self._before = eyes, line, look, last
         self._run_left -= 1
@@ -110,6 +114,7 @@ class Track:
         _, _, follower, thresholds = self._means
         self.eyes, self._before, self.line = eyes, self.line, eye_line(corners_of(eyes))
         self._anchor, self.look = follower.anchor(frame, eyes, self.line) if follower else (b"", b"")
+        self._anchor_gaps = eyes[0].gap + eyes[1].gap
         self._run_left = thresholds.longest_run if follower and self._are_sure(eyes) else 0
 
     def _are_sure(self, eyes: EyePair) -> bool:
