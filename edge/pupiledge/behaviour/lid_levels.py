@@ -6,12 +6,14 @@ from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye
 from pupiledge.vision.blinking import towards
 
 FALL = 0.12  # lids have left their place once they lose this share of the usual gap,
-NOISES = 8.0  # and so many times their usual fall in a frame, which is 4.5 standard deviations of white noise,
+NOISES = 12.0  # and so many times their usual further fall in a frame, which is 3.4 standard deviations of white noise,
 LEAST_FALL = 0.015  # and this much, which the noise of shut eyes does not reach
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
 RISE = 0.2  # of the usual gap. Lids that stay shut, or look down, waver by less
-LOOKING_DOWN = 0.7  # pupils that look down sink about as far as the lids, and in a blink half as far
-SURE = 0.5  # the confidence that an eye needs at rest. The gap of a blurred eye leaps about
+LOOKING_DOWN = 0.8  # pupils that look down sink about as far as the lids, and in a blink half as far
+SURE = 0.5  # the confidence at rest that gives an eye a say, and half of it keeps it. A blurred eye's gap leaps about
+SLIT = 0.16  # two eyes that are narrower are never sure, and have a say all the same
+WIDE_OPEN = 0.23  # lids that stay further apart leave the pupil in sight, however far they fall
 CROSSED = 0.25  # the pupils' offsets differ by more only in crossed eyes, which read as narrow however wide they are
 
 
@@ -33,7 +35,8 @@ class LidLevels:
     __slots__ = ("_fall", "_left", "_noise", "_rest_fall", "_right", "_v", "lowest")
 
     def __init__(self) -> None:
-        self._right = self._left = self._fall = self._rest_fall = self._noise = self._v = 0.0
+        self._right = self._left = self._fall = self._rest_fall = self._v = 0.0
+        self._noise = 3 * LEAST_FALL / NOISES  # wary, until it has been measured
         self.lowest = 1.0  # since the lids settled, and but for looks down: the wider eye's share of its usual gap
 
     def level(self, right: Eye, left: Eye) -> Level:
@@ -54,7 +57,8 @@ class LidLevels:
         eyes = (right_gap / usual_right, right.state), (left_gap / usual_left, left.state)
         (narrow, narrow_state), (wide, wide_state) = min(eyes), max(eyes)
         is_shut = SHUT in (narrow_state, wide_state)
-        if is_shut or (right.v + left.v - self._v) * 0.5 < LOOKING_DOWN * fall:
+        looks_down = (right.v + left.v - self._v) * 0.5 > LOOKING_DOWN * fall
+        if is_shut or not (looks_down or usual - fall > WIDE_OPEN):
             self.lowest = min(self.lowest, wide)
         if is_shut and wide < HALF:
             return BOTH_SHUT
@@ -65,7 +69,8 @@ class LidLevels:
     def learn(self, right: Eye, left: Eye, dt: float) -> None:
         """From a frame whose level was UP."""
         self._right, self._left = _learnt(self._right, right, left, dt), _learnt(self._left, left, right, dt)
-        further, self._rest_fall = self._fall - self._rest_fall, self._fall
+        fall = self._fall if self._fall > 0.0 else 0.0  # lids above their usual place are still rising from a blink
+        further, self._rest_fall = fall - self._rest_fall, fall
         self._noise = towards(self._noise, further if further > 0.0 else 0.0, dt)
 
     def settle(self, right: Eye, left: Eye, level: Level) -> None:
@@ -75,7 +80,8 @@ class LidLevels:
 
 
 def _learnt(usual: float, eye: Eye, other: Eye, dt: float) -> float:
-    if eye.state == HIDDEN or eye.confidence < SURE:
+    is_unsure = eye.confidence < (SURE / 2 if usual else SURE)
+    if eye.state == HIDDEN or (is_unsure and max(eye.gap or 0.0, other.gap or 0.0) > SLIT):
         return 0.0
     if usual:
         return towards(usual, eye.gap or 0.0, dt)

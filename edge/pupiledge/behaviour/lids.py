@@ -7,11 +7,10 @@ from pupiledge.behaviour.lid_levels import BOTH_SHUT, UP, Level, LidLevels
 from pupiledge.behaviour.times import EventTimes
 from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, Eye
 
-BRIEF_S = 0.25  # lids that blink without meeting are back within this time, and eyes that look down are not
+BRIEF_S = 0.3  # lids that blink without meeting are back within this time, and eyes that look down are not
 QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
 PARTIAL = 0.8  # such a blink takes both lids under this share of their usual gap
 FLUTTER_S = 0.15  # shut eyes may seem open for so long
-LONGEST_PAUSE_S = 0.3  # between frames. A whole blink fits into a longer one
 
 
 class State(Enum):
@@ -67,7 +66,7 @@ class LidWatcher:
 
     def events(self, right: Eye, left: Eye, t: float) -> tuple[Event, ...]:
         dt, self._t = t - self._t, t
-        if not 0.0 < dt < LONGEST_PAUSE_S:
+        if not 0.0 < dt < BRIEF_S:  # a whole blink fits into a longer pause
             if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
                 self._levels, self._state = LidLevels(), RESTING
             dt = 0.0
