@@ -9,11 +9,8 @@ from pupiledge.records.sample import Event, Sample
 class EventWatcher:
     """From when they are found until they are lost."""
 
-    __slots__ = ("_fixations", "_lids", "_use_eye")
-
     def __init__(self, times: EventTimes, use_eye: str = "both") -> None:
-        self._use_eye = use_eye
-        self._lids, self._fixations = LidWatcher(times), FixationWatcher(times)
+        self._lids, self._fixations, self._use_eye = LidWatcher(times), FixationWatcher(times), use_eye
 
     def events(self, sample: Sample, t: float) -> tuple[Event, ...]:
         right, left, gaze = sample.right, sample.left, sample.gaze

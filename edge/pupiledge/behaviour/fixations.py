@@ -17,8 +17,6 @@ LONGEST_BLIND_S = 1.25  # a blink may last a second, and the lids then need a mo
 class _Stay:
     """A stretch of time in which the gaze is near its own mean. Complex numbers would be slow with cold caches."""
 
-    __slots__ = ("count", "left_at", "pitch", "since", "until", "yaw")
-
     def __init__(self, yaw: float, pitch: float, since: float, t: float) -> None:
         self.yaw, self.pitch, self.count, self.since, self.until, self.left_at = yaw, pitch, 1.0, since, t, inf
 

@@ -3,13 +3,11 @@
 from enum import Enum, auto
 
 from pupiledge.records.sample import HIDDEN, OPEN, SHUT, Eye
-from pupiledge.vision.blinking import towards
+from pupiledge.vision.blinking import LEAST_STEP, STEP, towards
 
-FALL = 0.12  # lids have left their place once they lose this share of the usual gap,
-NOISES = 12.0  # and so many times their usual further fall in a frame, which is 3.4 standard deviations of white noise,
-LEAST_FALL = 0.015  # and this much, which the noise of shut eyes does not reach
+NOISES = 12.0  # a fall must be so many times the usual one in a frame, which is 3.4 standard deviations of white noise
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
-RISE = 0.2  # of the usual gap. Lids that stay shut, or look down, waver by less
+MOVE = 0.2  # of the usual gap. Lids that rest, high or low, waver by less
 LOOKING_DOWN = 0.8  # pupils that look down sink about as far as the lids, and in a blink half as far
 SURE = 0.5  # the confidence at rest that gives an eye a say, and half of it keeps it. A blurred eye's gap leaps about
 SLIT = 0.16  # two eyes that are narrower are never sure, and have a say all the same
@@ -32,12 +30,10 @@ UP, RISEN, LOW, ONE_SHUT, BOTH_SHUT, UNKNOWN = Level
 class LidLevels:
     """An eye whose usual gap is 0 has no say, and the other then stands for both."""
 
-    __slots__ = ("_fall", "_left", "_noise", "_rest_fall", "_right", "_v", "lowest")
-
     def __init__(self) -> None:
         self._right = self._left = self._fall = self._rest_fall = self._v = 0.0
-        self._noise = 3 * LEAST_FALL / NOISES  # wary, until it has been measured
-        self.lowest = 1.0  # since the lids settled, and but for looks down: the wider eye's share of its usual gap
+        self._noise = 4 * LEAST_STEP / NOISES  # wary, until it has been measured
+        self.lowest = 1.0  # the wider eye's least share of its usual gap in what may be a blink
 
     def level(self, right: Eye, left: Eye) -> Level:
         usual_right, usual_left, is_covered = self._right, self._left, False
@@ -49,7 +45,7 @@ class LidLevels:
             return UNKNOWN if self._right or self._left else UP
         right_gap, left_gap, usual = right.gap or 0.0, left.gap or 0.0, (usual_right + usual_left) * 0.5
         fall = self._fall = usual - (right_gap + left_gap) * 0.5
-        if fall < FALL * usual or fall < LEAST_FALL or fall < NOISES * self._noise:
+        if fall < 2 * STEP * usual or fall < LEAST_STEP or fall < NOISES * self._noise:  # one step only drags the gaze
             self._v = right.v + left.v
             return UP
         if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
@@ -64,13 +60,13 @@ class LidLevels:
             return BOTH_SHUT
         if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
             return ONE_SHUT
-        return UP if narrow > self.lowest + HALF else RISEN if wide > self.lowest + RISE else LOW
+        return UP if narrow > self.lowest + HALF else RISEN if wide > self.lowest + MOVE else LOW
 
     def learn(self, right: Eye, left: Eye, dt: float) -> None:
         """From a frame whose level was UP."""
         self._right, self._left = _learnt(self._right, right, left, dt), _learnt(self._left, left, right, dt)
-        fall = self._fall if self._fall > 0.0 else 0.0  # lids above their usual place are still rising from a blink
-        further, self._rest_fall = fall - self._rest_fall, fall
+        further = self._fall - self._rest_fall
+        self._rest_fall = self._fall if self._fall > 0.0 else 0.0  # lids above their usual place may still be rising
         self._noise = towards(self._noise, further if further > 0.0 else 0.0, dt)
 
     def settle(self, right: Eye, left: Eye, level: Level) -> None:

@@ -3,13 +3,12 @@
 from enum import Enum, auto
 from math import inf
 
-from pupiledge.behaviour.lid_levels import BOTH_SHUT, UP, Level, LidLevels
+from pupiledge.behaviour.lid_levels import BOTH_SHUT, MOVE, UP, Level, LidLevels
 from pupiledge.behaviour.times import EventTimes
 from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, Eye
 
 BRIEF_S = 0.3  # lids that blink without meeting are back within this time, and eyes that look down are not
 QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
-PARTIAL = 0.8  # such a blink takes both lids under this share of their usual gap
 FLUTTER_S = 0.15  # shut eyes may seem open for so long
 
 
@@ -108,6 +107,6 @@ class LidWatcher:
         duration, have_met = (now if are_up else self._shut_until) - self._down_since, self._shut_since < inf
         if not have_met and self._wink_s and self._wink_s + dt / 2 >= self._shortest_wink:
             return (Event(self._wink, self._down_since, duration),)
-        if have_met or (are_up and self._levels.lowest < PARTIAL and duration > QUICKEST_S):
+        if have_met or (are_up and self._levels.lowest < 1 - MOVE and duration > QUICKEST_S):
             return (Event(BLINK, self._down_since, duration),)
         return ()
