@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from pupiledge import Event, Gaze
+from pupiledge import Gaze
 from pupiledge.behaviour.sitting import CHECKED_DOTS, DRIFT_DOTS, FITTED_DOTS, Sitting
 from pupiledge.records.sample import NO_FACE
 from pupiledge.vision.orientation import Orientation
@@ -42,7 +42,7 @@ def miss(calibration, **drift):
 
 @pytest.mark.parametrize(
     "conditions",
-    [{}, {"fps": 15}, {"fps": 120}, {"network": 0.4}, {"network": 0.8}, {"eye": 1.2}, {"noise": 1.3}],
+    [{}, {"fps": 2}, {"fps": 120}, {"network": 0.4}, {"network": 0.8}, {"eye": 1.2}, {"noise": 1.3}],
     ids=str,
 )
 def test_it_ends_within_a_minute_on_dots_that_were_not_fitted(conditions):
@@ -64,12 +64,37 @@ def test_a_dot_spoilt_by_a_glance_away_or_shut_eyes_is_repeated(spoilt, instead)
 
 def test_a_blink_at_every_dot_costs_only_time():
     def blinking(dot, seconds):
-        if 0.4 < seconds < 0.55:
-            return gazing(dot.at[0], dot.at[1] + 0.1)  # falling lids drag the gaze down
-        return gazing(*dot.at)._replace(events=(Event("blink", 0, 0.15),) * (0.55 <= seconds < 0.584))
+        return gazing(*dot.at)._replace(gaze=Gaze(0, 30, False)) if 0.4 < seconds < 0.7 else gazing(*dot.at)
 
     outcome, seconds, _ = sit(blinking)
     assert miss(outcome.calibration) < 0.012 and sit()[1] + 5 < seconds < 60
+
+
+def test_a_short_glance_away_is_no_part_of_a_look():
+    outcome = sit(lambda dot, seconds: gazing(0.5, 2) if 0.4 < seconds < 0.47 else gazing(*dot.at))[0]
+    assert outcome.error < 0.02 and outcome.calibration.grid == (8, 6)
+
+
+def test_a_dot_comes_back_only_once():
+    lost, elsewhere = FITTED_DOTS[2], FITTED_DOTS[7]
+    outcome, _, dots = sit(lambda dot, _: {lost: NO_FACE, elsewhere: gazing(0.9, 0.1)}.get(dot.at) or gazing(*dot.at))
+    assert (dots.count(lost), dots.count(elsewhere), len(dots)) == (2, 2, 23) and miss(outcome.calibration) < 0.02
+
+
+def test_a_slow_sitting_makes_do_with_fewer_dots_but_not_with_too_few():
+    outcome, seconds, dots = sit(network=1)
+    assert outcome.calibration and len(dots) < 21 and seconds < 60
+    assert sit(network=2.5)[0].calibration is None
+
+
+def test_four_failures_in_a_row_end_it_early():
+    assert len(sit(lambda dot, _: NO_FACE)[2]) == 4
+
+
+def test_a_dot_that_was_shown_earlier_does_not_start_a_look():
+    sitting = Sitting(Orientation(), 1.6)
+    sitting.shown(sitting.dot.number - 1)
+    assert not any(sitting.add(gazing(*sitting.dot.at), number / 10) for number in range(40)) and not sitting.progress
 
 
 def anywhere(dot):
@@ -84,6 +109,8 @@ def anywhere(dot):
         (lambda dot, _: gazing(dot.at[0], 0.5), "did not follow the dots"),
         (lambda dot, _: anywhere(dot), "did not rest on the dots"),
         (lambda dot, _: anywhere(dot)._replace(head=STILL_HEAD._replace(bearing=dot.number)), "head moved"),
+        (lambda dot, _: anywhere(dot)._replace(head=STILL_HEAD._replace(yaw=2 * dot.number)), "head moved"),
+        (lambda dot, _: anywhere(dot)._replace(head=STILL_HEAD._replace(distance=1 + dot.number)), "head moved"),
         (lambda dot, _: gazing(*dot.at) if dot.at in FITTED_DOTS else gazing(0.5, 1 - dot.at[1]), "did not rest"),
         (lambda dot, _: gazing(*dot.at)._replace(id=1 + (dot.number > 5)), "another person"),
     ],

@@ -16,12 +16,11 @@ from pupiledge.behaviour.screen_map import (
     POSE,
     LinearMap,
     ScreenMap,
-    looks_of,
     pose_of,
 )
 from pupiledge.behaviour.screen_place import fit_place
 from pupiledge.errors import PupiledgeError
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Appearance, Sample
 
 FEWEST_DOTS = 3
 LEAST_TARGET_SPAN = 0.2  # of the screen; targets that span less from top to bottom are one row
@@ -132,13 +131,17 @@ def _read(samples: Sequence[Sample], targets: np.ndarray) -> list[_Looks]:
     squares = (apart**2).sum(axis=1)
     weights = 1 / np.exp(apart @ apart.T - squares / 2 - squares[:, None] / 2).sum(axis=1)
     gazes = np.array([(sample.gaze, *(sample.gazes or [sample.gaze] * 2)) for sample in samples], float)
-    looks = [looks_of(sample.appearance).mean(axis=0) for sample in samples if sample.appearance]
+    looks = [_mean_look(sample.appearance) for sample in samples if sample.appearance]
     none = np.empty((len(samples), 0))
     features = [none, *np.hsplit(np.array(looks) if len(looks) == len(samples) else none, 2)]
     return [
         _Looks(gazes[:, k, :2], features[k], poses, targets, _dots_of(targets), weights * gazes[:, k, 2])
         for k in range(3)
     ]
+
+
+def _mean_look(appearance: Appearance) -> np.ndarray:
+    return np.frombuffer(b"".join(appearance), np.uint8).reshape(-1, FEATURES).mean(axis=0)
 
 
 def _following(eyes: list[_Looks]) -> dict[int, _Looks]:

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from pupiledge.records.sample import BLINK, Sample
+from pupiledge.records.sample import Sample
 
 EYE_DELAY_S = 0.35  # for the eyes to arrive and the camera's frame to reach us
 LOOK_S = 0.7
@@ -12,7 +12,6 @@ PATIENCE_S = 3.0
 STEADY_DEGREES = 3.0
 LEAST_STEADY = 0.8  # the share of a look's frames whose gaze is valid and that near their median
 FEWEST_FRAMES = 3
-MOST_SAMPLES = 24  # more from a fast camera would teach nothing new
 LEAST_MOVE = 1.5  # degrees from the last look; nearer than this, the eyes may not have left its dot yet
 
 
@@ -28,27 +27,18 @@ class Look:
     """Begins once the dot is known to be in its place, so no delay on the network can give it another dot's frames."""
 
     def __init__(self, t: float, last_gaze: np.ndarray | None) -> None:
-        self._deadline, self._begins, self._last_gaze = t + PATIENCE_S, t + EYE_DELAY_S, last_gaze
+        self._deadline, self._ready, self._last_gaze = t + PATIENCE_S, t + EYE_DELAY_S + LOOK_S, last_gaze
         self._recent: deque[tuple[float, Sample]] = deque()
-        self._next_judged = self._begins
 
     def add(self, sample: Sample, t: float) -> list[Sample] | None:
         """The samples of a steady look; none if there was no such look in time; None while it waits."""
-        if any(event.kind == BLINK for event in sample.events):
-            self._recent.clear()
-            self._begins = t + EYE_DELAY_S / 2
-        elif t >= self._begins:
-            self._recent.append((t, sample))
-            while len(self._recent) > FEWEST_FRAMES and self._recent[0][0] < t - LOOK_S:
-                self._recent.popleft()
-        is_late = t >= self._deadline
-        if t < self._begins + LOOK_S or (t < self._next_judged and not is_late):
-            return [] if is_late else None
-        self._next_judged = t + LOOK_S / 12
+        self._recent.append((t, sample))
+        while len(self._recent) > FEWEST_FRAMES and self._recent[0][0] < t - LOOK_S:
+            self._recent.popleft()
+        if t < self._ready:
+            return None
         steady = self._steady()
-        if is_late or (steady and self.has_moved(steady)):
-            return steady[:: len(steady) // MOST_SAMPLES + 1]
-        return None
+        return steady if t >= self._deadline or (steady and self.has_moved(steady)) else None
 
     def _steady(self) -> list[Sample]:
         valid = [sample for _, sample in self._recent if sample.gaze and sample.gaze.valid]

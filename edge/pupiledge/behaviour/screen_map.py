@@ -1,5 +1,7 @@
 """What a calibration applies to each frame: linear maps that correct a person's gaze, and the screen that it meets."""
 
+from functools import lru_cache
+from itertools import repeat
 from operator import mul
 from typing import NamedTuple, Self
 
@@ -8,7 +10,7 @@ import numpy as np
 from pupiledge.behaviour.screen_place import ScreenPlace
 from pupiledge.engine.kernels.following import LOOK_PATCHES
 from pupiledge.model.parts import feature_count
-from pupiledge.records.sample import Appearance, Gaze, Head, Sample, Screen
+from pupiledge.records.sample import Gaze, Head, Sample, Screen
 from pupiledge.system.tuples import make
 
 FEATURES = 2 * feature_count(LOOK_PATCHES)
@@ -24,18 +26,19 @@ def pose_of(head: Head) -> Pose:
     return head[:3] + head[5:8]
 
 
-def looks_of(appearance: Appearance) -> np.ndarray:
-    """A row of features for each frame."""
-    return np.ndarray((len(appearance), FEATURES), np.uint8, b"".join(appearance))
-
-
 class LinearMap:
     """`rows` has two columns, for yaw and pitch; or for x and y, in a ScreenMap that has no place."""
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
         self.for_x, self.for_y = rows[: LOOKS.start].T.tolist()  # plain floats are quicker than NumPy for so few
-        self.for_looks = rows[LOOKS].astype(np.float32) if rows[LOOKS].any() else None
+        self.for_looks = rows[LOOKS] @ (1, 1j) if rows[LOOKS].any() else None
+
+
+@lru_cache(64)  # a frame's look stays in the appearance of the frames that follow it
+def _shift_by(linear: LinearMap, look: bytes) -> complex:
+    assert linear.for_looks is not None
+    return complex(linear.for_looks.dot(np.frombuffer(look, np.uint8)))
 
 
 class ScreenMap(NamedTuple):
@@ -64,8 +67,8 @@ class ScreenMap(NamedTuple):
         inputs = (1.0, right.yaw, right.pitch, left.yaw, left.pitch, *pose)
         x, y = sum(map(mul, inputs, linear.for_x)), sum(map(mul, inputs, linear.for_y))
         if linear.for_looks is not None and (appearance := sample.appearance):
-            across, down = looks_of(appearance).dot(linear.for_looks).T.tolist()
-            x, y = x + sum(across) / len(across), y + sum(down) / len(down)
+            shift = sum(map(_shift_by, repeat(linear), appearance)) / len(appearance)
+            x, y = x + shift.real, y + shift.imag
         if place:
             x, y = place.point(x, y, *pose[3:])
         return make(Screen, (x, y if row is None else row))

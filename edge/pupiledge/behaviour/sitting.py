@@ -23,8 +23,6 @@ FEWEST_FITTED, FEWEST_CHECKED = 8, 3
 FEWEST_TILES = 2  # each way
 FITTING_S, CHECKING_S = 42.0, 55.0  # from the start; no dot of that kind is begun later
 MOST_FAILURES = 4  # in a row
-MOST_STRAYS = 4
-STRAY_ERRORS, LEAST_STRAY = 2.5, 0.1  # a look was elsewhere if it misses by so many median errors, and by this much
 MOST_DRIFT = 0.45  # of the screen
 SHOWING_S = 6.0  # a page that takes longer to show a dot has gone
 
@@ -80,7 +78,7 @@ class Sitting:
         if not self._is_shown:
             if self._last_gaze is None and sample.gaze and sample.gaze.valid:
                 self._last_gaze = middle_of([sample])
-            return None if 0 <= t - self._asked < SHOWING_S else Outcome(None, "The page stopped showing the dots.")
+            return None if t - self._asked < SHOWING_S else Outcome(None, "The page stopped showing the dots.")
         self._look = self._look or Look(t, self._last_gaze)
         if (samples := self._look.add(sample, t)) is None:
             return None
@@ -123,13 +121,9 @@ class Sitting:
     def _strays(self) -> list[Point]:
         """The dots, not yet repeated, during which the eyes rested somewhere else. The second look always counts."""
         looks = self._fitted | self._checked
-        if len(looks) < FEWEST_FITTED:
-            return []
         dots, gazes = np.array([*looks]), np.array([middle_of(samples) for samples in looks.values()])
-        errors = dict(zip(looks, np.hypot(*trusted_line(gazes, dots, np.ones(len(dots)))[0].T), strict=True))
-        limit = max(STRAY_ERRORS * np.median([*errors.values()]), LEAST_STRAY)
-        strays = [dot for dot in self._looks if errors[dot] > limit and self._tries.count(dot) == 1]
-        return sorted(strays, key=errors.__getitem__, reverse=True)[:MOST_STRAYS]
+        trust = dict(zip(looks, trusted_line(gazes, dots, np.ones(len(dots)))[1], strict=True))
+        return [dot for dot in self._looks if trust[dot] < 0.5 and self._tries.count(dot) == 1]
 
     def _fit(self) -> Outcome | None:
         if len(self._fitted) < FEWEST_FITTED:
