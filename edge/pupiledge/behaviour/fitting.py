@@ -167,12 +167,12 @@ def _following(eyes: list[_Looks]) -> dict[int, _Looks]:
 
 def _why_not_following(looks: _Looks, misses: np.ndarray, dots: int) -> str | None:
     shown = np.ptp(looks.targets, axis=0) > 0
-    gazes, targets, misses, weights = looks.gazes[:, shown], looks.targets[:, shown], misses[:, shown], looks.weights
-    unexplained = np.prod(np.average(misses**2, 0, weights) / (_variance(targets, weights) + 1e-12))
-    spans = abs(straight_line(targets, gazes, weights)[0])
+    of_gazes, of_targets = (_variance(values[:, shown], looks.weights) for values in (looks.gazes, looks.targets))
+    unexplained = np.prod(np.average(misses[:, shown] ** 2, 0, looks.weights) / (of_targets + 1e-12))
+    # One axis may carry the other, since some people's pitch shows only in their features.
     if unexplained > np.clip(CHANCE ** (2 / (dots - 2)), *UNEXPLAINED):
-        return HARDLY_MOVES if _variance(gazes, weights).max() < LEAST_GAZE_SPREAD**2 else DOES_NOT_FOLLOW
-    return HARDLY_MOVES if spans.min() < LEAST_GAZE_SPAN else None
+        return HARDLY_MOVES if of_gazes.max() < LEAST_GAZE_SPREAD**2 else DOES_NOT_FOLLOW
+    return HARDLY_MOVES if (of_gazes < LEAST_GAZE_SPAN**2 * of_targets).any() else None
 
 
 def _fit_eye(looks: _Looks, wanted: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:

@@ -26,6 +26,7 @@ MOUNTS = np.array([
 ])  # fmt: skip
 OWN_OFFSET = np.array([3.0, 7.0])  # degrees of yaw and pitch by which a person's look at the lens may miss it
 FACED = (0.5, 0.3)  # people sit squarely before about this point of a screen
+LEAST_HEIGHT = 0.45  # of the screen's width; if it seems lower, the person's pitch is read too small
 LEAST_APPROACH = 0.1  # a gaze along the screen's plane, or away from it, is put far off on the side that it points to
 
 
@@ -82,6 +83,7 @@ def fit_place(gazes: np.ndarray, seats: np.ndarray, targets: np.ndarray, weights
     size[shown.stop :] = size[0]
     camera, doubt = 0.5 - middle / size, np.radians(OWN_OFFSET) * distance / size
     camera[shown] = _likeliest_mount(camera[shown], doubt[shown])
+    size[1] = np.copysign(max(abs(size[1]), LEAST_HEIGHT * abs(size[0])), size[1])
     axes[:2] /= size[:, None]
     return ScreenPlace.of(camera, axes)
 
