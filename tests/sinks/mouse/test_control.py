@@ -151,6 +151,13 @@ def test_another_person_does_not_resume_by_accident_and_the_user_can(click, capl
     assert ["two long blinks" in message for message in caplog.messages] == [True, False]
 
 
+def test_a_frame_with_no_point_is_not_taken_for_a_missing_calibration(caplog):
+    desk = Desk()
+    desk.user.look(0.5).calibrated = False
+    desk.user.look(0.5)
+    assert not caplog.messages
+
+
 def test_with_no_calibration_it_says_so_once_and_starts_when_there_is_one(caplog):
     desk = Desk()
     desk.control = Control("mouse:", GazeAim(), "dwell", desk)

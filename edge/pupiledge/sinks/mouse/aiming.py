@@ -39,14 +39,16 @@ def _on_screen(x: float, y: float) -> complex | None:
 
 class GazeAim:
     feel = Feel(jump=0.08, stray_s=0.08, rest_s=0.4, slack=0.02, area=0.05)
+    _had_point = False  # after which a frame with none is one in which only an eye that is left out was seen
 
     def place(self, sample: Sample, t: float) -> complex | None:
+        self._had_point |= sample.screen is not None
         return _on_screen(*sample.screen) if sample.screen and sample.gaze and sample.gaze.valid else None
 
     def lack(self, sample: Sample) -> str | None:
         if sample.gaze is None:
             return "this model gives no gaze, so the pointer stays still; use the shipped one"
-        if sample.gaze.valid and sample.screen is None:
+        if sample.gaze.valid and sample.screen is None and not self._had_point:
             return "the pointer stays still until there is a calibration: run pupiledge calibrate, or add ?follow=head"
         return None
 
