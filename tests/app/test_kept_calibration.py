@@ -1,9 +1,12 @@
+import logging
 import re
 import signal
 
 import pytest
 
-from pupiledge import Calibration, Gaze, Sample
+from pupiledge import Calibration, Gaze, Sample, Tracker
+from pupiledge.app.kept_calibration import KeptCalibration
+from pupiledge.app.settings import Settings
 from support import CHECKOUT
 from support.guides import commands
 from support.running import pi_camera, pupiledge
@@ -72,3 +75,14 @@ def test_the_guides_command_prints_the_link_to_calibrate_at(guide):
     [words] = [words for words in commands(guide) if words[0] == "calibrate"]
     result = pupiledge(*words, "--frames", 1, "--preview-address", 0, env=pi_camera())
     assert result.returncode == 0 and re.search(r"http://127\.0\.0\.1:\d+/calibrate\n", result.stderr)
+
+
+def test_the_log_says_that_a_calibration_of_another_model_is_less_exact(caplog):
+    released = CHECKOUT / "tests/released/fcd2d92"
+    for model, is_told in (("free", False), ("default", True)):
+        kept = KeptCalibration(
+            Settings(calibration=released / "calibration-free.json"), Tracker(released / f"{model}.npz")
+        )
+        with caplog.at_level(logging.INFO):
+            kept.apply()
+        assert kept.tracker.calibration and ("made with another model" in caplog.text) == is_told

@@ -67,6 +67,21 @@ def test_it_learns_from_a_head_that_turns_though_all_turns_are_at_one_dot():
     )
 
 
+def test_a_persons_own_offset_tilts_with_their_head():
+    desk = Desk(offset=(1, -6))
+    calibration = Calibration.fit([desk.look(dot, turned=(0, 0, -10)) for dot in DOTS], DOTS)
+    assert desk.miss(calibration, turned=(0, 0, 20)) < 0.02
+
+
+def test_a_pitch_that_is_mostly_noise_is_accepted_with_one_row_of_tiles():
+    noise = np.tile([4, -4, -4, 4], 4)
+    looks = [with_gazes(s, *[(s.gaze.yaw, 10 + noise[k] + k / 100)] * 2) for k, s in enumerate(LOOKS)]
+    calibration = Calibration.fit(looks, DOTS)
+    assert calibration.grid.columns > 4 and calibration.grid.rows == 1 and calibration.error > 0.1
+    slid = DESK.look((0.9, 0.5), moved=(0.12, 0.08, 0))
+    assert calibration.point(with_gazes(slid, *[(slid.gaze.yaw, 10)] * 2)) == pytest.approx((0.9, 0.5), abs=0.15)
+
+
 def test_a_head_that_only_trembles_teaches_nothing():
     rng = np.random.default_rng(0)
     looks = shaky([DESK.look(dot, rng.normal(0, 0.002, 3), rng.normal(0, 0.3, 3)) for dot in DOTS], rng)

@@ -42,7 +42,7 @@ def miss(calibration, **drift):
 
 @pytest.mark.parametrize(
     "conditions",
-    [{}, {"fps": 2}, {"fps": 120}, {"network": 0.4}, {"network": 0.8}, {"eye": 1.2}, {"noise": 1.3}],
+    [{}, {"fps": 2}, {"fps": 120}, {"network": 0.4}, {"network": 0.8}, {"eye": 1.2, "noise": 1}, {"noise": 1.3}],
     ids=str,
 )
 def test_it_ends_within_a_minute_on_dots_that_were_not_fitted(conditions):
@@ -85,6 +85,20 @@ def test_a_slow_sitting_makes_do_with_fewer_dots_but_not_with_too_few():
     outcome, seconds, dots = sit(network=1)
     assert outcome.calibration and len(dots) < 21 and seconds < 60
     assert sit(network=2.5)[0].calibration is None
+
+
+def test_eyes_that_are_shut_at_first_are_waited_for_and_their_held_gaze_is_not_taken():
+    def behave(dot, seconds):
+        return gazing(*dot.at) if seconds > 1.2 or dot.number != 1 else gazing(0, 0)._replace(gaze=Gaze(9, 9, False))
+
+    outcome, _, dots = sit(behave)
+    assert len(dots) == 21 and miss(outcome.calibration) < 0.02
+
+
+def test_too_few_steady_looks_are_refused_though_they_would_fit():
+    seen = FITTED_DOTS[::3] + CHECKED_DOTS
+    outcome, _, dots = sit(lambda dot, _: gazing(*dot.at) if dot.at in seen else NO_FACE, network=0.1)
+    assert outcome.calibration is None and not set(dots) & set(CHECKED_DOTS)
 
 
 def test_four_failures_in_a_row_end_it_early():

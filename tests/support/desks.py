@@ -15,17 +15,19 @@ class Desk(NamedTuple):
     camera: tuple[float, float] = (0.5, -0.06)  # in fractions of the screen
     aim: tuple[float, float] = (0, 0)  # degrees by which the camera is turned to its left and down
     size: tuple[float, float] = (0.34, 0.21)  # metres
-    offset: tuple[float, float] = (2, -4)  # the person's own error, in degrees
+    offset: tuple[float, float] = (2, -4)  # the person's own error, in degrees, which tilts with their head
     drag: float = 0.0  # the degrees by which the gaze is misread for each degree that the head is turned
 
     def look(self, dot, moved=(0, 0, 0), turned=(0, 0, 0)):
         """The eyes are 50 cm before the screen's upper half, and `moved` from there."""
         eyes, target = (rotation(*self.aim) @ at for at in (self._place((0.5, 0.3), 0.5) + moved, self._place(dot, 0)))
         gaze = angles(from_metres(target - eyes) @ facing_camera(from_metres(eyes)))
-        gaze += np.add(self.offset, np.multiply(self.drag, turned[:2]))
+        offset = complex(*self.offset) * np.exp(1j * np.radians(turned[2]))
+        gaze += np.add((offset.real, offset.imag), np.multiply(self.drag, turned[:2]))
+        apart = 1.5 * np.array([np.cos(roll := np.radians(turned[2])), np.sin(roll)])
         bearing, depression = angles(eyes * (1, -1, 1))
         head = Head(*turned, 320, 240, bearing, -depression, np.linalg.norm(eyes))
-        return with_gazes(Sample(True, None, None, id=1, head=head), np.add(gaze, (1.5, 0)), np.add(gaze, (-1.5, 0)))
+        return with_gazes(Sample(True, None, None, id=1, head=head), gaze + apart, gaze - apart)
 
     def miss(self, calibration, change=lambda sample: sample, **pose):
         """The worst at OTHER_DOTS, in screen widths."""

@@ -14,9 +14,12 @@ from pupiledge.behaviour.screen_map import (
     NO_POSE,
     OFFSET,
     POSE,
+    ROLL,
+    SEAT,
     LinearMap,
     ScreenMap,
     pose_of,
+    tilted,
 )
 from pupiledge.behaviour.screen_place import fit_place
 from pupiledge.errors import PupiledgeError
@@ -77,7 +80,7 @@ def fit_map(samples: Sequence[Sample], targets: np.ndarray) -> Fitted:
     seen = np.array([looks.weights for looks in eyes.values()])
     weights = seen.max(axis=0)
     gazes = _mean([looks.gazes for looks in eyes.values()], seen[..., None] > 0)
-    seats = together.poses[:, 3:]
+    seats = together.poses[:, SEAT]
     place = fit_place(gazes, seats, targets, weights) if seats.any() else None
     wanted = place.gazes(targets, seats) if place else targets
 
@@ -177,14 +180,14 @@ def _why_not_following(looks: _Looks, misses: np.ndarray, dots: int) -> str | No
 
 def _fit_eye(looks: _Looks, wanted: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows of that eye's LinearMap, and what it tells for each sample with the sample's dot left out."""
-    count = looks.features.shape[1]
-    inputs = np.column_stack([looks.gazes, looks.poses, looks.features])
+    count, roll = looks.features.shape[1], looks.poses[:, ROLL]
+    inputs = np.column_stack([tilted(looks.gazes, -roll), looks.poses, looks.features])
     places = np.r_[OFFSET, np.r_[GAZES][2 * side : 2 * side + 2], POSE, LOOKS.start + side * count + np.arange(count)]
-    rows, told = np.zeros((LOOKS.stop, 2)), np.zeros_like(wanted)
+    rows, told, wanted = np.zeros((LOOKS.stop, 2)), np.zeros_like(wanted), tilted(wanted, -roll)
     for axis in (0, 1):
         leeway = np.r_[GAZE_LEEWAY[axis], POSE_LEEWAY, np.full(count, FEATURE_LEEWAY)]
         rows[places, axis], told[:, axis] = ridge(inputs, leeway, wanted[:, axis], looks.weights, looks.dots)
-    return rows, told
+    return rows, tilted(told, roll)
 
 
 def _mean(arrays: list[np.ndarray], shares: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ LOOK_S = 0.7
 PATIENCE_S = 3.0
 STEADY_DEGREES = 3.0
 LEAST_STEADY = 0.8  # the share of a look's frames whose gaze is valid and that near their median
-FEWEST_FRAMES = 3
+FEWEST_FRAMES = 3  # of a look, however slow the camera
 LEAST_MOVE = 1.5  # degrees from the last look; nearer than this, the eyes may not have left its dot yet
 
 
@@ -42,7 +42,7 @@ class Look:
 
     def _steady(self) -> list[Sample]:
         valid = [sample for _, sample in self._recent if sample.gaze and sample.gaze.valid]
-        if len(valid) < FEWEST_FRAMES:
+        if not valid:
             return []
         near = np.hypot(*(gazes_of(valid) - middle_of(valid)).T) < STEADY_DEGREES
         steady = [sample for sample, is_near in zip(valid, near, strict=True) if is_near]

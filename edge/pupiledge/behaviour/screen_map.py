@@ -1,7 +1,9 @@
 """What a calibration applies to each frame: linear maps that correct a person's gaze, and the screen that it meets."""
 
+from cmath import rect
 from functools import lru_cache
 from itertools import repeat
+from math import radians
 from operator import mul
 from typing import NamedTuple, Self
 
@@ -18,7 +20,7 @@ FEATURES = 2 * feature_count(LOOK_PATCHES)
 OFFSET, GAZES, POSE, LOOKS = 0, slice(1, 5), slice(5, 11), slice(11, 11 + FEATURES)
 
 Pose = tuple[float, ...]  # the head's yaw, pitch and roll, and then its seat: bearing, elevation and distance
-NO_POSE = (0.0,) * 6
+ROLL, SEAT, NO_POSE = 2, slice(3, 6), (0.0,) * 6
 NO_GAZES = (Gaze(0, 0, False),) * 2
 
 
@@ -26,12 +28,21 @@ def pose_of(head: Head) -> Pose:
     return head[:3] + head[5:8]
 
 
+def tilted(gazes: np.ndarray, roll: np.ndarray | float) -> np.ndarray:
+    """Yaw and pitch, turned clockwise by so many degrees."""
+    turned = gazes @ (1, 1j) * np.exp(1j * np.radians(roll))
+    return np.stack([turned.real, turned.imag], axis=-1)
+
+
 class LinearMap:
-    """`rows` has two columns, for yaw and pitch; or for x and y, in a ScreenMap that has no place."""
+    """`rows` has two columns, for yaw and pitch; or for x and y, in a ScreenMap that has no place.
+
+    It takes and gives a gaze as it would be with the head upright, because a person's own errors tilt with their head.
+    """
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
-        self.for_x, self.for_y = rows[: LOOKS.start].T.tolist()  # plain floats are quicker than NumPy for so few
+        self.for_angles = (rows[: LOOKS.start] @ (1, 1j)).tolist()  # plain numbers are quicker than NumPy for so few
         self.for_looks = rows[LOOKS] @ (1, 1j) if rows[LOOKS].any() else None
 
 
@@ -54,30 +65,30 @@ class ScreenMap(NamedTuple):
         """None if the gaze is not valid, or rests on an eye that is left out."""
         if not ((gaze := sample.gaze) and gaze.valid):
             return None
-        plain, both, of_right, of_left, place, pose, row = self
+        plain, both, right_alone, left_alone, place, pose, row = self
         right, left = sample.gazes or NO_GAZES
         if not (right.valid or left.valid) or (both.for_looks is not None and not sample.appearance):
             linear, right, left = plain, gaze, gaze
-        elif of_eyes := (both if left.valid else of_right) if right.valid else of_left:
+        elif of_eyes := (both if left.valid else right_alone) if right.valid else left_alone:
             linear = of_eyes
         else:
             return None
         if sample.head:
             pose = pose_of(sample.head)
-        inputs = (1.0, right.yaw, right.pitch, left.yaw, left.pitch, *pose)
-        x, y = sum(map(mul, inputs, linear.for_x)), sum(map(mul, inputs, linear.for_y))
+        tilt = rect(1, radians(pose[ROLL])) if place else 1
+        of_right, of_left = complex(right.yaw, right.pitch) / tilt, complex(left.yaw, left.pitch) / tilt
+        told = sum(map(mul, (1, of_right.real, of_right.imag, of_left.real, of_left.imag, *pose), linear.for_angles))
         if linear.for_looks is not None and (appearance := sample.appearance):
-            shift = sum(map(_shift_by, repeat(linear), appearance)) / len(appearance)
-            x, y = x + shift.real, y + shift.imag
-        if place:
-            x, y = place.point(x, y, *pose[3:])
+            told += sum(map(_shift_by, repeat(linear), appearance)) / len(appearance)
+        told *= tilt
+        x, y = place.point(told.real, told.imag, *pose[SEAT]) if place else (told.real, told.imag)
         return make(Screen, (x, y if row is None else row))
 
     def shifted(self, shift: np.ndarray) -> Self:
         """With the middle of the screen, as seen from the usual seat, moved by that x and y."""
         if self.place:
-            ends = self.place.gazes(np.array([(0.5, 0.5) - shift, (0.5, 0.5)]), np.array([self.pose[3:]] * 2))
-            shift = ends[1] - ends[0]
+            ends = self.place.gazes(np.array([(0.5, 0.5) - shift, (0.5, 0.5)]), np.array([self.pose[SEAT]] * 2))
+            shift = tilted(ends[1] - ends[0], -self.pose[ROLL])
         return self.reading(np.ones(2), np.zeros(2), shift)
 
     def reading(self, gain: np.ndarray, offset: np.ndarray, shift: np.ndarray | float = 0.0) -> Self:
