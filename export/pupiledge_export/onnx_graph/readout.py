@@ -63,7 +63,7 @@ def _angles(model: Model, picture: Value, located: Located, eyes_read: dict[str,
     starts = graph.join([graph.join([line, line], 0), [[1], [-1]]], 1)
     heads = Fits(fit(model.head, picture, starts), fit_type(model.head.scores, model.head.points))
     head = (real(heads.point("head")) * _MIRROR_SECOND).sum(0) / 2.0
-    axis = real(located.line.cut(2, 4))
+    axis = real(located.corners.cut(2, 4).sum(0) - located.corners.cut(0, 2).sum(0))
     axis = axis / length(axis).at_least(1.0)
 
     def in_degrees(direction_q12: Value) -> Value:
