@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pupiledge import Calibration, PupiledgeError, Tracker
-from pupiledge.behaviour.calibration_file import READINGS
+from pupiledge.behaviour.calibration_file import READINGS, may_be_replaced
 from pupiledge.model import bundle
 from support import CHECKOUT
 from support.desks import DOTS, OTHER_DOTS, Desk, gazing, with_gazes
@@ -146,14 +146,19 @@ def test_a_correction_of_drift_holds_from_another_seat():
 
 
 @pytest.mark.parametrize(("made_with", "used_with"), [("1998d98c", "new"), ("new", "9b49ba4f"), ("new", "newer")])
-def test_it_outlives_a_change_of_model(made_with, used_with):
+def test_it_outlives_a_change_of_model(tmp_path, made_with, used_with):
     def read(sample, model):
         gain, offset = READINGS.get(model, (1, 0))
-        return with_gazes(sample, *(np.multiply(own[:2], gain) + offset for own in sample.gazes))._replace(model=model)
+        gazes = (np.multiply(own[:2], gain) + offset if own.valid else None for own in sample.gazes)
+        return with_gazes(sample, *gazes)._replace(model=model)
 
     calibration = Calibration.fit([read(Desk().look(dot), made_with) for dot in DOTS], DOTS)
-    for sample in map(Desk().look, OTHER_DOTS):
-        assert calibration.point(read(sample, used_with)) == pytest.approx(calibration.point(read(sample, made_with)))
+    calibration.save(tmp_path / "mine.json")
+    calibration, both = Calibration.load(tmp_path / "mine.json"), Desk().look((0.2, 0.9))
+    for eyes in (both.gazes, (both.gazes[0], None), (None, both.gazes[1])):
+        then, now = (read(with_gazes(both, *eyes), model) for model in (made_with, used_with))
+        assert calibration.point(now) == pytest.approx(calibration.point(then))
+        assert calibration.point(then._replace(model=None)) == pytest.approx(calibration.point(then))
 
 
 @pytest.mark.parametrize("name", ["default", "free"])
@@ -169,3 +174,20 @@ def test_a_file_of_version_1_gives_the_points_that_it_gave(name):
     offset, gain = np.array(stored["by_gaze"])
     for one in (with_gazes(sample, None, (5, 9)), with_gazes(sample, (5, 9), None), gazing(17 / 40, 6 / 25)):
         assert calibration.point(one) == pytest.approx(offset + gain * (5, 9))
+
+
+def test_a_file_of_version_1_with_no_appearance_and_no_grid_opens(tmp_path):
+    old = (RELEASED / "calibration-free.json").read_text()
+    (tmp_path / "mine.json").write_text(changed(by_appearance=None, grid=None)(old))
+    calibration, (offset, gain) = Calibration.load(tmp_path / "mine.json"), np.array(json.loads(old)["by_gaze"])
+    sample = Desk().look((0.2, 0.7))
+    assert calibration.grid is None and calibration.point(sample) == pytest.approx(offset + gain * sample.gaze[:2])
+
+
+@pytest.mark.parametrize(
+    ("content", "is_replaced"),
+    [(b" \n", True), ('{"format": "pupiledge calibration", "ver'.encode("utf-16"), True), (b"my notes", False)],
+)
+def test_only_a_calibration_or_an_empty_file_may_be_replaced(tmp_path, content, is_replaced):
+    (tmp_path / "mine.json").write_bytes(content)
+    assert may_be_replaced(tmp_path / "mine.json") == is_replaced and not may_be_replaced(tmp_path)

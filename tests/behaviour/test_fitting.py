@@ -55,6 +55,21 @@ def test_a_lean_among_the_samples_shows_where_an_oddly_placed_camera_is():
     assert leaning < 0.03 < 0.05 < still
 
 
+def test_looks_from_very_different_distances_all_count():
+    looks = [DESK.look(dot, (0, 0, z)) for z in (-0.2, 0.6) for dot in DOTS]
+    assert fit_map(looks, np.array(DOTS * 2)).weights.min() > 0.5
+
+
+def test_a_head_that_is_nowhere_is_done_without():
+    looks = [gazing(*dot)._replace(head=LOOKS[0].head._replace(distance=0)) for dot in DOTS]
+    lost = looks[0]._replace(head=looks[0].head._replace(yaw=np.nan))
+    tilted = gazing(0.3, 0.6)._replace(head=LOOKS[0].head._replace(roll=20))
+    assert Calibration.fit([*looks, lost], DOTS + DOTS[:1]).point(tilted) == pytest.approx((0.3, 0.6), abs=1e-3)
+    assert (
+        Calibration.fit([*LOOKS, LOOKS[0]._replace(head=lost.head._replace(distance=1))], DOTS + DOTS[:1]).error < 0.01
+    )
+
+
 def test_it_learns_from_a_head_that_turns_though_all_turns_are_at_one_dot():
     desk, turns = Desk(drag=0.2), [(12 * np.cos(a), 9 * np.sin(a), 0) for a in np.linspace(0, 6, 60)]
     looks = [desk.look(dot) for dot in DOTS]
@@ -107,7 +122,9 @@ def test_each_eyes_features_mend_what_its_angles_miss():
     calibration, corner = Calibration.fit(map(look, DOTS), DOTS), look((0.9, 0.9))
     for sample in (corner, right_alone(corner), left_alone(corner)):
         assert calibration.point(sample) == pytest.approx((0.9, 0.9), abs=0.005)
-    assert 0.03 < abs(calibration.point(corner._replace(appearance=None)).x - 0.9) < 0.08
+    by_angles = Calibration.fit([look(dot)._replace(appearance=None) for dot in DOTS], DOTS).point(corner)
+    assert calibration.point(corner._replace(appearance=None)) == pytest.approx(by_angles, abs=0.002)
+    assert abs(by_angles.x - 0.9) > 0.03
 
 
 def test_the_point_stays_when_either_eye_is_lost_or_a_sample_lacks_a_part():
@@ -146,9 +163,11 @@ def test_mirrored_samples_give_the_same_points():
 
 
 def test_one_row_calibrates_left_and_right_alone():
-    calibration = Calibration.fit([DESK.look(dot) for dot in ROW], [(x, y + x / 100) for x, y in ROW])
+    calibration = Calibration.fit(
+        [DESK.look(dot) for dot in ROW], [(x, y + (-1) ** k / 50) for k, (x, y) in enumerate(ROW)]
+    )
     assert calibration.grid == (8, 1) and calibration.error < 0.005
-    assert calibration.point(DESK.look((0.2, 0.4), (0.05, 0, 0.15))) == pytest.approx((0.2, 0.605), abs=0.02)
+    assert calibration.point(DESK.look((0.2, 0.4), (0.05, 0, 0.15))) == pytest.approx((0.2, 0.62), abs=0.02)
 
 
 @pytest.mark.parametrize("desk", [DESK, Desk(size=(0.2, 0.32))], ids=["wide", "upright"])
@@ -212,6 +231,7 @@ def test_three_dots_are_enough():
     [
         ([], [], "0 of 0 samples have a valid gaze"),
         ([NO_FACE] * 16, DOTS, "0 of 16 samples have a valid gaze"),
+        ([gazing(*dot, valid=False) for dot in DOTS], DOTS, "0 of 16 samples have a valid gaze"),
         (LOOKS[:2], DOTS[:2], "they show 2 targets; at least 3"),
         (LOOKS[::4], DOTS[::4], "one column"),
         ([gazing(0.5, 0.5)] * 16, DOTS, "the gaze hardly moves"),

@@ -70,7 +70,9 @@ class Calibration:
 
     def point(self, sample: Sample) -> Screen | None:
         """In the units of the targets, and perhaps beside the screen. None if no eye that is used has a valid gaze."""
-        return (self.screen_map if sample.model == self.model else self._for_model(sample.model)).point(sample)
+        if (model := sample.model) not in self._by_model:
+            self._by_model[model] = carried_over(self.screen_map, self.model, model)
+        return self._by_model[model].point(sample)
 
     def measured(self, misses: np.ndarray, aspect: float, weights: np.ndarray | None = None) -> Self:
         """With the error and the grid of these misses, which are rows of x and y on a screen of that width by 1."""
@@ -132,13 +134,6 @@ class Calibration:
             raise PupiledgeError(f"{path}: cannot read the calibration: {error.strerror}") from error
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise PupiledgeError(f"{path}: not a calibration, or a damaged one; calibrate again") from error
-
-    def _for_model(self, fingerprint: str | None) -> ScreenMap:
-        if not (fingerprint and self.model):
-            return self.screen_map
-        if fingerprint not in self._by_model:
-            self._by_model[fingerprint] = carried_over(self.screen_map, self.model, fingerprint)
-        return self._by_model[fingerprint]
 
 
 def _made_otherwise(then: str, now: str) -> UsageError:

@@ -20,8 +20,10 @@ READINGS = {
 TRUE_READING = ((1.0, 1.0), (0.0, 0.0))
 
 
-def carried_over(screen_map: ScreenMap, made_with: str, used_with: str) -> ScreenMap:
+def carried_over(screen_map: ScreenMap, made_with: str | None, used_with: str | None) -> ScreenMap:
     """Each model has its own small error for each person, which is lost. The appearance means the same with all."""
+    if not (made_with and used_with):
+        return screen_map
     (gain, offset), (gain_now, offset_now) = (
         np.array(READINGS.get(key, TRUE_READING)) for key in (made_with, used_with)
     )

@@ -91,8 +91,6 @@ def fit_map(samples: Sequence[Sample], targets: np.ndarray) -> Fitted:
     both = _mean([rows for rows, _ in fits.values()], shares)
     told = _mean([told for _, told in fits.values()], shares * (seen[..., None] > 0))
     points = np.array([place.point(*each) for each in np.column_stack([told, seats]).tolist()]) if place else told
-    if row is not None:
-        points[:, 1] = row
 
     plain = LinearMap(_fit_eye(together._replace(weights=weights), wanted, 0)[0])
     right, left = (LinearMap(fits[side][0]) if side in fits else None for side in (0, 1))
