@@ -86,6 +86,7 @@ BLINKS = {
     "the lids do not meet while the eyes look down": [(0.2, 1), (0.12, 0.1), (0.2, 1)],
     "the same after a hand has passed": [(HIDDEN, 0.1), (0.2, 1), (0.12, 0.1), (0.2, 1)],
     "one eye is hidden as the other looks down": [((HIDDEN, 0.1), 1), ((HIDDEN, 0), 0.2), ((HIDDEN, 0.1), 1)],
+    "the eyes open crossed": [(0, 0.1), ((eye(0.22, u=0.15), eye(0.22, u=-0.15)), 1)],
     "one eye then stays shut": [(0, 0.1), ((0, 0.3), 3)],
 }
 NOTHINGS = {
@@ -170,7 +171,7 @@ def test_a_first_frame_that_reads_wide_brings_no_blink():
 
 @pytest.mark.parametrize(
     ("before", "confidence", "gap", "found"),
-    [(0.4, 0.4, 0.2, []), (1, 0.2, 0.2, []), (1, 0.4, 0.2, ["blink"]), (0.1, 0.1, 0.1, ["blink"])],
+    [(0.4, 0.4, 0.2, []), (1, 0.2, 0.2, []), (1, 0.5, 0.2, ["blink"]), (0.1, 0.1, 0.1, ["blink"])],
     ids=["blurred from the start", "blurred later", "a little less sure", "too narrow to be sure of"],
 )
 def test_blurred_eyes_give_no_event(before, confidence, gap, found):

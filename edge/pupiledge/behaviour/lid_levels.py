@@ -9,10 +9,10 @@ NOISES = 12.0  # a fall must be so many times the usual one in a frame, which is
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
 MOVE = 0.2  # of the usual gap. Lids that rest, high or low, waver by less
 LOOKING_DOWN = 0.8  # pupils that look down sink about as far as the lids, and in a blink half as far
-SURE = 0.5  # the confidence at rest that gives an eye a say, and half of it keeps it. A blurred eye's gap leaps about
+SURE = 0.75  # the confidence that gives an eye a say; half of it keeps it. Sharp eyes reach it, and blurred gaps leap
 SLIT = 0.16  # two eyes that are narrower are never sure, and have a say all the same
 WIDE_OPEN = 0.23  # lids that stay further apart leave the pupil in sight, however far they fall
-CROSSED = 0.25  # the pupils' offsets differ by more only in crossed eyes, which read as narrow however wide they are
+CROSSED = 0.2  # the pupils' offsets differ by more only in crossed eyes, which read as narrow however wide they are
 
 
 class Level(Enum):
@@ -48,10 +48,12 @@ class LidLevels:
         if fall < 2 * STEP * usual or fall < LEAST_STEP or fall < NOISES * self._noise:  # one step only drags the gaze
             self._v = right.v + left.v
             return UP
-        if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
-            return UNKNOWN
         eyes = (right_gap / usual_right, right.state), (left_gap / usual_left, left.state)
         (narrow, narrow_state), (wide, wide_state) = min(eyes), max(eyes)
+        if narrow > self.lowest + HALF:
+            return UP
+        if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
+            return UNKNOWN
         is_shut = SHUT in (narrow_state, wide_state)
         looks_down = (right.v + left.v - self._v) * 0.5 > LOOKING_DOWN * fall
         if is_shut or not (looks_down or usual - fall > WIDE_OPEN):
@@ -60,7 +62,7 @@ class LidLevels:
             return BOTH_SHUT
         if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
             return ONE_SHUT
-        return UP if narrow > self.lowest + HALF else RISEN if wide > self.lowest + MOVE else LOW
+        return RISEN if wide > self.lowest + MOVE else LOW
 
     def learn(self, right: Eye, left: Eye, dt: float) -> None:
         """From a frame whose level was UP."""
