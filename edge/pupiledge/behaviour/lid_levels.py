@@ -7,6 +7,7 @@ from pupiledge.vision.blinking import LEAST_STEP, STEP, towards
 
 NOISES = 12.0  # a fall must be so many times the usual one in a frame, which is 3.4 standard deviations of white noise
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
+TOGETHER = 0.1  # one of two shut eyes reads as narrower, and eyes that look at the lap seldom do
 MOVE = 0.2  # of the usual gap. Lids that rest, high or low, waver by less
 LOOKING_DOWN = 0.8  # pupils that look down sink about as far as the lids, and in a blink half as far
 SURE = 0.75  # the confidence that gives an eye a say; half of it keeps it. Sharp eyes reach it, and blurred gaps leap
@@ -58,7 +59,7 @@ class LidLevels:
         looks_down = (right.v + left.v - self._v) * 0.5 > LOOKING_DOWN * fall
         if is_shut or not (looks_down or usual - fall > WIDE_OPEN):
             self.lowest = min(self.lowest, wide)
-        if is_shut and wide < HALF:
+        if is_shut and wide < HALF and min(right_gap, left_gap) < TOGETHER:
             return BOTH_SHUT
         if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
             return ONE_SHUT
