@@ -39,7 +39,7 @@ ONE_LOOK = np.array([0.06, 0.06, 5, 5, 5, 5, 5, 0.025])
 # The leeway of each input, as `ridge` takes it. Yaw and pitch mostly move their own axis: crossed terms fit noise.
 GAZE_LEEWAY = np.array([(10, 0.05), (0.05, 10)])
 POSE_LEEWAY = np.array([0.1, 0.1, 0.05, 0.03, 0.03, 6])
-FEATURE_LEEWAY = 1 / (1.5 * np.sqrt(FEATURES / 2))  # so small that features explain only what the angles cannot
+FEATURE_LEEWAY = 1 / (1.2 * np.sqrt(FEATURES / 2))  # so small that features explain only what the angles cannot
 WORSE_EYE = 2.5  # an eye whose error is this many times the other's counts half; like eyes count alike
 
 HARDLY_MOVES = "the gaze hardly moves between the targets; did the person look at each of them?"

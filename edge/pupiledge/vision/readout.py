@@ -14,6 +14,7 @@ from pupiledge.records.sample import Appearance, Eye, Gaze, Head, Sample
 from pupiledge.vision import timing
 from pupiledge.vision.eyes import one_eye
 from pupiledge.vision.following import Track
+from pupiledge.vision.judging import NO_WEIGHT
 from pupiledge.vision.lids import Lids
 from pupiledge.vision.svr import PatchFinder
 
@@ -92,7 +93,7 @@ class Reader:
         gaze, gazes, appearance, wide = None, NO_GAZES, None, setup.model.thresholds.open_gap
         if setup.tells_gaze:
             gaze = Gaze(*angles, gaze_is_valid)
-            right_counts, left_counts = right_weight > 0 and right.valid, left_weight > 0 and left.valid
+            right_counts, left_counts = right_weight > NO_WEIGHT, left_weight > NO_WEIGHT
             gazes = Gaze(*of_right[4:], right_counts), Gaze(*of_left[4:], left_counts)
             appearance = self._appearance(track.look, kept, gaze_is_valid)
         return Sample(
