@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,6 +49,15 @@ def test_the_point_is_steady_at_rest_and_follows_a_glance_at_once(renderer, cali
     points = np.array([tracker.update(noisy(frame, rng), number / 30).screen for number, frame in enumerate(frames)])
     assert np.diff(points[10:30], axis=0).std() < 0.004
     assert np.hypot(*(points[31] - points[-1])) < 0.05
+
+
+def test_a_narrow_eye_that_is_called_shut_still_counts_but_a_winking_one_does_not(renderer):
+    picture, model = renderer.render(at_dot(0.5, 0.9, closure=(0.15, 0)))[0], bundle.load()
+    between = np.mean([eye.gap for eye in Tracker().locate(picture)[1:3]])
+    narrow = Tracker(replace(model, thresholds=replace(model.thresholds, shut_gap=between))).locate(picture)
+    wink = Tracker().locate(renderer.render(at_dot(0.5, 0.5, closure=(1, 0)))[0])
+    assert narrow.right.state == wink.right.state == "shut"
+    assert [[own.valid for own in sample.gazes] for sample in (narrow, wink)] == [[True, True], [False, True]]
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):

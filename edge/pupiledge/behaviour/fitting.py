@@ -31,7 +31,7 @@ LEAST_GAZE_SPAN = 2.0  # degrees between the looks at a screen's two edges
 LEAST_GAZE_SPREAD = 1.5  # degrees; a standard deviation under this is a stare
 # The share of the targets' variance that a straight line from the gaze leaves, across times down. The fewer the
 # dots, the more a line explains by chance, so the limit is what chance gives this seldom, but within the two bounds.
-CHANCE, UNEXPLAINED = 2e-4, (0.1, 0.3)
+CHANCE, LEAST_LIMIT, MOST_LIMIT = 2e-4, 0.2, 0.3  # the least is for a row, and half that for two axes
 DOT_SIZE = 0.1  # of the screen; targets in one square of this size are one dot, which is left out as a whole
 MOST_SAMPLES = 480  # more would only take longer
 # Samples that are nearer than this in target and in pose are one look. They share its error, and so one weight.
@@ -171,7 +171,7 @@ def _why_not_following(looks: _Looks, misses: np.ndarray, dots: int) -> str | No
     of_gazes, of_targets = (_variance(values[:, shown], looks.weights) for values in (looks.gazes, looks.targets))
     unexplained = np.prod(np.average(misses[:, shown] ** 2, 0, looks.weights) / (of_targets + 1e-12))
     # One axis may carry the other, since some people's pitch shows only in their features.
-    if unexplained > np.clip(CHANCE ** (2 / (dots - 2)), *UNEXPLAINED):
+    if unexplained > np.clip(CHANCE ** (2 / (dots - 2)), LEAST_LIMIT / shown.sum(), MOST_LIMIT):
         return HARDLY_MOVES if of_gazes.max() < LEAST_GAZE_SPREAD**2 else DOES_NOT_FOLLOW
     return HARDLY_MOVES if (of_gazes < LEAST_GAZE_SPAN**2 * of_targets).any() else None
 
