@@ -30,7 +30,7 @@ Anchor find_anchor(Follower *follower, Fit eyes[2], EyeLine line, uint8_t *look)
     for (int side = 0; side < 2; side++) {
         step(follower, side, line, eyes + side);
         for (int i = 0; i < 2 * EYE_POINTS; i++)
-            anchor.pull[side][i] = (eyes[side].points[i] - middle[i % 2] - anchor.places[side][i]) >> 1;
+            anchor.pull[side][i] = eyes[side].points[i] - middle[i % 2] - anchor.places[side][i];
     }
     return anchor;
 }

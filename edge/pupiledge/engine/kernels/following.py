@@ -48,11 +48,11 @@ class Follower:
         """What ties the next frames to this whole fit, and the eyes' look.
 
         By itself the last moving stage would let the corners drift. So the anchor holds each point's place from the
-        line's middle, then half the step that the stage would add to it here, as int32.
+        line's middle, then the step that the stage would add to it here, as int32.
         """
         points = bounded(_points(eyes))
         steps = _points(self._stepped(frame, _at(eyes, points), _axes(line))) - points
-        return np.array([points - _middle(line), steps >> 1], np.int32).tobytes(), _look(frame, points, line)
+        return np.array([points - _middle(line), steps], np.int32).tobytes(), _look(frame, points, line)
 
     def follow(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes) -> Followed:
         """The cascade from its last moving stage on. The step is in eye distances.
