@@ -1,1 +1,1 @@
-"""The shipped bundles and the recipes, installed as the package `pupiledge_models`."""
+"""The shipped bundle and the recipes, installed as the package `pupiledge_models`."""

@@ -35,7 +35,7 @@ class Tracker:
 
     A picture is a grey or BGR array of uint8, with any strides, or a PIL image.
 
-    model        a bundle's folder or NPZ file, or "free" for the shipped one that allows commercial use
+    model        a bundle's folder or NPZ file; by default the shipped one
     backend      "native", "numpy" or "onnx"; by default native where it is built, else NumPy
     eyes         "sdm" or "svr"
     smoothing    whether `update` steadies its results; `locate` never does

@@ -41,10 +41,14 @@ def with_vectors(model: Model) -> Model:
     return replace(model, vectors=inputs | selftest.results(engine, inputs))
 
 
-def publish(model: Model, folder: Path) -> None:
-    """Write or replace the bundle in `folder`. If a check fails, what was there stays."""
+def check_bundle_folder(folder: Path) -> None:
     if folder.suffix == ".npz" or folder.is_file():
         raise UsageError(f"{folder}: a bundle is written to a folder, not to a file")
+
+
+def publish(model: Model, folder: Path) -> None:
+    """Write or replace the bundle in `folder`. If a check fails, what was there stays."""
+    check_bundle_folder(folder)
     model = with_vectors(model)
     folder.mkdir(parents=True, exist_ok=True)
     npz = folder / bundle.NPZ_NAME

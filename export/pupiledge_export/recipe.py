@@ -11,7 +11,17 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from pydantic_core import ErrorDetails, to_json
 
 from pupiledge.errors import UsageError
-from pupiledge.model.parts import CORNER_POINTS, EYE_POINTS, EYE_SCORES, EYE_SIDES, FERNS_PER_GATE, Thresholds
+from pupiledge.model.bundle import SHIPPED
+from pupiledge.model.parts import (
+    CORNER_POINTS,
+    EYE_POINTS,
+    EYE_SCORES,
+    EYE_SIDES,
+    FERNS_PER_GATE,
+    GAZE_SCORES,
+    HEAD_SCORES,
+    Thresholds,
+)
 
 RECIPES = Path(str(files("pupiledge_models") / "recipes"))
 
@@ -65,6 +75,16 @@ class CascadeRecipe:
     weight_decay: Annotated[float, _within(0, 10)] = 0.05
     weight_bits: Annotated[int, _within(2, 8)] = 8  # of the hidden layers
     rendered: Share = 0.0  # of the pictures
+    twins: Annotated[float, _within(0, 100)] = 0.0  # the weight of the difference between twins' errors in direction
+
+
+@dataclass(frozen=True)
+class GazeRecipe:
+    """The units that the eye cascade's scoring stage gains for the gaze."""
+
+    hidden: tuple[Annotated[int, _within(1, 512)], ...]
+    weight_decay: Annotated[float, _within(0, 10)] = 0.05
+    geometry: Share = 0.0  # the share of the gaze that is read from the pupils' offsets
 
 
 @dataclass(frozen=True)
@@ -105,6 +125,8 @@ class Synthesis:
     shut_lid: Share = 0.0
     glasses: Share = 0.0
     glare: Share = 0.0
+    screen: Share = 0.0
+    blur: Share = 0.0
     shadow: Share = 0.0
     cover: Annotated[float, _within(0, 0.25)] = 0.0  # four times as many faces get one
     head_turn: Share = 0.0
@@ -130,6 +152,7 @@ class LabellingRecipe:
     rooms: Annotated[int, _within(1, 10_000)]  # face-free pictures to invent
     # People mark a pupil a little lower than renders and MediaPipe place it. This many eye distances are added.
     pupil_drop: Annotated[float, _within(-0.05, 0.05)] = 0.0
+    pupil_lift: Annotated[float, _within(-0.05, 0.05)] = 0.0  # taken off again afterwards, which needs no training
 
 
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this
@@ -147,7 +170,7 @@ class Recipe:
     svr: SvrRecipe | None = None
     renders: RendersRecipe | None = None
     head: CascadeRecipe | None = None
-    gaze: CascadeRecipe | None = None  # further stages of the eye cascade
+    gaze: GazeRecipe | None = None
     labelling: LabellingRecipe | None = None
 
     def __post_init__(self) -> None:
@@ -159,12 +182,14 @@ class Recipe:
             raise ValueError("head, gaze and rendered pictures need a [renders] table")
         if self.labelling and (self.joint_eyes or not (self.renders and self.renders.photos)):
             raise ValueError("labelling needs renders.photos, and joint_eyes = false")
-        if self.gaze and (self.joint_eyes or not self.head):
-            raise ValueError("gaze needs a [head] table, and joint_eyes = false")
-        for name, cascade in (("face", self.face), ("eye", self.eye), ("head", self.head), ("gaze", self.gaze)):
+        if self.gaze and (self.joint_eyes or not (self.head and self.eye.rendered)):
+            raise ValueError("gaze needs a [head] table, rendered eyes, and joint_eyes = false")
+        if self.gaze and any(len(s.hidden) != len(self.gaze.hidden) for s in self.eye.stages if s.scores):
+            raise ValueError("gaze.hidden needs as many layers as each eye stage with scores = true has")
+        for name, cascade in (("face", self.face), ("eye", self.eye), ("head", self.head)):
             if cascade is None:
                 continue
-            if name in ("head", "gaze") and any(stage.moves for stage in cascade.stages):
+            if name == "head" and any(stage.moves for stage in cascade.stages):
                 raise ValueError(f"{name}'s stages need moves = false")
             if not any(stage.scores for stage in cascade.stages) or len(cascade.stages) > 16:
                 raise ValueError(f"{name} needs 1 to 16 stages, one of them with scores = true")
@@ -184,8 +209,9 @@ class Recipe:
 
     @property
     def eye_scores(self) -> tuple[str, ...]:
-        """Only renders can teach whether a narrow eye is shut."""
-        return self._for_each_eye((*EYE_SCORES, "shut") if self.eye.rendered else EYE_SCORES)
+        """Only renders can teach whether a narrow eye is shut. Learning the head's direction helps with the gaze."""
+        shut, directions = ("shut",) * bool(self.eye.rendered), (GAZE_SCORES + HEAD_SCORES) * bool(self.gaze)
+        return self._for_each_eye(EYE_SCORES + shut + directions)
 
     def _for_each_eye(self, names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(side + name for side in (EYE_SIDES if self.joint_eyes else ("",)) for name in names)
@@ -193,7 +219,7 @@ class Recipe:
 
 def read_recipe(name: str | Path) -> Recipe:
     """A TOML file, or the name of a shipped recipe."""
-    shipped = {path.stem: path for path in RECIPES.glob("*.toml")}
+    shipped = {path.stem: path for path in RECIPES.glob("*.toml")} | dict.fromkeys(SHIPPED, RECIPES / "default.toml")
     path = shipped.get(str(name), Path(name))
     if not path.is_file():
         raise UsageError(f"{name}: no such recipe; the shipped ones are {', '.join(sorted(shipped))}")

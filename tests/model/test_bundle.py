@@ -11,6 +11,7 @@ from pupiledge.app import selftest
 from pupiledge.app.cli import main
 from pupiledge.errors import BundleError
 from pupiledge.model import bundle
+from pupiledge_export.recipe import read_recipe, recipe_from
 from support.scenes import PORTRAIT
 
 SHIPPED = bundle.bundle_path()
@@ -30,10 +31,11 @@ def altered(path, meta=None, **arrays):
 def test_the_shipped_bundle_is_small_and_names_its_origin():
     model = bundle.load()
     assert SHIPPED.stat().st_size <= 600_000
-    *_, last_moving = (stage for stage in model.eye.stages if stage.moves)
-    of_a_tracked_frame = [last_moving, *(stage for stage in model.eye.stages if not stage.moves)]
-    assert sum(layer.weights.nbytes for stage in of_a_tracked_frame for layer in stage.layers) < 400_000
-    assert {name.split(":")[0] for name in model.training_data} >= {"muct", "300w"}
+    last = model.eye.stages[-1]  # all that a followed frame runs
+    assert last.moves and len(last.layers[-1].weights) == 6 + len(model.eye.scores)
+    assert sum(layer.weights.nbytes for layer in last.layers) < 180_000
+    assert model.training_data[-1] == f"{model.recipe['renders']['count']} rendered heads"
+    assert recipe_from(model.recipe) == read_recipe("default")
     assert len(model.face_points) == len(model.recipe["face_points"]) == 32
 
 
@@ -121,7 +123,7 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path):
 def test_info_describes_a_bundle_or_names_its_fault(tmp_path, capsys, caplog):
     assert main(["info"]) == 0
     shown = capsys.readouterr().out
-    assert f"native ({Tracker().kernel})" in shown and "32 points" in shown and "muct" in shown
+    assert f"native ({Tracker().kernel})" in shown and "32 points" in shown and "FairFace" in shown
     assert main(["info", "--recipe"]) == 0
     assert json.loads(capsys.readouterr().out) == bundle.load().recipe
     assert main(["info", str(altered(tmp_path / "new.npz", {"version": 9}))]) == 1

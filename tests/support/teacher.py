@@ -1,4 +1,4 @@
-"""A stand-in for an interpreter that has MediaPipe. Its face mesh is the default tracker's, with a known bias."""
+"""A stand-in for an interpreter that has MediaPipe. Its face mesh is a released model's, with a known bias."""
 
 import os
 import runpy
@@ -41,7 +41,7 @@ def _mesh(tracker, rgb):
 
 
 if __name__ == "__main__":
-    tracker = Tracker()
+    tracker = Tracker(CHECKOUT / "tests/released/fcd2d92/default.npz")
     mesh = SimpleNamespace(FaceMesh=lambda **_: nullcontext(SimpleNamespace(process=lambda rgb: _mesh(tracker, rgb))))
     sys.modules["mediapipe"] = SimpleNamespace(solutions=SimpleNamespace(face_mesh=mesh))
     del sys.argv[0]

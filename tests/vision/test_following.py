@@ -255,7 +255,9 @@ def test_sure_faces_rank_by_size_and_doubtful_ones_by_evidence(sure_face, first)
     frame = np.hstack([placed(160 + 200j, distance, size=(320, 480))[0] for distance in (45, 60)])
     rig = Rig(sure_face=sure_face)
     rig.bend["fit_faces"] = each(
-        lambda fit: fit._replace(presence=fit.presence + 20 * ONE_Q12 * (fit.points[0] < 320 * 256))
+        lambda fit: fit._replace(
+            presence=fit.presence + 20 * ONE_Q12 * (fit.presence > 0 and fit.points[0] < 320 * 256)
+        )
     )
     found = rig.searcher.run(STILL, frame)
     assert [sighting.face.line.x > 320 * 256 for sighting in found] == [first == "larger", first != "larger"]

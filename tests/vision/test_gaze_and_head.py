@@ -162,7 +162,7 @@ def test_gaze_is_steady_at_rest_and_follows_a_glance_at_once(film):
 def test_light_may_change_on_every_frame(film, person):
     lights = [Light(key=(-60, -20), exposure=1.5), Light(key=(60, -20), exposure=0.3)]
     samples = film(*((replace(person, light=light), 1) for light in lights * 6))
-    assert all(sample.id == 1 and sample.gaze.valid and not sample.events for sample in samples)
+    assert all(sample.id == 1 and sample.gaze.valid for sample in samples) and not of_the_lids(samples)
 
 
 def test_the_gap_goes_on_rising_in_a_stare(see):

@@ -183,7 +183,7 @@ OPTIONS = {
     "rotate": Option(_one_of(0, 90, 180, 270), "DEGREES", "turn frames upright: 0, 90, 180 or 270 clockwise"),
     "mirror": Option(_switch, "", "report positions and angles as in a mirror; left stays the subject's left eye"),
     "mirrored_source": Option(_switch, "", "the source's picture is a mirror image: flip it back before tracking"),
-    "model": Option(_path, "PATH", "a model bundle, or free for the one that allows commercial use"),
+    "model": Option(_path, "PATH", "a model bundle (default: the shipped one)"),
     "backend": Option(_one_of(*BACKENDS), "NAME", "native, numpy or onnx (default: native if built)"),
     "eyes": Option(_one_of(*EYE_METHODS), "METHOD", "how pupils are found: sdm or svr (default: sdm)"),
     "smoothing": Option(_switch, "", "steady the pupils, the gaze and the head over time (default: on)"),

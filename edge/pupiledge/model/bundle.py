@@ -36,7 +36,7 @@ from pupiledge.system.files import replacing
 FORMAT = "pupiledge bundle"
 VERSION = 3
 NPZ_NAME = "model.npz"
-SHIPPED = ("default", "free")
+SHIPPED = ("default", "shipped", "free")  # each names the one bundle that is shipped
 MAX_BYTES = 32 << 20  # of the file, and of its arrays once unpacked
 MAX_ARRAYS = 1024
 
@@ -46,18 +46,14 @@ Part = TypeVar("Part", Layer, Detector)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError, TokenError, SyntaxError)
 
 
-def _shipped(name: str) -> Path:
-    return Path(str(files("pupiledge_models") / name))
-
-
 def bundle_path(model: str | os.PathLike[str] | None = None) -> Path:
-    """The NPZ file that `model` means: itself, the one in that folder, or with None the default one.
+    """The NPZ file that `model` means: itself, the one in that folder, or with None the shipped one.
 
-    `default` and `free` name the shipped bundles, unless the working directory has a bundle of that name.
+    The names in SHIPPED mean that one too, unless the working directory has a bundle of that name.
     """
-    path = _shipped("default") if model is None else Path(model)
-    if str(path) in SHIPPED and not (path / NPZ_NAME).exists() and not zipfile.is_zipfile(path):
-        path = _shipped(str(path))
+    path = Path(model or "")
+    if model is None or (str(path) in SHIPPED and not (path / NPZ_NAME).exists() and not zipfile.is_zipfile(path)):
+        path = Path(str(files("pupiledge_models") / "default"))
     return path / NPZ_NAME if path.is_dir() else path
 
 

@@ -42,6 +42,11 @@ def inferred_sources(training_data: Sequence[str]) -> tuple[DataSource, ...]:
     return tuple(PUBLIC_SETS.get(name, DataSource(name or "its training data")) for name in names or [""])
 
 
+def restriction(sources: Sequence[DataSource]) -> str:
+    """The strictest use among them; empty if they all allow any."""
+    return next((use for use in (NON_COMMERCIAL, UNKNOWN) if any(source.use == use for source in sources)), "")
+
+
 def conclusion(sources: Sequence[DataSource]) -> str:
     """The strictest source decides."""
     restricted, unknown = (", ".join(s.name for s in sources if s.use == use) for use in (NON_COMMERCIAL, UNKNOWN))

@@ -2,15 +2,16 @@
 
 import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Point, Sample
 from pupiledge.records.spreadsheet import path_as_text
 from pupiledge.system.files import replacing
 
 POINTS = ("right", "left", "right_outer", "right_inner", "left_inner", "left_outer")  # pupils, then corners
 HEADER = ("file", *(f"{point}_{axis}" for point in POINTS for axis in "xy"))
+TERMS = "model_terms"  # a last column, only if the model that made the labels does not allow any use
 
 
 def _name(picture: Path, folder: Path) -> str:
@@ -25,14 +26,18 @@ def is_label(sample: Sample) -> bool:
     return all(eye is not None and eye.valid for eye in (sample.left, sample.right))
 
 
-def _coordinates(sample: Sample) -> list[str]:
+def points_of(sample: Sample) -> Sequence[Point]:
     if sample.left is None or sample.right is None or not is_label(sample):
-        return [""] * (len(HEADER) - 1)
-    return [f"{value:.2f}" for point in (sample.right[:2], sample.left[:2], *sample.corners) for value in point]
+        return ()
+    return (sample.right[:2], sample.left[:2], *sample.corners)
 
 
-def write_labels(path: Path, pictures: Iterable[tuple[Path, Sample]]) -> None:
+def write_labels(path: Path, pictures: Iterable[tuple[Path, Sequence[Point]]], restriction: str = "") -> None:
+    """Each picture has all of POINTS, or none. `restriction` is that of the model that labelled them."""
+    terms = [restriction] if restriction else []
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         rows = csv.writer(file)
-        rows.writerow(HEADER)
-        rows.writerows([_name(picture, path.parent), *_coordinates(sample)] for picture, sample in pictures)
+        rows.writerow([*HEADER, *[TERMS] * len(terms)])
+        for picture, points in pictures:
+            cells = [f"{value:.2f}" for point in points for value in point] or [""] * len(HEADER[1:])
+            rows.writerow([_name(picture, path.parent), *cells, *terms])

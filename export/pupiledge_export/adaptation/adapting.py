@@ -57,8 +57,11 @@ def adapt(base: Model, faces: Sequence[LabelledFace]) -> Adaptation:
 
 def _recipe_of(model: Model) -> Recipe:
     """Each stage is taught as its recipe first taught it."""
+    table = model.recipe
+    if any(stage.first_score for stage in model.eye.stages):  # gaze has stages of its own, which stay as they are
+        table = table | {"gaze": None}
     try:
-        recipe = recipe_from(model.recipe)
+        recipe = recipe_from(table)
     except ValueError as error:
         raise BundleError(f"the bundle cannot be adapted, because its recipe is unusable: {error}") from error
     steps, scores = 2 * len(recipe.point_names("eye")), len(recipe.eye_scores)

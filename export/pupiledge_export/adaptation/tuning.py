@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from pupiledge import Tracker
 from pupiledge.engine import choose_kernels
-from pupiledge.model.parts import ONE_Q12, Cascade, Stage
+from pupiledge.model.parts import GAZE_SCORES, HEAD_SCORES, ONE_Q12, Cascade, Stage
 from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAIT, ordinary_portrait, varied
 from pupiledge_export.adaptation.thawing import freeze, thaw
 from pupiledge_export.recipe import Recipe, StageRecipe
@@ -32,6 +32,7 @@ LEARNING_RATE = 0.0005
 JUDGE_RATE = 0.0015  # for a stage that only gives scores, and so cannot spoil a position
 PULL = 0.08  # the share of the way back that a weight goes after a round, at the full learning rate
 GAP_EMPHASIS = 4.0  # or the scores that change most, presence and accuracy, would crowd blinks out
+DIRECTION_WEIGHT = 0.5  # frames have no labels of gaze, so a stage that gives it is held to its former answers
 
 log = logging.getLogger("pupiledge.training")
 
@@ -50,7 +51,6 @@ def tuned_eyes(tracker: Tracker, recipe: Recipe, portraits: Sequence[Portrait], 
             log.info("Adapting eye stage %d of %d", index, len(recipe.eye.stages))
             tuned = _StageTuner(cascade, stage, settings, new, old, rng).tuned(PASSES * count // ROUND + 1)
             cascade = replace(cascade, stages=(*cascade.stages, tuned))
-    # Frames have no labels of gaze, so its stages stay as they are.
     return replace(cascade, stages=cascade.stages + base.stages[len(cascade.stages) :])
 
 
@@ -62,6 +62,8 @@ class _StageTuner:
         self._new, self._old = new, old
         self._step_count = earlier.mean_shape_q12.size * stage.moves
         self._is_logit = np.array([False] * self._step_count + list(new.is_logit) * settings.scores)
+        names = [""] * self._step_count + list(new.scores) * settings.scores
+        self._is_direction = np.isin(names, GAZE_SCORES + HEAD_SCORES)
 
     def tuned(self, rounds: int) -> Stage:
         from pupiledge_export.training.learning import Learner
@@ -92,7 +94,8 @@ class _StageTuner:
         shapes = task.shapes(self._earlier, which, self._rng).shaken(self._settings.shake, self._rng)
         targets, weights = task.targets(shapes, self._settings)
         weights[:, self._step_count :] *= np.where(self._is_logit[self._step_count :], 1.0, GAP_EMPHASIS)
+        answers, is_direction = shapes.outputs(self._stage) / ONE_Q12, self._is_direction
+        targets[:, is_direction], weights[:, is_direction] = answers[:, is_direction], DIRECTION_WEIGHT
         if task is self._old:
-            answers = shapes.outputs(self._stage) / ONE_Q12
             targets[:] = np.where(self._is_logit, expit(answers), answers)
         return Lesson.known(shapes.features(self._stage.patches), targets, weights)

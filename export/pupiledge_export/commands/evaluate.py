@@ -17,11 +17,11 @@ from pupiledge_export.evaluation.figures import summarise
 from pupiledge_export.evaluation.report import report
 from pupiledge_export.evaluation.scoring import evaluate, is_scored
 from pupiledge_export.evaluation.tables import markdown
-from pupiledge_export.evaluation.validation import set_aside
+from pupiledge_export.evaluation.validation import may_have_trained_on, set_aside
 
 log = logging.getLogger(__name__)
 
-FLATTERY = "Models train on MUCT and 300-W, so these figures may flatter them: --validation is the fair test."
+FLATTERY = "A model trained on MUCT or 300-W, so these figures may flatter it: --validation is the fair test."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         action="append",
         metavar="PATH",
-        help="a bundle, free, or shipped (the default); repeat it to compare",
+        help="a bundle, or shipped (the default); repeat it to compare",
     )
     parser.add_argument("--backend", choices=BACKENDS, help="default: native, if it is built")
     parser.add_argument("--eyes", choices=EYE_METHODS, default="sdm", help="the pupil method (default: sdm)")
@@ -46,39 +46,45 @@ def run(args: argparse.Namespace) -> int:
     if args.report:
         _check_report_path(args.report)
     trackers = {
-        name: Tracker(model=None if name == "shipped" else Path(name), backend=args.backend, eyes=args.eyes)
-        for name in args.model or ["shipped"]
+        name: Tracker(model=Path(name), backend=args.backend, eyes=args.eyes) for name in args.model or ["shipped"]
     }
     faces = list({face.path.resolve(): face for path in args.data for face in read_faces(path)}.values())
+    recipes = {name: tracker.bundle.recipe for name, tracker in trackers.items()}
+    may_flatter = not args.validation and may_have_trained_on(faces, recipes)
     if args.validation:
-        faces = set_aside(faces, {name: tracker.bundle.recipe for name, tracker in trackers.items()})
-    elif _may_flatter(faces):
+        faces = set_aside(faces, recipes)
+    if may_flatter:
         log.warning(FLATTERY)
 
     evaluations = {
         dataset: evaluate(trackers, members, CONDITIONS if args.conditions else ())
         for dataset, members in _by_dataset(faces).items()
     }
+    fingerprints = {name: tracker.bundle.fingerprint for name, tracker in trackers.items()}
+    shown = [
+        each.renamed({name: f"{name} ({fingerprints[name]})" for name in trackers}) for each in evaluations.values()
+    ]
     if args.report:
-        method = _method(args, next(iter(trackers.values())).backend, faces)
+        method = _method(args, next(iter(trackers.values())).backend, may_flatter)
         with replacing(args.report) as scratch:
-            scratch.write_text(report(list(evaluations.values()), _arguments(args), method), encoding="utf-8")
+            scratch.write_text(report(shown, _arguments(args), method), encoding="utf-8")
     if args.json:
-        print(json.dumps({dataset: summarise(evaluation) for dataset, evaluation in evaluations.items()}, indent=2))
+        figures = {
+            dataset: {name: found | {"fingerprint": fingerprints[name]} for name, found in summarise(each).items()}
+            for dataset, each in evaluations.items()
+        }
+        print(json.dumps(figures, indent=2))
     else:
-        print("\n\n".join(map(markdown, evaluations.values())))
+        print("\n\n".join(map(markdown, shown)))
     return 1 if any(evaluation.unreadable for evaluation in evaluations.values()) else 0
 
 
-def _may_flatter(faces: list[LabelledFace]) -> bool:
-    return any(face.dataset in ("muct", "300w") for face in faces)
-
-
-def _method(args: argparse.Namespace, backend: str, faces: list[LabelledFace]) -> list[str]:
+def _method(args: argparse.Namespace, backend: str, may_flatter: bool) -> list[str]:
     method = [f"The pupil method was {args.eyes}, on the {backend} back end."]
+    method.append("The code after a model's name is its fingerprint, which differs between models.")
     if args.validation:
         method.append("Only the people whom no model trained on were scored.")
-    elif _may_flatter(faces):
+    elif may_flatter:
         method.append(FLATTERY)
     return method
 

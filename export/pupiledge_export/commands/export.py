@@ -22,27 +22,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    trained, source = Run.finished(args.run)
+    export(args.run, args.out, args.data)
+    return 0
+
+
+def export(folder: Path, out: Path, data: Path | None = None) -> None:
+    trained, source = Run.finished(folder)
     model = trained.model()
     try:
         obstacle = None
-        if trained.recipe.labelling and not args.data:
-            faces = read_faces(args.run / SET_ASIDE)
+        if trained.recipe.labelling and not data:
+            faces = read_faces(folder / SET_ASIDE)
         else:
-            faces = _validation_faces(trained, model.training_data, args.data or source)
+            faces = _validation_faces(trained, model.training_data, data or source)
     except LabelError as error:
-        if args.data:
+        if data:
             raise
         faces, obstacle = [], f"{error}; name the training data with --data"
 
-    publish(model, args.out)
-    for path in (args.out / NPZ_NAME, onnx_path(args.out / NPZ_NAME)):
+    publish(model, out)
+    for path in (out / NPZ_NAME, onnx_path(out / NPZ_NAME)):
         log.info("Wrote %s (%d KB)", path, path.stat().st_size // 1000)
     if faces:
-        log.info("%s", "\n".join(quantising_cost(model, trained.face[1], trained.eye_and_gaze[1], faces)))
+        log.info("%s", "\n".join(quantising_cost(model, trained.face[1], trained.eye[1], faces)))
     else:
         log.warning("What quantising cost was not measured: %s.", obstacle or "no face with pupils was set aside")
-    return 0
 
 
 def _validation_faces(trained: Run, trained_on: tuple[str, ...], folder: Path | None) -> list[LabelledFace]:

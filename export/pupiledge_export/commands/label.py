@@ -7,6 +7,7 @@ from pathlib import Path
 from pupiledge.app.picture_search import name_some
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.model import bundle
+from pupiledge.model.terms import restriction
 from pupiledge.system.files import check_target
 from pupiledge_export.commands.render import add_mediapipe_argument
 from pupiledge_export.datasets.photos import faces_from_points
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photos", type=Path, metavar="FOLDER", help="photographs of one face each, at any depth")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="the labels to write")
     parser.add_argument("--renders", type=Path, metavar="FOLDER", help="correct MediaPipe's bias on these renders")
-    parser.add_argument("--student", metavar="BUNDLE", help="label the eyes again with this bundle, such as free")
+    parser.add_argument("--student", metavar="BUNDLE", help="label the eyes again with this bundle, such as shipped")
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
     add_mediapipe_argument(parser)
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     if all(face.pupils is None for face in faces):
         raise PupiledgeError(f"{args.photos}: no picture shows a face that can be labelled, so nothing was written")
     check_target(args.out, (), overwrite=args.overwrite)  # it may have been made since
-    if empty := write_table(args.out, paths, faces):
+    if empty := write_table(args.out, paths, faces, restriction(model.all_sources if model else ())):
         log.warning("left unlabelled, as unreadable, faceless or doubtful: %s", name_some(empty))
     log.info("Wrote %s: %d of %d pictures are model-labelled.", args.out, len(paths) - len(empty), len(paths))
     return 0

@@ -12,10 +12,11 @@ from pupiledge.model import bundle
 from pupiledge.model.terms import conclusion
 from pupiledge_export.adaptation.adapting import adapt
 from pupiledge_export.adaptation.judging import objections, table
+from pupiledge_export.commands.export import export
 from pupiledge_export.commands.render import add_mediapipe_argument
 from pupiledge_export.datasets import read_faces
 from pupiledge_export.labelling.table import write_table
-from pupiledge_export.publishing import publish
+from pupiledge_export.publishing import check_bundle_folder, publish
 from pupiledge_export.recipe import read_recipe
 from pupiledge_export.training.gathering import gather_data
 from pupiledge_export.training.parallel import train
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="base",
         metavar="BUNDLE",
-        help="adapt this bundle's eye stages; `shipped` names the default bundle, and `free` the free one",
+        help="adapt this bundle's eye stages, or with `shipped` those of the shipped one",
     )
     parser.add_argument(
         "--out",
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--renders", type=Path, metavar="FOLDER", help="the cache of rendered heads (default: renders, beside the run)"
     )
+    parser.add_argument("--export", type=Path, metavar="FOLDER", help="then write the bundle there, as export does")
     add_mediapipe_argument(parser)
 
 
@@ -60,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
 def _train(args: argparse.Namespace) -> int:
     name = args.recipe or "default"
     recipe = read_recipe(name)
+    if args.export:
+        check_bundle_folder(args.export)
     folder = args.out or Path("runs", Path(name).stem)
     cache = args.renders or folder.parent / "renders"
     data, validation = gather_data(args.data, recipe, cache, folder, args.jobs or cpu_count(), args.mediapipe_python)
@@ -72,13 +76,18 @@ def _train(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         log.info("Stopped. The same command resumes from the last finished stage.")
         raise
-    log.info("Done. To make the bundle: pupiledge export %s --out FOLDER", folder)
+    if args.export:
+        export(folder, args.export)
+    else:
+        log.info("Done. To make the bundle: pupiledge export %s --out FOLDER", folder)
     return 0
 
 
 def _adapt(args: argparse.Namespace) -> int:
+    if args.export:
+        raise UsageError("--from writes its bundle to --out, so it takes no --export")
     _check_new_folder(args.out)
-    base = bundle.load(None if args.base == "shipped" else args.base)
+    base = bundle.load(args.base)
     try:
         model, before, after = adapt(base, read_faces(args.data))
     except KeyboardInterrupt:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.model.terms import ANY
 from pupiledge.records.labels import POINTS
 from pupiledge.system.pictures import read_grey
 from pupiledge_export.datasets.face import DIRECTIONS, LabelledFace
@@ -30,7 +31,14 @@ class Labels:
         self._places: dict[Path, str] = {}
 
     def add(
-        self, where: str, picture: Path, dataset: str, subject: str, points: np.ndarray, angles: np.ndarray = NO_ANGLES
+        self,
+        where: str,
+        picture: Path,
+        dataset: str,
+        subject: str,
+        points: np.ndarray,
+        angles: np.ndarray = NO_ANGLES,
+        use: str = ANY,
     ) -> None:
         """`points` is (6, 2) in the order of POINTS, and `angles` (2, 2) in that of DIRECTIONS. NaN is not labelled."""
         missing = np.isnan(points)
@@ -44,7 +52,7 @@ class Labels:
             pupils, corners, gaze, head = (
                 None if np.isnan(part).any() else part for part in (points[:2], points[2:], *angles)
             )
-            self._faces.append(LabelledFace(picture, dataset, subject, pupils, corners, gaze=gaze, head=head))
+            self._faces.append(LabelledFace(picture, dataset, subject, pupils, corners, gaze=gaze, head=head, use=use))
 
     def reject(self, mistake: str) -> None:
         self._mistakes.append(mistake)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pupiledge.model.terms import ANY
+
 DIRECTIONS = ("gaze", "head")
 
 MODEL_LABELLED = " (model-labelled)"  # ends the name of a data set whose every point is a model's
@@ -25,3 +27,4 @@ class LabelledFace:
     tags: Mapping[str, str] = field(default_factory=dict)  # such as glasses, sex and camera
     gaze: np.ndarray | None = None  # (2,) yaw and pitch in degrees, as in a sample
     head: np.ndarray | None = None  # likewise
+    use: str = ANY  # what the terms of the model that made its labels allow

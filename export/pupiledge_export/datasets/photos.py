@@ -6,16 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge_export.datasets.face import MODEL_LABELLED, LabelledFace
-from pupiledge_export.rendering.photos import Photos
-
-
-def model_labelled_faces(photos: Photos) -> list[LabelledFace]:
-    """From one look by MediaPipe. Its pupils are left out: on small pictures they are too rough to teach."""
-    return [
-        _face(path, points.astype(float))
-        for path, points in zip(photos.portraits, photos.points, strict=True)
-        if np.isfinite(points).all()
-    ]
+from pupiledge_export.rendering.photos import sha256
 
 
 def faces_from_points(paths: Sequence[Path], points: np.ndarray) -> list[LabelledFace]:
@@ -28,6 +19,6 @@ def faces_from_points(paths: Sequence[Path], points: np.ndarray) -> list[Labelle
 
 
 def _face(path: Path, landmarks: np.ndarray, pupils: np.ndarray | None = None) -> LabelledFace:
-    """Each folder is a data set."""
+    """Each folder is a data set, and each picture a subject, whatever its name."""
     dataset = path.parent.name + MODEL_LABELLED
-    return LabelledFace(path, dataset, path.stem, pupils, landmarks=landmarks, model_labelled=pupils is not None)
+    return LabelledFace(path, dataset, sha256(path), pupils, landmarks=landmarks, model_labelled=pupils is not None)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.records.labels import POINTS
+from pupiledge.model.terms import ANY, USES
+from pupiledge.records.labels import POINTS, TERMS
 from pupiledge_export.datasets.checking import OWN, Labels
 from pupiledge_export.datasets.face import DIRECTIONS
 from pupiledge_export.datasets.files import LabelError, number, read_text
@@ -23,7 +24,7 @@ REQUIRED = ["file", *COORDINATES[:4]]
 SEPARATORS = ",;\t"
 HEADER_WITHIN = 50  # rows; a title and notes may stand above the header
 
-_NAMES = {name.replace("_", ""): name for name in ["file", "subject", *COORDINATES, *ANGLES]}
+_NAMES = {name.replace("_", ""): name for name in ["file", "subject", TERMS, *COORDINATES, *ANGLES]}
 
 
 class _Header(NamedTuple):
@@ -54,6 +55,8 @@ def read(path: Path, labels: Labels) -> None:
                 )
             points = np.array([_coordinate(row.get(name, ""), commas, f"{where}, {name}") for name in COORDINATES])
             angles = np.array([_angle(row.get(name, ""), f"{where}, {name}") for name in ANGLES])
+            if (use := row.get(TERMS, "").lower() or ANY) not in USES:
+                raise LabelError(f"{where}, {TERMS}: {row[TERMS]} is not one of {', '.join(USES)}")
             if not row.get("file") and not np.isnan([*points, *angles]).all():
                 raise LabelError(f"{where}: no file name")
         except LabelError as error:
@@ -61,7 +64,7 @@ def read(path: Path, labels: Labels) -> None:
             continue
         name = row.get("file", "").replace("\\", "/")
         subject = row.get("subject") or name
-        labels.add(where, _picture(path.parent, name), OWN, subject, points.reshape(6, 2), angles.reshape(2, 2))
+        labels.add(where, _picture(path.parent, name), OWN, subject, points.reshape(6, 2), angles.reshape(2, 2), use)
 
 
 def _picture(folder: Path, name: str) -> Path:
@@ -97,7 +100,7 @@ def _check_header(columns: list[str], where: str) -> None:
     wanted = [*(["file"] if groups and not set(COORDINATES) & set(columns) else REQUIRED), *chain(*groups)]
     if missing := [name for name in wanted if name not in columns]:
         raise LabelError(f"{where}: the header lacks {', '.join(missing)}")
-    if repeated := [name for name in [*wanted, "subject"] if columns.count(name) > 1]:
+    if repeated := [name for name in [*wanted, "subject", TERMS] if columns.count(name) > 1]:
         raise LabelError(f"{where}: the header has more than one {repeated[0]} column")
 
 

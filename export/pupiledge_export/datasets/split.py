@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from pupiledge.errors import UsageError
-from pupiledge_export.datasets.face import LabelledFace
+from pupiledge_export.datasets.face import MODEL_LABELLED, LabelledFace
 
 
 def split_by_subject(
@@ -21,7 +21,8 @@ def split_by_subject(
     for dataset in {face.dataset for face in faces}:
         subjects = {(dataset, face.subject) for face in faces if face.dataset == dataset}
         # Unlike a shuffle, a hash gives the same order with every version of NumPy and Python.
-        order = sorted(subjects, key=lambda key: hashlib.sha256(f"{seed}/{key[0]}/{key[1]}".encode()).digest())
+        salt = MODEL_LABELLED if dataset.endswith(MODEL_LABELLED) else dataset  # a folder's name must not matter
+        order = sorted(subjects, key=lambda key: hashlib.sha256(f"{seed}/{salt}/{key[1]}".encode()).digest())
         wanted = max(round(validation_share * len(order)), 1 if validation_share else 0)
         set_aside.update(order[: min(wanted, len(order) - 1)])
     return (

@@ -1,11 +1,9 @@
 """One self-contained HTML page: error curves, tables, and the worst cases with label and result drawn on them."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -61,16 +59,7 @@ def _with_short_names(evaluation: Evaluation) -> Evaluation:
     names = {name: short[Path(name)] if "/" in name else name for name in evaluation.results}
     if len(set(names.values())) < len(names):  # as with "rig" and "/models/rig"
         names = {name: f"{number}: {names[name]}" for number, name in enumerate(names, 1)}
-
-    def renamed(by_name: Mapping[str, Any]) -> dict[str, Any]:
-        return {names[name]: value for name, value in by_name.items()}
-
-    return replace(
-        evaluation,
-        results=renamed(evaluation.results),
-        under={condition: renamed(results) for condition, results in evaluation.under.items()},
-        directions={part: replace(each, found=renamed(each.found)) for part, each in evaluation.directions.items()},
-    )
+    return evaluation.renamed(names)
 
 
 def _section(evaluation: Evaluation) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -63,6 +63,19 @@ class Evaluation:
     under: dict[Condition, dict[str, Results]]
     unreadable: int  # pictures that could not be read; each counts as a missed face
     directions: dict[str, Directions] = field(default_factory=dict)  # by "gaze" and "head", where they are labelled
+
+    def renamed(self, names: Mapping[str, str]) -> "Evaluation":
+        """`names` has a new name for each tracker."""
+
+        def anew(by_name: Mapping[str, Any]) -> dict[str, Any]:
+            return {names[name]: value for name, value in by_name.items()}
+
+        return replace(
+            self,
+            results=anew(self.results),
+            under={condition: anew(results) for condition, results in self.under.items()},
+            directions={part: replace(each, found=anew(each.found)) for part, each in self.directions.items()},
+        )
 
 
 def is_scored(face: LabelledFace) -> bool:

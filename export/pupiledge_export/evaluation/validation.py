@@ -4,7 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.model.terms import PUBLIC_SETS
 from pupiledge_export.datasets import LabelledFace, split_by_subject
+
+
+def may_have_trained_on(faces: Sequence[LabelledFace], recipes: Mapping[str, Mapping[str, Any]]) -> bool:
+    """A recipe that does its own labelling reads no public set."""
+    is_public = any(face.dataset in PUBLIC_SETS for face in faces)
+    return is_public and not all(recipe.get("labelling") for recipe in recipes.values())
 
 
 def set_aside(faces: Sequence[LabelledFace], recipes: Mapping[str, Mapping[str, Any]]) -> list[LabelledFace]:

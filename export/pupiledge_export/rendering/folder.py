@@ -14,7 +14,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge_export.rendering.labels import Labels
 from pupiledge_export.rendering.photos import read_grey
 
-VERSION = 1  # raise it whenever a picture or a label changes
+VERSION = 2  # raise it whenever a picture or a label changes
 SHARD = 200  # pictures to a file of labels
 MANIFEST = "render.json"
 LANDMARKS = "landmarks.npz"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 from pupiledge.errors import UsageError
 from pupiledge_export.rendering.geometry import bell, smoothstep, unit
 
+HEAD_FILE = Path(str(files("pupiledge_models") / "head" / "ict_facekit.npz"))
 OFFSET_CM = 1 / 2000
 MARGIN_RING = 2  # edges from the hole in the mesh to the lid's margin; the rings before it lie inside the lid
 CANTHUS_RING = 7
@@ -33,7 +35,7 @@ class Socket:
 
 class Head:
     def __init__(self) -> None:
-        with (files("pupiledge_models") / "head" / "ict_facekit.npz").open("rb") as file:
+        with HEAD_FILE.open("rb") as file:
             stored = dict(np.load(file))
         neutral, triangles, marks = stored["neutral"][:-2], stored["triangles"].astype(np.int32), stored["landmarks"]
         rings = _rings(neutral, triangles)

@@ -60,19 +60,26 @@ def list_photos(folder: Path) -> list[Path]:
     return paths
 
 
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def portraits_and_rooms(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Each in the order of their hashes, so that renaming a file changes no render and no model."""
+    paths = sorted(list_photos(folder), key=sha256)
+    rooms = [path for path in paths if path.is_relative_to(folder / ROOMS)]
+    return [path for path in paths if not path.is_relative_to(folder / ROOMS)], rooms
+
+
 def digest_photos(folder: Path) -> str:
-    """It changes with the photographs' names and contents."""
-    digest = hashlib.sha256()
-    for path in list_photos(folder):
-        digest.update(bytes(path.relative_to(folder)) + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+    """It changes with the photographs' contents, and with which of them are rooms."""
+    hashes = "/".join("".join(map(sha256, paths)) for paths in portraits_and_rooms(folder))
+    return hashlib.sha256(hashes.encode()).hexdigest()
 
 
 def read_photos(folder: Path, cache: Path, python: str = sys.executable) -> Photos:
     """`python` has MediaPipe. It is run only if the file `cache` does not hold the landmarks of these photographs."""
-    paths, digest = list_photos(folder), digest_photos(folder)
-    rooms = [path for path in paths if path.is_relative_to(folder / ROOMS)]
-    portraits = sorted(set(paths) - set(rooms))
+    (portraits, rooms), digest = portraits_and_rooms(folder), digest_photos(folder)
     if not portraits:
         return Photos([], np.empty((0, 478, 3), np.float32), rooms)
     if cache.exists():
@@ -81,8 +88,7 @@ def read_photos(folder: Path, cache: Path, python: str = sys.executable) -> Phot
                 return Photos(portraits, stored["mesh"], rooms)
     mesh = find_meshes(portraits, python)
     with replacing(cache) as scratch:
-        names = [str(path.relative_to(folder)) for path in portraits]
-        np.savez(scratch, digest=digest, names=names, mesh=mesh)
+        np.savez(scratch, digest=digest, mesh=mesh)
     return Photos(portraits, mesh, rooms)
 
 

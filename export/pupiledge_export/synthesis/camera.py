@@ -45,6 +45,11 @@ def through_lens(rng: np.random.Generator, picture: np.ndarray, scale: float) ->
     return cv2.GaussianBlur(picture, (0, 0), sigmas[0] ** 0.5, sigmaY=sigmas[1] ** 0.5)
 
 
+def out_of_focus(rng: np.random.Generator, picture: np.ndarray, unit: float) -> np.ndarray:
+    """Far softer than `through_lens` makes it, as from a lens that nobody has focused. `unit` is the eye distance."""
+    return cv2.GaussianBlur(picture, (0, 0), unit * log_uniform(rng, 0.02, 0.07))
+
+
 def through_sensor(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     """Uneven light, exposure from very dark to washed out, noise, sharpening and compression. Gives uint8."""
     light = picture.astype(np.float32) + 1

@@ -5,6 +5,7 @@ import numpy as np
 
 from pupiledge_export.synthesis.camera import log_uniform, noise, random_view
 
+GAMMA = 2.2
 _TURN = np.linspace(0, 2 * np.pi, 28, endpoint=False)
 
 
@@ -69,6 +70,26 @@ def add_glare(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit:
         outline = _outline(centre, unit * size * complex(1, rng.uniform(0.3, 1)), rng.random(), rng.normal(0, 0.6))
         strength = log_uniform(rng, 0.2, 3.0 if size < 0.11 else 1.2)
         picture += _mask(picture.shape, outline, unit * log_uniform(rng, 0.006, 0.025)) * (level * strength)
+
+
+def add_screen(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float, scenery: np.ndarray) -> None:
+    """A screen or a window mirrored in a lens, often with an edge across the iris.
+
+    Light adds up before a camera bends its tones, so a reflection that hardly shows on the skin turns a pupil grey.
+    """
+    half_size = unit * complex(log_uniform(rng, 0.06, 0.3), log_uniform(rng, 0.05, 0.22))
+    reach = rng.uniform(-1.15, 1.15, 2) * (half_size.real, half_size.imag)
+    centre = eye + complex(*reach) + unit * complex(rng.normal(0, 0.04), rng.normal(-0.02, 0.03))
+    outline = _outline(centre, half_size, rng.uniform(0.5, 1) if rng.random() < 0.8 else 0, rng.normal(0, 0.15))
+    shown, kind = _mask(picture.shape, outline, unit * log_uniform(rng, 0.005, 0.035)), rng.random()
+    if kind < 0.25:  # windows, or lines of text
+        panes = noise(rng, tuple(np.rint(np.divide(picture.shape, unit) * rng.uniform((4, 2), (30, 12))).astype(int)))
+        shown *= np.exp(rng.uniform(0.2, 0.8) * cv2.resize(panes, picture.shape[::-1], interpolation=cv2.INTER_NEAREST))
+    elif kind < 0.45:  # a film
+        view = random_view(rng, scenery, rng.uniform(0.7, 1), max(picture.shape))[: len(picture), : picture.shape[1]]
+        shown *= (view / np.float32(view.mean() + 1)) ** 2
+    light = float(picture.mean()) ** GAMMA * log_uniform(rng, 0.04, 1.6)
+    picture[:] = cv2.pow(cv2.pow(cv2.max(picture, 0.0), GAMMA) + light * shown, 1 / GAMMA)
 
 
 def add_shadow(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float) -> None:

@@ -23,18 +23,15 @@ def trained_cascade(
     key: str,
     prepared: Callable[[], tuple[Task, Cascade]],
     before_judging: Callable[[Cascade], None] | None = None,
-    earlier: Cascade | None = None,
 ) -> TrainedCascade:
     """`prepared` gives the task and the cascade with no stages; it is called only if there is something to train.
 
     `before_judging` is called once, with the stages that come before the first one that does not move the points.
-    With `earlier`, the stages are added to that cascade, and give the scores that it lacks.
     """
     key = digest(key, recipe.pictures, recipe.rendered)
     empty = steps.done(f"{name}-start", key, lambda _: vars(replace(prepared()[1], stages=())))
     names = tuple(empty["points"].tolist()), tuple(empty["scores"].tolist())
-    cascade = Cascade(empty["mean_shape_q12"], earlier.stages if earlier else (), *names, bool(empty["realigns"]))
-    first_score = len(earlier.scores) if earlier else 0
+    cascade = Cascade(empty["mean_shape_q12"], (), *names, bool(empty["realigns"]))
     moving = len(list(takewhile(lambda settings: settings.moves, recipe.stages)))
 
     def work(index: int, so_far: Cascade, rng: np.random.Generator) -> Arrays:
@@ -55,6 +52,6 @@ def trained_cascade(
         depths = range(len(settings.hidden) + 1)
         layers = [FloatLayer(*(arrays[f"{i}.{part}"] for part in FloatLayer._fields)) for i in depths]
         gate_q12 = round(settings.gate * ONE_Q12)
-        stages.append(FloatStage(arrays["patches"], layers, settings.moves, gate_q12, first_score))
+        stages.append(FloatStage(arrays["patches"], layers, settings.moves, gate_q12))
         cascade = with_stage(cascade, stages[-1])
     return cascade, stages

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -10,8 +11,8 @@ from sklearn.linear_model import Ridge
 from pupiledge.engine import Kernels
 from pupiledge.engine.kernels.cascade import activate
 from pupiledge.errors import PupiledgeError
-from pupiledge.model.parts import FEATURE_MAX, ONE_Q12, Cascade
-from pupiledge_export.recipe import CascadeRecipe, StageRecipe
+from pupiledge.model.parts import FEATURE_MAX, GAZE_SCORES, HEAD_SCORES, ONE_Q12, Cascade
+from pupiledge_export.recipe import CascadeRecipe, GazeRecipe, StageRecipe
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.network import INPUT_SPREAD, Lesson, Network
 from pupiledge_export.training.portraits import as_pairs
@@ -36,10 +37,12 @@ class Task:
     kernels: Kernels
     examples: Examples
     point_names: Sequence[str]
-    scores: tuple[str, ...]  # those of the cascade's that its stages give
+    scores: tuple[str, ...]
     draw_starts: Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]  # origins and axes
     step_weights: Callable[[Shapes, float], np.ndarray]  # for each point, given the stage's reach
     score_lesson: Callable[[Shapes, float], tuple[np.ndarray, np.ndarray]]  # targets, NaN if unknown, and weights
+    twin_weights: Callable[[Shapes, float], np.ndarray] | None = None  # for each score
+    gaze: GazeRecipe | None = None  # the last scores are then directions, and have hidden units of their own
 
     @property
     def is_logit(self) -> list[bool]:
@@ -58,6 +61,14 @@ class Task:
             parts.append(self.score_lesson(shapes, settings.reach))
         targets, weights = (np.hstack(columns).astype(np.float32) for columns in zip(*parts, strict=True))
         return targets, weights
+
+    def lesson(self, shapes: Shapes, settings: StageRecipe, patches: np.ndarray) -> Lesson:
+        """The shapes lie on twins in turn."""
+        targets, weights = self.targets(shapes, settings)
+        twin_weights = np.zeros_like(weights)
+        if settings.scores and self.twin_weights:
+            twin_weights[:, -len(self.scores) :] = self.twin_weights(shapes, settings.reach)
+        return Lesson.known(shapes.features(patches), targets, weights, twin_weights)
 
 
 def output_units(sample: Lesson, step_count: int, is_logit: np.ndarray) -> np.ndarray:
@@ -104,23 +115,37 @@ class _StageTrainer:
         if self._settings.moves:
             self._fit_descent_map(hidden, weights[: self._step_count], biases[: self._step_count])
         last = FloatLayer(weights * ONE_Q12, biases * ONE_Q12, self._inputs(hidden, sample.features).mean(axis=0))
-        first_score = self._cascade.scores.index(self._task.scores[0])
         gate_q12 = round(self._settings.gate * ONE_Q12)
-        return FloatStage(self._patches, (*hidden, last), self._settings.moves, gate_q12, first_score)
+        return FloatStage(self._patches, (*hidden, last), self._settings.moves, gate_q12)
 
     def _lesson(self, which: np.ndarray) -> Lesson:
         shapes = self._task.shapes(self._cascade, which, self._rng).shaken(self._settings.shake, self._rng)
-        return Lesson.known(shapes.features(self._patches), *self._task.targets(shapes, self._settings))
+        return self._task.lesson(shapes, self._settings, self._patches)
 
     def _chunks(self, passes: int) -> list[np.ndarray]:
-        order = np.concatenate(
-            [self._rng.permutation(len(self._task.examples)).astype(np.int32) for _ in range(passes)]
-        )
+        """Twins stay side by side."""
+        pairs = np.concatenate([self._rng.permutation(len(self._task.examples) // 2) for _ in range(passes)])
+        order = (2 * pairs[:, None] + (0, 1)).astype(np.int32).ravel()
         return [order[first : first + CHUNK] for first in range(0, len(order), CHUNK)]
 
+    def _untaught(self, centre: np.ndarray, outputs: int) -> tuple[Network, list[np.ndarray]]:
+        """A random network, and the weight decay of each row of each layer.
+
+        The gaze shares only the features. Learnt from renders, it needs smaller weights to carry over to real eyes.
+        """
+        towers = [((*self._settings.hidden, outputs), self._recipe.weight_decay)]
+        if self._settings.scores and (gaze := self._task.gaze):
+            count = len(GAZE_SCORES + HEAD_SCORES)
+            towers = [
+                ((*self._settings.hidden, outputs - count), towers[0][1]),
+                ((*gaze.hidden, count), gaze.weight_decay),
+            ]
+        sizes, decays = zip(*towers, strict=True)
+        network = reduce(Network.beside, (Network.random([len(centre), *each], centre, self._rng) for each in sizes))
+        return network, [np.repeat(np.array(decays, np.float32), rows)[:, None] for rows in zip(*sizes, strict=True)]
+
     def _learn(self, sample: Lesson, units: np.ndarray) -> Network:
-        sizes = [sample.features.shape[1], *self._settings.hidden, len(units)]
-        network = Network.random(sizes, sample.features.mean(axis=0), self._rng)
+        network, decays = self._untaught(sample.features.mean(axis=0), len(units))
         if not (self._settings.hidden or self._settings.scores):
             return network  # the ridge fit does all the work
         from pupiledge_export.training.learning import Learner
@@ -130,7 +155,7 @@ class _StageTrainer:
             lesson, done = self._lesson(which), index / len(chunks)
             bits = self._recipe.weight_bits if self._settings.hidden and done >= ROUNDED_FROM else None
             rate = self._recipe.learning_rate * (1 - done)
-            learner.learn(lesson._replace(targets=lesson.targets / units), rate, self._recipe.weight_decay, bits)
+            learner.learn(lesson._replace(targets=lesson.targets / units), rate, decays, bits)
         return learner.network
 
     def _scale_hidden(self, network: Network, sample: Lesson) -> tuple[list[FloatLayer], np.ndarray, np.ndarray]:
@@ -153,12 +178,12 @@ class _StageTrainer:
             features = activate(self._task.kernels.apply_layer(layer.quantised(), features))
         return features
 
-    def _ridge_lessons(self, hidden: Sequence[FloatLayer], width: int) -> Iterator[Lesson]:
+    def _ridge_lessons(self, hidden: Sequence[FloatLayer], width: int) -> Iterator[tuple[np.ndarray, ...]]:
         passes = 1 if hidden else self._settings.passes
         for which in self._chunks(passes)[: max(1, min(RIDGE_VALUES // width, 200_000) // CHUNK)]:
-            features, targets, weights = self._lesson(which)
+            features, targets, weights, _ = self._lesson(which)
             steps = slice(self._step_count)
-            yield Lesson(self._inputs(hidden, features), targets[:, steps], weights[:, steps])
+            yield self._inputs(hidden, features), targets[:, steps], weights[:, steps]
 
     def _fit_descent_map(self, hidden: Sequence[FloatLayer], weights: np.ndarray, biases: np.ndarray) -> None:
         """Equation 2, in place. After hidden layers it corrects the network's own map for their rounding."""

@@ -20,6 +20,8 @@ class Example(NamedTuple):
     shut: tuple[float, ...] = ()  # for each eye: 1 shut, 0 open, NaN unknown
     gaze: complex = UNKNOWN  # directions, along and across `axis`
     head: complex = UNKNOWN
+    rendered: bool = False  # if not, its gaze is unknown, and given as 0
+    reflected: bool = False  # it is its twin again, behind a reflection
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,8 @@ class Examples:
     shut: np.ndarray
     gazes: np.ndarray
     heads: np.ndarray
+    rendered: np.ndarray
+    reflected: np.ndarray
 
     def __len__(self) -> int:
         return len(self.pictures)

@@ -1,6 +1,6 @@
 """Training pictures for the eye cascade."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,22 @@ def eye_examples(
     # Labellers mark eyes that they cannot see, which would teach that a dark lens is an open eye.
     bare = [portrait for portrait in portraits if _shade(portrait) > DARK_LENS_SHADE] or portraits
     faces = sitters([portrait for portrait in bare for _ in range(_rarity(portrait))], rendered, share, rng)
-    return gather(lambda _: _example(next(faces), scenery, synthesis, joint, rng), count, "eye pictures")
+
+    def pairs() -> Iterator[Example]:
+        """Some twins differ only by a reflection, so that even photographs can teach that it moves no gaze."""
+        for first, second in zip(faces, faces, strict=True):
+            if not first.truth and rng.random() < synthesis.screen:
+                seed = rng.integers(1 << 62)
+                for reflections in (None, rng):
+                    example = _example(first, scenery, synthesis, joint, np.random.default_rng(seed), reflections)
+                    yield example._replace(reflected=reflections is not None)
+            else:
+                for twin in (first, second):
+                    reflects = twin.truth and rng.random() < synthesis.screen
+                    yield _example(twin, scenery, synthesis, joint, rng, rng if reflects else None)
+
+    examples = pairs()
+    return gather(lambda _: next(examples), count, "eye pictures")
 
 
 def _shade(portrait: Portrait) -> float:
@@ -57,8 +72,14 @@ def _rarity(portrait: Portrait) -> int:
 
 
 def _example(
-    portrait: Portrait, scenery: Sequence[np.ndarray], synthesis: Synthesis, joint: bool, rng: np.random.Generator
+    portrait: Portrait,
+    scenery: Sequence[np.ndarray],
+    synthesis: Synthesis,
+    joint: bool,
+    rng: np.random.Generator,
+    reflections: np.random.Generator | None,
 ) -> Example:
+    """With `reflections`, a screen is mirrored before each eye. That takes no number from `rng`."""
     half_size = complex(HALF_HEIGHT + 0.5 * joint, HALF_HEIGHT)
     middle, axis = portrait.eye_line
     centre, gain = 1.3 * EYE_DISTANCE * half_size, EYE_DISTANCE / axis
@@ -72,12 +93,18 @@ def _example(
         )
         for side in range(1 + joint)
     ]
+    if reflections:
+        for eye in eyes:
+            place = (eye.points[0] + eye.points[1]) / 2
+            clutter.add_screen(reflections, upright, place, EYE_DISTANCE, camera.any_of(reflections, scenery))
     if rng.random() < synthesis.mask and not portrait.truth:
         clutter.add_mask(rng, upright, gain * middle + shift, EYE_DISTANCE)
-    gaze, head = portrait.truth.gaze if portrait.truth else UNKNOWN, portrait.head
+    gaze, head = portrait.truth.gaze if portrait.truth else 0j, portrait.head
     if rng.random() < synthesis.cover:
         view = camera.random_view(rng, camera.any_of(rng, scenery), camera.log_uniform(rng, 0.7, 4), upright.shape[1])
         upright, eyes, gaze, head = view[: len(upright)], [_Eye((np.nan,) * 3)] * len(eyes), UNKNOWN, UNKNOWN
+    if rng.random() < synthesis.blur:
+        upright = camera.out_of_focus(rng, upright, EYE_DISTANCE)
     points = [point for eye in eyes for point in eye.points]
 
     scale = camera.log_uniform(rng, *EYE_DISTANCES) / EYE_DISTANCE
@@ -95,7 +122,8 @@ def _example(
         picture = camera.cut_by_the_frame(picture, origin, abs(gain) * EYE_DISTANCE * reaches)
     _, visible, gaps, shut = zip(*eyes, strict=True)
     gaps = tuple(gap * stretch for gap in gaps)
-    return Example(picture, truth, origin, (gain + skew) * EYE_DISTANCE, visible, gaps, shut, gaze, head)
+    axis = (gain + skew) * EYE_DISTANCE
+    return Example(picture, truth, origin, axis, visible, gaps, shut, gaze, head, bool(portrait.truth))
 
 
 class _Eye(NamedTuple):

@@ -42,8 +42,11 @@ def face_examples(
     faces = sitters(portraits, rendered, share, rng)
 
     def make(_: int) -> Example:
-        seen = _seen_again(next(faces), scenery, synthesis, largest_turn, rng)
-        return Example(seen.picture, seen.landmarks[list(points)], *seen.eye_line, head=seen.head)
+        sitter = next(faces)
+        seen = _seen_again(sitter, scenery, synthesis, largest_turn, rng)
+        return Example(
+            seen.picture, seen.landmarks[list(points)], *seen.eye_line, head=seen.head, rendered=bool(sitter.truth)
+        )
 
     return gather(make, count, "face pictures")
 
@@ -90,6 +93,8 @@ def _seen_again(
         turn = complex(*(rng.uniform(-most, most) for most in (largest_turn.real, largest_turn.imag)))
         picture, landmarks = head.turn_head(picture, landmarks, middle, axis, turn)
         direction += turn
+    if rng.random() < synthesis.blur / 2:
+        picture = camera.out_of_focus(rng, picture, unit)
     picture = camera.through_sensor(rng, picture)
     reaches = np.full(4, np.inf)  # above, below, left and right of the eyes' midpoint, in eye distances
     if rng.random() < synthesis.close_up:

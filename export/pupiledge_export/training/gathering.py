@@ -5,14 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.model.terms import PUBLIC_SETS
 from pupiledge_export.datasets import LabelledFace, read_training_data, split_by_subject
-from pupiledge_export.datasets.photos import model_labelled_faces
-from pupiledge_export.datasets.provenance import HEAD, MEDIAPIPE, sources_of_pictures, sources_of_sets
+from pupiledge_export.datasets.provenance import HEAD, MEDIAPIPE, sources_of_pictures, write_manifest
 from pupiledge_export.recipe import Recipe
 from pupiledge_export.rendering.folder import LANDMARKS
-from pupiledge_export.rendering.photos import ROOMS, list_photos, read_photos
+from pupiledge_export.rendering.head import HEAD_FILE
+from pupiledge_export.rendering.photos import ROOMS, list_photos, portraits_and_rooms, read_photos
 from pupiledge_export.training.run import TrainingData
 from pupiledge_export.training.self_labelling import self_labelled_faces
+
+TRAINING_FILES = "training-files.csv"
 
 
 def gather_data(
@@ -26,11 +29,13 @@ def gather_data(
     album = root / wanted.photos if wanted and wanted.photos else None
     faces, face_free = ([], []) if recipe.labelling else _labelled_sets(root, recipe)
     pictures = list_photos(album) if album else []
-    sources = [*sources_of_sets(faces), *sources_of_pictures([*face_free, *pictures], root)]
+    files = {face.path: PUBLIC_SETS[face.dataset] for face in faces} | sources_of_pictures(
+        [*face_free, *pictures], root
+    )
     data = TrainingData([], face_free)
     if album and recipe.labelling:
-        rooms = [path for path in pictures if path.is_relative_to(album / ROOMS)]
-        if not 0 < len(rooms) < len(pictures):
+        portraits, rooms = portraits_and_rooms(album)
+        if not (portraits and rooms):
             raise PupiledgeError(f"{album} needs portraits, and pictures with no face in them in {ROOMS}/")
         data = TrainingData([], rooms, invented_rooms=recipe.labelling.rooms)
     if wanted:
@@ -38,13 +43,14 @@ def gather_data(
 
         renders = render_folder(cache, wanted.count, wanted.seed, album, jobs, python)
         data = replace(data, renders=renders, render_count=wanted.count)
-        sources.append(HEAD)
+        files[HEAD_FILE] = HEAD
+    sources = list(dict.fromkeys(files.values()))
     if album and (photos := read_photos(album, cache / LANDMARKS, python)).portraits:
         sources.append(MEDIAPIPE)
         if recipe.labelling:
             faces = self_labelled_faces(photos, data, recipe, run, python)
-        else:
-            faces += model_labelled_faces(photos)
+    run.mkdir(parents=True, exist_ok=True)
+    write_manifest(run / TRAINING_FILES, files, root)
     training, validation = split_by_subject(faces, recipe.validation_share, recipe.seed)
     return replace(data, faces=training, sources=sources), validation
 

@@ -26,33 +26,50 @@ class Outputs(NamedTuple):
 
 
 def loss(answers: Array, lesson: Lesson, outputs: Outputs) -> Array:
-    """Steps are judged by distance, logits by cross-entropy, and other scores by the size of their error."""
-    steps, squares = outputs.step_count, (answers - lesson.targets) ** 2
+    """Steps are judged by distance, logits by cross-entropy, and other scores by the size of their error.
+
+    Each error is also drawn towards its twin's. Their difference is what a calibration would leave.
+    """
+    steps, errors = outputs.step_count, answers - lesson.targets
+    others = jax.lax.stop_gradient(errors.reshape(-1, 2, errors.shape[1])[:, ::-1].reshape(errors.shape))
+    squares, twins = errors**2, (lesson.twin_weights * jnp.sqrt((errors - others) ** 2 + SMOOTH_BELOW**2)).sum()
     distances = jnp.sqrt(squares[:, :steps:2] + squares[:, 1:steps:2] + SMOOTH_BELOW**2)
     scores = jnp.where(
         np.array(outputs.is_logit[steps:], bool),
         optax.sigmoid_binary_cross_entropy(answers[:, steps:], lesson.targets[:, steps:]),
         jnp.sqrt(squares[:, steps:] + SMOOTH_BELOW**2),
     )
-    return (lesson.weights[:, :steps:2] * distances).sum() + (lesson.weights[:, steps:] * scores).sum()
+    return (lesson.weights[:, :steps:2] * distances).sum() + (lesson.weights[:, steps:] * scores).sum() + twins
 
 
 class Learner:
-    """Teaches a network by AdamW. `network` always holds the latest weights, and may be replaced between lessons."""
+    """Teaches a network by AdamW. `network` always holds the latest weights, and may be replaced between lessons.
+
+    A weight that starts as 0 stays so.
+    """
 
     def __init__(self, network: Network, step_count: int, is_logit: np.ndarray) -> None:
         self.network = network
         self._outputs = Outputs(step_count, tuple(is_logit.tolist()))
         self._moments = _ADAM.init(jax.tree.map(np.float32, (network.weights, network.biases)))
         self._room = 0
+        self._links = [np.float32(matrix != 0) for matrix in network.weights]
 
-    def learn(self, lesson: Lesson, rate: float, decay: float = 0.0, bits: int | None = None) -> None:
-        """One step per batch. With `bits`, the first layer is rounded as it will be, so that the rest adapt to that."""
+    def learn(
+        self, lesson: Lesson, rate: float, decay: float | list[np.ndarray] = 0.0, bits: int | None = None
+    ) -> None:
+        """One step per batch. With `bits`, the first layer is rounded as it will be, so that the rest adapt to that.
+
+        `decay` is that of every weight, or a column for each layer with that of each row.
+        """
+        decays = decay if isinstance(decay, list) else [np.float32(decay)] * len(self._links)
         count = -(-len(lesson.features) // BATCH)
         self._room = max(self._room, count)  # a shorter lesson is padded, since a new shape would be compiled anew
         batches = Lesson(*(_in_batches(part, self._room) for part in lesson))
         network = jax.tree.map(np.float32, self.network)
-        network, self._moments = _learn(network, self._moments, batches, count, rate, decay, bits or 0, self._outputs)
+        network, self._moments = _learn(
+            network, self._moments, batches, count, rate, decays, self._links, bits or 0, self._outputs
+        )
         self.network = jax.device_get(network)
 
 
@@ -69,7 +86,8 @@ def _learn(
     batches: Lesson,
     count: int,
     rate: float,
-    decay: float,
+    decays: list[Array],
+    links: list[Array],
     bits: int,
     outputs: Outputs,
 ) -> tuple[Network, optax.OptState]:
@@ -85,10 +103,11 @@ def _learn(
         first = jax.lax.cond(bits > 0, rounded, lambda matrix: matrix, weights[0])
         slopes = jax.grad(batch_loss)(([first, *weights[1:]], biases), Lesson(*(part[index] for part in batches)))
         pace = rate * jnp.minimum(1, (moments.count + 1) / WARM_UP_STEPS)
-        updates, moments = _ADAM.update(slopes, moments)
-        rest = optax.chain(optax.add_decayed_weights(decay, mask=(True, False)), optax.scale(-pace))
-        updates, _ = rest.update(updates, rest.init((weights, biases)), (weights, biases))
-        return optax.apply_updates((weights, biases), updates), moments
+        (changes, bias_changes), moments = _ADAM.update(slopes, moments)
+        layers = zip(weights, changes, decays, links, strict=True)
+        weights = [matrix - pace * (link * change + decay * matrix) for matrix, change, decay, link in layers]
+        biases = [bias - pace * change for bias, change in zip(biases, bias_changes, strict=True)]
+        return (weights, biases), moments
 
     layers, moments = jax.lax.fori_loop(0, count, step, ((network.weights, network.biases), moments))
     return Network(network.centre, *layers), moments

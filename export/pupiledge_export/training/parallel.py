@@ -11,7 +11,7 @@ from pupiledge.errors import PupiledgeError
 from pupiledge_export.training.run import Run
 from pupiledge_export.training.threads import one_thread
 
-PARTS = ("eye_and_gaze", "face", "head", "svr")
+PARTS = ("eye", "face", "head", "svr")
 
 
 def train(run: Run, jobs: int | None = None) -> None:

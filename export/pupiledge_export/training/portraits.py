@@ -138,7 +138,7 @@ def symmetric_mean(shapes: np.ndarray) -> np.ndarray:
 def _harmonised(portraits: list[Portrait]) -> list[Portrait]:
     """Give every data set the same mean shape, or the model would learn to tell the sets apart."""
     means = {}
-    for dataset in sorted({portrait.dataset for portrait in portraits}):
+    for dataset in dict.fromkeys(portrait.dataset for portrait in portraits):
         means[dataset] = symmetric_mean(np.array([upright(p) for p in portraits if p.dataset == dataset]))
     if len(means) < 2:
         return portraits

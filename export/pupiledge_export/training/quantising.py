@@ -46,11 +46,10 @@ class FloatStage(NamedTuple):
     layers: Sequence[FloatLayer]
     moves: bool
     gate_q12: int
-    first_score: int = 0
 
     def quantised(self) -> Stage:
         layers = tuple(layer.quantised() for layer in self.layers)
-        return Stage(self.patches, layers, self.moves, self.gate_q12, self.first_score)
+        return Stage(self.patches, layers, self.moves, self.gate_q12)
 
 
 def as_floats(layer: Layer) -> tuple[np.ndarray, np.ndarray]:

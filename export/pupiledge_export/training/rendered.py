@@ -15,7 +15,6 @@ from pupiledge_export.training.portraits import (
     as_complex,
     as_pairs,
     lid_gap,
-    shut_by_gap,
     symmetric_mean,
     upright,
 )
@@ -25,6 +24,8 @@ LIDS = np.arange(36, 48).reshape(2, 6)
 # Labellers space the jaw's points by the face's outline, so those tell nothing of pitch; and brows move by themselves.
 PITCH_POINTS = [27, 30, 31, 33, 35, 36, 39, 42, 45, 48, 51, 54, 57]
 YAW_POINTS = [*PITCH_POINTS, 17, 19, 21, 22, 24, 26, 1, 4, 8, 12, 15]
+# Only a blink shuts an eye. A look at the lap or a drooping lid leaves it open, if as much as a slit shows.
+OPEN_CLOSURE, SHUT_CLOSURE, SLIT_GAP = 0.7, 0.85, 0.06
 LABEL_NOISE = 0.02  # eye distances by which people misplace a face point
 
 
@@ -59,10 +60,8 @@ class RenderedPortraits:
         labels, points = self._renders.labels, self._points[index]
         gaps = np.maximum([lid_gap(points[eye]) for eye in LIDS], 0)
         seen = labels.state[index] != HIDDEN
-        # Between the gaps that speak for themselves, a narrow eye is shut in a blink and open in a downward look.
-        shut = np.array([shut_by_gap(gap) for gap in gaps])
-        shut[np.isnan(shut) & (labels.closure[index] < 0.3)] = 0
-        shut[np.isnan(shut) & (labels.closure[index] > 0.6) & (gaps < 0.13)] = 1
+        closure = labels.closure[index]
+        shut = np.select([closure > SHUT_CLOSURE, (closure < OPEN_CLOSURE) & (gaps > SLIT_GAP)], [1.0, 0.0], np.nan)
         pupils = as_complex(labels.pupils[index].astype(float))
         pupils = np.array([_at_the_opening(*eye) for eye in zip(pupils, points[LIDS], gaps, strict=True)])
         truth = Truth(seen, gaps, shut, self._gazes[index])

@@ -1,4 +1,4 @@
-"""A whole training run: the detector, the face and the head; and beside them the eyes, gaze and the SVR."""
+"""A whole training run: the detector, the face and the head; and beside them the eyes and the SVR."""
 
 import json
 from collections import Counter
@@ -11,13 +11,14 @@ import numpy as np
 
 from pupiledge.engine import choose_kernels
 from pupiledge.errors import PupiledgeError
-from pupiledge.model.parts import Cascade, Detector, GazeMix, Model, PatchExpert
+from pupiledge.model.parts import ONE_Q12, Cascade, Detector, Model, PatchExpert
 from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 from pupiledge.vision.faces import FaceStart
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.recipe import Recipe, recipe_from
 from pupiledge_export.rendering.folder import Renders
+from pupiledge_export.rendering.photos import sha256
 from pupiledge_export.synthesis.scenery import invented_rooms, varied_scenery
 from pupiledge_export.training.boosting import train_detector
 from pupiledge_export.training.cascade_steps import TrainedCascade, trained_cascade
@@ -25,14 +26,14 @@ from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.eye_examples import eye_examples
 from pupiledge_export.training.face_examples import face_examples, harden_false_alarms, put_false_alarms
-from pupiledge_export.training.gaze_mix import fitted_mix
 from pupiledge_export.training.portraits import Portrait, training_portraits_of, with_small_sets_repeated
 from pupiledge_export.training.reading import readable_greys
 from pupiledge_export.training.rendered import RenderedPortraits
 from pupiledge_export.training.steps import Arrays, Steps, digest
 from pupiledge_export.training.svr import FloatExpert, train_expert
 from pupiledge_export.training.svr_samples import eye_areas
-from pupiledge_export.training.tasks import eye_task, face_task, gaze_task, head_task
+from pupiledge_export.training.tasks import eye_task, face_task, head_task
+from pupiledge_export.training.truing import corrected, corrections
 
 MANIFEST = "run.json"
 SET_ASIDE = "set-aside.csv"  # the validation faces of a run that labels its own photographs
@@ -58,14 +59,14 @@ class TrainingData:
         ]
 
     def key(self) -> str:
-        """Changes with any label or picture size, but not when the folder moves."""
+        """Changes with any label or picture, but not with a name. It also seeds the training."""
         labels = [[np.asarray(points).tolist() for points in (f.pupils, f.corners, f.landmarks)] for f in self.faces]
         paths = [*(face.path for face in self.faces), *self.face_free]
         return digest(
             labels,
-            [(path.name, path.stat().st_size) for path in paths],
+            [sha256(path) for path in paths],
             self.renders and [self.renders.manifest, self.render_count],
-            *([self.invented_rooms] if self.invented_rooms else []),
+            self.invented_rooms,
         )
 
 
@@ -85,7 +86,9 @@ class Run:
         self._data_names, self._steps = data_names, Steps(folder, may_train=data is not None)
         self._key = digest(data_key, recipe.seed, recipe.synthesis)
         # What changes only the eyes must not train the other parts again.
-        unchanged_eyes = replace(recipe.synthesis, slid_iris=0.0, painted_gaze=0.0, lowered_lid=0.0, shut_lid=0.0)
+        unchanged_eyes = replace(
+            recipe.synthesis, slid_iris=0.0, painted_gaze=0.0, lowered_lid=0.0, shut_lid=0.0, screen=0.0
+        )
         self._face_key = digest(data_key, recipe.seed, unchanged_eyes)
 
     @classmethod
@@ -114,7 +117,7 @@ class Run:
         model = Model(
             detector=self.detector,
             face=self.face[0],
-            eye=self.eye_and_gaze[0],
+            eye=self.eye[0],
             thresholds=self.recipe.thresholds,
             recipe=asdict(self.recipe),
             training_data=tuple(self._data_names),
@@ -122,15 +125,14 @@ class Run:
             head=self.head and self.head[0],
             sources=self._sources,
         )
-        return replace(model, gaze_mix=self._gaze_mix(model)) if self.recipe.gaze else model
+        if (gaze := self.recipe.gaze) is None:
+            return model
 
-    def _gaze_mix(self, model: Model) -> GazeMix:
         def work(_: np.random.Generator) -> Arrays:
             assert self.data and self.data.renders
-            return asdict(fitted_mix(model, self.data.renders, self.data.render_count))
+            return corrections(model, self.data.renders, self.data.render_count, gaze.geometry)
 
-        weights = self._steps.done("gaze-mix", digest(self._key, self.recipe), work)
-        return GazeMix(**{name: float(weight) for name, weight in weights.items()})
+        return corrected(model, self._steps.done("truing", digest(self._key, self.recipe), work))
 
     @cached_property
     def detector(self) -> Detector:
@@ -184,27 +186,10 @@ class Run:
             )
             return eye_task(choose_kernels(), examples.with_pupils_lowered(self._pupil_drop), recipe)
 
-        return trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
-
-    @cached_property
-    def eye_and_gaze(self) -> TrainedCascade:
-        recipe, (eye, eye_stages) = self.recipe, self.eye
-        if (gaze := recipe.gaze) is None:
-            return self.eye
-
-        @cache
-        def prepare() -> tuple[Task, Cascade]:
-            sources = self.portraits, self._scenery, recipe.synthesis
-            examples = eye_examples(*sources, False, gaze.pictures, self._rng("gaze"), self._rendered, gaze.rendered)
-            return gaze_task(choose_kernels(), examples.with_pupils_lowered(self._pupil_drop), recipe, eye)
-
-        key = digest(
-            self._eye_key,
-            [replace(stage, gate=0.0) for stage in recipe.eye.stages if stage.moves],
-            replace(recipe.eye, stages=()),
-        )
-        cascade, stages = trained_cascade(self._steps, "gaze", gaze, key, prepare, earlier=eye)
-        return cascade, eye_stages + stages
+        cascade, stages = trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
+        if recipe.labelling and (moving := [stage for stage in stages if stage.moves]):
+            moving[-1].layers[-1].biases[2 * cascade.points.index("pupil") + 1] -= recipe.labelling.pupil_lift * ONE_Q12
+        return replace(cascade, stages=tuple(stage.quantised() for stage in stages)), stages
 
     @cached_property
     def head(self) -> TrainedCascade | None:
@@ -238,7 +223,8 @@ class Run:
 
     @property
     def _eye_key(self) -> str:
-        return digest(self._key, self.recipe.joint_eyes, *([self._pupil_drop] if self._pupil_drop else []))
+        gaze = self.recipe.gaze and replace(self.recipe.gaze, geometry=0.0)
+        return digest(self._key, self.recipe.joint_eyes, self._pupil_drop, gaze)
 
     @property
     def _pupil_drop(self) -> float:

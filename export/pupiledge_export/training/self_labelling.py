@@ -1,4 +1,4 @@
-"""Training data from photographs that have no labels, with each slow step kept in the run's folder."""
+"""Training data from photographs that have no labels, with each slow step kept for the next run."""
 
 import logging
 from dataclasses import replace
@@ -22,9 +22,12 @@ log = logging.getLogger("pupiledge.training")
 def self_labelled_faces(
     photos: Photos, data: TrainingData, recipe: Recipe, folder: Path, python: str
 ) -> list[LabelledFace]:
-    """`data` holds the renders and the rooms. The student is trained only on the subjects that are not set aside."""
+    """`data` holds the renders and the rooms. The student is trained only on the subjects that are not set aside.
+
+    MediaPipe's answers depend on no recipe, so they are kept beside the renders.
+    """
     assert recipe.labelling and data.renders
-    renders, steps = data.renders, Steps(folder)
+    renders, steps = data.renders, Steps(data.renders.folder)
     folder.mkdir(parents=True, exist_ok=True)
     points = steps.done(
         "teacher",
@@ -44,7 +47,7 @@ def self_labelled_faces(
     data = replace(data, faces=split_by_subject(faces, recipe.validation_share, recipe.seed)[0])
     log.info("MediaPipe is sure of %d of the %d portraits. The student learns from them.", len(faces), len(points))
     eye = replace(recipe.eye, pictures=recipe.labelling.pictures, rendered=recipe.labelling.rendered)
-    plan = replace(recipe, eye=eye, labelling=replace(recipe.labelling, pupil_drop=0.0))
+    plan = replace(recipe, eye=eye, gaze=None, labelling=replace(recipe.labelling, pupil_drop=0.0, pupil_lift=0.0))
     with one_thread():
         cascade, _ = Run(folder, plan, data.key(), data.names(), data).eye
         return faces_from_points(photos.portraits, student.relabelled(photos.portraits, points, cascade))

@@ -12,12 +12,16 @@ from pupiledge_export.training.rendered import RenderedPortraits
 def sitters(
     photographed: Sequence[Portrait], rendered: RenderedPortraits | None, share: float, rng: np.random.Generator
 ) -> Iterator[Portrait]:
-    """Without end, each portrait and then its mirror image. A `share` of them are rendered ones."""
-    photographs, renders = cycle(rng.permutation(len(photographed))), count()
+    """Without end, two twins and then their mirror images. A `share` of them are rendered ones.
+
+    A render's twin is another moment of its sitting. A photograph is its own twin, and is changed in other ways.
+    """
+    photographs, renders = cycle(rng.permutation(len(photographed))), count(0, 2)
     while True:
         if rendered and rng.random() < share:
-            portrait = rendered[next(renders) % len(rendered)]
+            first = next(renders) % (len(rendered) // 2 * 2)
+            twins = rendered[first], rendered[first + 1]
         else:
-            portrait = photographed[next(photographs)]
-        yield portrait
-        yield portrait.mirrored()
+            twins = (photographed[next(photographs)],) * 2
+        yield from twins
+        yield from (twin.mirrored() for twin in twins)

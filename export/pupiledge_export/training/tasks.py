@@ -1,29 +1,35 @@
 """What each cascade starts from, and what it is taught."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pupiledge.engine import Kernels
 from pupiledge.engine.base import Scan
 from pupiledge.engine.kernels.detector import ALL_LEVELS
-from pupiledge.model.parts import FACE_SCORES, GAZE_SCORES, HEAD_SCORES, ONE_Q12, Cascade
+from pupiledge.model.parts import FACE_SCORES, HEAD_SCORES, ONE_Q12, Cascade
 from pupiledge.vision.faces import candidates
 from pupiledge_export.recipe import Recipe
 from pupiledge_export.training.descent import Task
 from pupiledge_export.training.examples import Examples
 from pupiledge_export.training.face_examples import in_pixels
+from pupiledge_export.training.network import of_twins
 from pupiledge_export.training.portraits import as_complex, as_pairs, procrustes_mean
 from pupiledge_export.training.shapes import Shapes
 
 ACCURATE = 0.05  # eye distances; `confidence` is the chance that the pupil is this near the truth
 SURELY_LOST = 1.6  # times a stage's reach; shapes between the two teach the scores nothing
 MEAN_SHAPE_EXAMPLES = 20_000
+EYE_STEP_WEIGHTS = (2.0, 2.0, 3.0)  # of the corners and the pupil
 EYE_SCORE_WEIGHTS = {"presence": 1.0, "gap": 0.4, "accuracy": 2.0, "shut": 1.0}
 # The spread of the directions across and down, and the most that a rare one counts.
 USUAL_TURN, RARE_TURN_WEIGHT = (0.32, 0.14), (8.0, 40.0)
-YAW_WEIGHT = 3.0  # or pitch, with its larger weights, would crowd yaw out
+YAW_WEIGHT = 5.0  # or pitch, with its larger weights, would crowd yaw out
+PHOTO_NOD_GAIN = 1.35  # a real nod changes a face less than a photograph's points and warps suggest
 USUAL_GAZE, RARE_GAZE_WEIGHT = (0.45, 0.4), 2.5
+TWINS_TURN = (0.1, 1.0)  # an expression is mostly taken for a nod
+PUPIL_SHOWS_GAPS = (0.08, 0.16)  # in eye widths: from not at all to well enough
+EYES_HEAD_WEIGHT = 0.5  # of the head's direction, which the eye cascade learns only for the gaze's sake
+REFLECTION_WEIGHT = 4.0  # how strongly a photograph behind a reflection is taught the gaze that it has without
+STEEP_GAZE = 0.66  # beyond 41 degrees the lids hide the iris, and such looks would teach that a low lid is a low gaze
 BLIND_WEIGHT = 0.15  # of the gaze of a shut or hidden eye, which can only be guessed from the head
 
 
@@ -108,7 +114,7 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
     def step_weights(shapes: Shapes, reach: float) -> np.ndarray:
         near = by_eye(shapes)[..., :2].mean(axis=2) < SURELY_LOST * reach
         seen = np.maximum(examples.visible[shapes.which], 0.2)
-        return ((near * seen)[..., None] * (0.7, 0.7, 1.0)).reshape(len(near), -1)
+        return ((near * seen)[..., None] * EYE_STEP_WEIGHTS).reshape(len(near), -1)
 
     def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
         errors, visible = by_eye(shapes), examples.visible[shapes.which]
@@ -116,49 +122,56 @@ def eye_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task
         presence = np.where(visible == 0, 0.0, found)
         gap = np.where(found == 1, examples.gaps[shapes.which], np.nan)
         accuracy = np.where(presence == 0, 0.0, (1 + np.tanh((ACCURATE - errors[..., 2]) / 0.02)) / 2)
+        # A pupil behind the lids is only guessed, however near the guess comes to its label.
+        accuracy *= np.interp(np.nan_to_num(examples.gaps[shapes.which], nan=1), PUPIL_SHOWS_GAPS, (0, 1))
         shut = np.where(found == 1, examples.shut[shapes.which], np.nan)
         lessons = {"presence": presence, "gap": gap, "accuracy": accuracy, "shut": shut}
         targets = np.stack([lessons[name] for name in taught], axis=-1).reshape(len(errors), -1)
-        return targets, np.tile([EYE_SCORE_WEIGHTS[name] for name in taught], (len(errors), eye_count))
+        weights = np.tile([EYE_SCORE_WEIGHTS[name] for name in taught], (len(errors), eye_count))
+        if not recipe.gaze:
+            return targets, weights
+        gazes, heads = shapes.along_axes(examples.gazes), shapes.along_axes(examples.heads)
+        return np.hstack([targets, gazes, heads]), np.hstack(
+            [weights, direction_weights(shapes, reach) * examples.rendered[shapes.which, None]]
+        )
+
+    def direction_weights(shapes: Shapes, reach: float) -> np.ndarray:
+        which, near = shapes.which, shapes.errors[:, :2].mean(axis=1) < SURELY_LOST * reach
+        tells = (examples.visible[which, 0] > 0) & (examples.shut[which, 0] != 1)
+        tells &= ~(abs(examples.gazes[which]) > STEEP_GAZE)
+        rarity = np.minimum(_rarity(as_pairs(examples.gazes[which]), USUAL_GAZE).prod(axis=1), RARE_GAZE_WEIGHT)
+        weights = np.column_stack([np.where(tells, rarity, BLIND_WEIGHT), np.full(len(which), EYES_HEAD_WEIGHT)])
+        return (weights * near[:, None]).repeat(2, axis=1)
+
+    def twin_weights(shapes: Shapes, reach: float) -> np.ndarray:
+        which, weights = shapes.which, direction_weights(shapes, reach) * (1, 1, 0, 0)
+        pull = np.where(examples.rendered[which], recipe.eye.twins, REFLECTION_WEIGHT * examples.reflected[which])
+        return np.hstack([np.zeros((len(which), len(taught))), np.minimum(weights, of_twins(weights)) * pull[:, None]])
 
     points, scores = recipe.point_names("eye"), recipe.eye_scores
     taught = [name for name in EYE_SCORE_WEIGHTS if any(score.endswith(name) for score in scores)]
-    task = Task("eye", kernels, examples, points, scores, draw_starts, step_weights, score_lesson)
+    twins = twin_weights if recipe.gaze else None
+    task = Task("eye", kernels, examples, points, scores, draw_starts, step_weights, score_lesson, twins, recipe.gaze)
     return task, _empty_cascade(_mean_shape(examples), points, scores, realigns=False)
-
-
-def gaze_task(kernels: Kernels, examples: Examples, recipe: Recipe, eye: Cascade) -> tuple[Task, Cascade]:
-    """For stages that follow those of `eye`. They also learn the head's direction, which only helps them learn gaze."""
-    assert recipe.gaze
-    task, _ = eye_task(
-        kernels, examples, replace(recipe, eye=replace(recipe.eye, start_spread=recipe.gaze.start_spread))
-    )
-
-    def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
-        which, near = shapes.which, shapes.errors[:, :2].mean(axis=1) < SURELY_LOST * reach
-        sees = (examples.visible[which, 0] > 0) & ~(examples.shut[which, 0] > 0)
-        gazes, heads = shapes.along_axes(examples.gazes), shapes.along_axes(examples.heads)
-        rarity = np.minimum(_rarity(gazes, USUAL_GAZE).prod(axis=1), RARE_GAZE_WEIGHT)
-        weights = np.column_stack([np.where(sees, 1.0, BLIND_WEIGHT) * rarity, np.ones(len(which))]) * near[:, None]
-        return np.hstack([gazes, heads]), weights.repeat(2, 1) / 2
-
-    scores = GAZE_SCORES + HEAD_SCORES
-    return replace(task, name="gaze", scores=scores, score_lesson=score_lesson), replace(
-        eye, scores=eye.scores + scores
-    )
 
 
 def head_task(kernels: Kernels, examples: Examples, recipe: Recipe) -> tuple[Task, Cascade]:
     """The mean face is laid on the eye line and stays there. Where the real one differs from it tells the pose."""
     assert recipe.head
-    spread, points = recipe.head.start_spread, recipe.point_names("head")
+    spread, twins, points = recipe.head.start_spread, recipe.head.twins, recipe.point_names("head")
 
     def draw_starts(which: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return _jittered(examples.origins[which], examples.axes[which], spread, rng)
 
     def score_lesson(shapes: Shapes, reach: float) -> tuple[np.ndarray, np.ndarray]:
         targets = shapes.along_axes(examples.heads)
+        targets[~examples.rendered[shapes.which], 1] *= PHOTO_NOD_GAIN
         return targets, np.minimum(_rarity(targets, USUAL_TURN), RARE_TURN_WEIGHT) * (YAW_WEIGHT, 1)
 
-    task = Task("head", kernels, examples, points, HEAD_SCORES, draw_starts, lambda *_: np.empty(0), score_lesson)
+    def twin_weights(shapes: Shapes, reach: float) -> np.ndarray:
+        return twins * examples.rendered[shapes.which, None] * np.array(TWINS_TURN)
+
+    task = Task(
+        "head", kernels, examples, points, HEAD_SCORES, draw_starts, lambda *_: np.empty(0), score_lesson, twin_weights
+    )
     return task, _empty_cascade(_mean_shape(examples), points, HEAD_SCORES, realigns=False)

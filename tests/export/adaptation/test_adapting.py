@@ -26,6 +26,8 @@ from pupiledge_export.recipe import Patches, StageRecipe, Synthesis, recipe_from
 from pupiledge_export.synthesis.camera import warp
 from pupiledge_export.training.descent import train_stage, with_stage
 from pupiledge_export.training.tasks import eye_task
+from support import CHECKOUT
+from support.heads import PEOPLE, looking
 
 SCENE = DemoScene((320, 240))
 PUPILS = np.array([complex(*pupil) for pupil in SCENE.pupils(0)])
@@ -107,6 +109,18 @@ def test_blinks_and_the_ordinary_camera_are_not_forgotten(adapted, labels):
     assert judging.objections(before, after) == []
 
 
+def test_the_gaze_is_not_forgotten(adapted, renderer):
+    pictures = [renderer.render(looking(person, *gaze))[0] for person in PEOPLE for gaze in ((-15, -10), (15, 12))]
+    before, after = (np.array([each.locate(picture).gaze[:2] for picture in pictures]) for each in (Tracker(), adapted))
+    assert (after[1::2] - after[::2]).mean(axis=0) == pytest.approx((before[1::2] - before[::2]).mean(axis=0), rel=0.15)
+
+
+def test_a_bundle_whose_gaze_has_its_own_stage_keeps_that_stage(labels, quickly):
+    base = bundle.load(CHECKOUT / "tests/released/fcd2d92/free.npz")
+    stages = adapt(base, read_faces(labels)).model.eye.stages
+    assert stages[-1] is base.eye.stages[-1] and stages[-2] is not base.eye.stages[-2]
+
+
 def test_the_bundle_records_the_adaptation_and_changes_only_the_eye_weights(adapted):
     base, model = bundle.load(), adapted.bundle
     assert model.training_data[:-1] == base.training_data
@@ -127,7 +141,7 @@ def test_any_recipe_can_be_adapted(joint, hidden, labels, quickly, monkeypatch):
     stages = StageRecipe(patches, hidden, passes=8), StageRecipe(patches, hidden, passes=8, scores=True, reach=0.15)
     recipe = recipe_from(shipped.bundle.recipe)
     eye = replace(recipe.eye, stages=stages, learning_rate=0.01, rendered=0.0)
-    recipe = replace(recipe, joint_eyes=joint, eye=eye, gaze=None)
+    recipe = replace(recipe, joint_eyes=joint, eye=eye, gaze=None, labelling=None)
     examples = varied([ordinary_portrait(shipped)], joint, 600, rng, Synthesis(painted_gaze=0.6))
     task, cascade = eye_task(choose_kernels(), examples, recipe)
     for index in range(len(stages)):

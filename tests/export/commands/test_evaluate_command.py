@@ -1,6 +1,7 @@
 """`pupiledge evaluate` with the shipped model, on frames of the demo."""
 
 import json
+import re
 import time
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 from pupiledge import Tracker
 from pupiledge.app.cli import main
+from pupiledge.model import bundle
 from pupiledge.sources.demo import DemoScene
 from pupiledge_export.datasets import read_faces, split_by_subject
 from support import CHECKOUT
@@ -34,6 +36,9 @@ def test_two_models_as_json_and_a_report(bioid, capsys):
     assert figures["shipped"] == figures[other]
     assert [figures["shipped"][name] for name in ("pictures", "found", "e<=0.1")] == [3, 100, 100]
     assert (bioid / "report.html").read_text().count("<figure>") == 6
+    fingerprint = bundle.load().fingerprint
+    assert figures["shipped"]["fingerprint"] == fingerprint
+    assert f"shipped ({fingerprint})" in (bioid / "report.html").read_text()
 
 
 def test_the_report_tells_how_it_was_made_holds_no_absolute_path_and_fits_any_screen(bioid, browser):
@@ -64,10 +69,11 @@ def test_validation_follows_the_bundles_recipe(tmp_path, capsys):
         cv2.imwrite(str(tmp_path / f"{index}.pgm"), scene.frame(index))
         rows.append(",".join([f"{index}.pgm", *(str(value) for pupil in scene.pupils(index) for value in pupil)]))
     (tmp_path / "labels.csv").write_text("\n".join(rows))
-    recipe = Tracker().bundle.recipe
+    old = str(CHECKOUT / "tests/released/37460e1")  # it learnt from labelled sets
+    recipe = bundle.load(old).recipe
     expected = split_by_subject(read_faces(tmp_path), recipe["validation_share"], recipe["seed"])[1]
-    assert main(["evaluate", str(tmp_path), "--validation", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["own"]["shipped"]["pictures"] == len(expected) < 20
+    assert main(["evaluate", str(tmp_path), "--validation", "--json", "--model", old]) == 0
+    assert json.loads(capsys.readouterr().out)["own"][old]["pictures"] == len(expected) < 20
 
 
 def test_renders_are_scored_in_degrees_and_by_skin_tone(egl, tmp_path, capsys):
@@ -88,10 +94,11 @@ def test_a_file_of_angles_alone_is_scored_and_a_missed_face_counts(tmp_path, cap
     rows = ["File;Head Yaw;Head Pitch", f"face.png;{yaw + 4:.3f};{pitch:.3f}", "wall.png;-30;0"]
     (tmp_path / "labels.csv").write_text("\n".join(rows).replace(".", ",").replace(",png", ".png"))
     assert main(["evaluate", str(tmp_path), "--json", "--report", str(tmp_path / "report.html")]) == 0
-    [(part, figures)] = json.loads(capsys.readouterr().out)["own"]["shipped"].items()
-    assert (part, figures["found"], figures["yaw_error"], figures["pitch_error"]) == ("head", 50, 17, 0)
+    figures = json.loads(capsys.readouterr().out)["own"]["shipped"]
+    assert figures.keys() == {"head", "fingerprint"}
+    assert [figures["head"][name] for name in ("found", "yaw_error", "pitch_error")] == [50, 17, 0]
     assert main(["evaluate", str(tmp_path), "--model", str(CHECKOUT / "tests/released/37460e1")]) == 0
-    assert "37460e1 gave none" in capsys.readouterr().out
+    assert re.search(r"37460e1 \(\w{8}\) gave none", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(

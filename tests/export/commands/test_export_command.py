@@ -68,7 +68,7 @@ def run(monkeypatch, data, caplog):
     model = bundle.load()
     face, eye = ((cascade, float_stages(cascade)) for cascade in (model.face, model.eye))
     recipe = SimpleNamespace(labelling=None, validation_share=0.5, seed=1)
-    run = SimpleNamespace(model=lambda: model, face=face, eye_and_gaze=eye, recipe=recipe)
+    run = SimpleNamespace(model=lambda: model, face=face, eye=eye, recipe=recipe)
     monkeypatch.setattr(Run, "finished", lambda _: (run, data))
     return run
 
@@ -86,7 +86,7 @@ def test_export_reports_what_quantising_cost(run, tmp_path, caplog):
 
 
 def test_the_report_really_uses_the_float_maps(run, tmp_path, caplog):
-    last_move = [stage for stage in run.eye_and_gaze[1] if stage.moves][-1]
+    last_move = [stage for stage in run.eye[1] if stage.moves][-1]
     last_move.layers[-1].biases[5::6] += 0.07 * 4096  # the pupil, downwards, in eye distances
     assert main(["export", "run", "--out", str(tmp_path / "out")]) == 0
     assert moved_by(caplog.text) > 1.5

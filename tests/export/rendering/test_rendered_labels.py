@@ -147,10 +147,10 @@ def test_a_picture_does_not_depend_on_those_before_it(renderer):
 def test_the_version_rises_when_the_renders_change(renderer):
     """Folders are caches. If this fails after a deliberate change, raise VERSION and record the new figures."""
     pictures, labels = zip(*(renderer.render(random_scene(0, index)) for index in range(0, 48, 8)), strict=True)
-    assert VERSION == 1
-    assert np.mean(pictures, axis=(1, 2)) == pytest.approx([120.46, 81.67, 137.17, 137.39, 165.27, 111.68], abs=0.3)
+    assert VERSION == 2
+    assert np.mean(pictures, axis=(1, 2)) == pytest.approx([123.4, 73.12, 112.77, 130.74, 115.04, 77.02], abs=0.3)
     assert [one.points.std() for one in labels] == pytest.approx(
-        [50.612, 45.075, 52.85, 41.13, 48.598, 41.071], abs=0.01
+        [46.451, 42.786, 51.683, 46.423, 47.056, 39.334], abs=0.01
     )
 
 
@@ -173,8 +173,11 @@ def test_random_scenes_are_varied_and_possible():
     distances = np.linalg.norm(ways, axis=1)
     off_lens = np.degrees(np.arccos(-ways[:, 2] / distances))
     assert distances.min() > 0.349
-    assert 37 < off_lens.max() <= 40
-    assert 0.4 < (off_lens < 20).mean() < 0.62
-    assert np.abs([scene.head for scene in scenes]).max(axis=0)[:2] == pytest.approx((48, 33), abs=2)
-    assert 0.17 < np.mean([scene.glasses == "clear" for scene in scenes]) < 0.27
+    assert 0.03 < (off_lens > 40).mean() < 0.1  # looks at the lap
+    assert 0.35 < (off_lens < 20).mean() < 0.6
+    assert np.abs([scene.head for scene in scenes]).max(axis=0)[:2] == pytest.approx((49, 34), abs=2)
+    assert 0.2 < np.mean([scene.glasses == "clear" for scene in scenes]) < 0.3
     assert 0.07 < np.mean([scene.closure == (1, 1) for scene in scenes]) < 0.15
+    for first, second in zip(scenes[::2], scenes[1::2], strict=True):
+        assert (first.person, first.light, first.glasses) == (second.person, second.light, second.glasses)
+        assert first.target != second.target and np.abs(np.subtract(first.head, second.head)).max() < 25

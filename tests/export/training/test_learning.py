@@ -22,7 +22,7 @@ def lesson(count=8 * BATCH):
     features = np.random.default_rng(0).integers(0, 128, (count, 8), np.uint8)
     x = (features - 64.0) / 40
     targets = np.stack([abs(x[:, 0]), x[:, 1], x[:, 2] > 0, -x[:, 3]], axis=1).astype(np.float32)
-    return Lesson(features, targets, np.ones_like(targets))
+    return Lesson.known(features, targets, np.ones_like(targets))
 
 
 def new_learner():
@@ -37,13 +37,31 @@ def taught(*arguments, rounds=1):
 
 
 def test_the_loss_weighs_a_distance_a_cross_entropy_and_a_size():
-    one = Lesson(None, np.array([[0.0, 0, 1, 0]]), np.array([[2.0, 2, 3, 5]]))
+    one = Lesson.known(None, np.array([[0.0, 0, 1, 0]] * 2), np.array([[2.0, 2, 3, 5], [0, 0, 0, 0]]))
     expected = 2 * np.hypot(5, SMOOTH_BELOW) + 3 * np.log(2) + 5 * np.hypot(7, SMOOTH_BELOW)
-    assert float(loss(np.float32([[3, 4, 0, -7]]), one, Outputs(2, tuple(IS_LOGIT)))) == pytest.approx(expected)
+    assert float(loss(np.float32([[3, 4, 0, -7]] * 2), one, Outputs(2, tuple(IS_LOGIT)))) == pytest.approx(expected)
+
+
+def test_twins_cost_only_the_difference_of_their_errors():
+    targets = np.array([[1.0], [3], [0], [0], [0], [np.nan]])
+    twins = Lesson.known(None, targets, np.zeros((6, 1)), np.array([[2.0], [2], [3], [0], [1], [1]]))
+    cost = loss(np.float32([[8], [10], [1], [5], [0], [9]]), twins, Outputs(0, (False,)))
+    assert float(cost) == pytest.approx(4 * SMOOTH_BELOW + 3 * np.hypot(4, SMOOTH_BELOW))
+
+
+def test_networks_side_by_side_share_only_their_inputs():
+    rng, features = np.random.default_rng(2), lesson().features
+    first, second = (Network.random([8, 6, size], np.full(8, 64), rng) for size in (3, 1))
+    learner = Learner(first.beside(second), 2, IS_LOGIT)
+    apart = np.hstack([network.activations(features)[-1] for network in (first, second)])
+    np.testing.assert_allclose(learner.network.activations(features)[-1], apart, atol=1e-5)
+    learner.learn(lesson(), 0.01)
+    last = learner.network.weights[1]
+    assert not last[:3, 6:].any() and not last[3:, :6].any() and (last[3:, 6:] != second.weights[1]).any()
 
 
 def test_a_network_learns_and_repeats_itself_from_a_seed():
-    features, targets, _ = lesson()
+    features, targets, *_ = lesson()
     answers, again = (taught(lesson(), 0.01, rounds=40).activations(features)[-1] for _ in range(2))
     assert np.array_equal(answers, again)
     assert (abs(answers - targets).mean(axis=0)[~IS_LOGIT] < 0.06).all()
@@ -53,8 +71,8 @@ def test_a_network_learns_and_repeats_itself_from_a_seed():
 def test_weights_decay_and_biases_do_not():
     learner = new_learner()
     learner.network.biases[0][:] = 1
-    before, (features, targets, weights) = learner.network, lesson()
-    learner.learn(Lesson(features, targets, 0 * weights), 0.5, 2.0)
+    before, (features, targets, weights, _) = learner.network, lesson()
+    learner.learn(Lesson.known(features, targets, 0 * weights), 0.5, 2.0)
     shrunk = np.prod(1 - np.arange(1, 9) / learning.WARM_UP_STEPS)
     np.testing.assert_allclose(learner.network.weights[0], shrunk * before.weights[0], rtol=1e-5)
     assert (learner.network.biases[0] == 1).all()

@@ -117,12 +117,7 @@ count = 120
 seed = 4
 
 [gaze]
-pictures = 1500
-rendered = 1.0
-ridge = 1.0
-start_spread = 0.02
-learning_rate = 0.004
-stages = [{ patches = [{ at = ["pupil"], side = 0.8, tones = true }], hidden = [48], passes = 60, moves = false, scores = true }]
+hidden = [48]
 
 [head]
 pictures = 600
@@ -135,7 +130,8 @@ stages = [{ patches = [{ at = [30], side = 2.6, tones = true }], hidden = [48], 
 
 
 def test_a_recipe_with_renders_learns_gaze_and_head_pose_with_their_signs(egl, small):
-    (small / "tiny.toml").write_text(re.sub(r"passes = \d+", "passes = 3", RECIPE) + DIRECTIONS)
+    recipe = re.sub(r"passes = \d+", "passes = 3", RECIPE).replace("[32, 16], passes = 3", "[48], passes = 90")
+    (small / "tiny.toml").write_text(recipe.replace("[eye]", "[eye]\nrendered = 0.9\ntwins = 1.0") + DIRECTIONS)
     assert train(small, small / "run") == 0
     assert main(["export", str(small / "run"), "--out", str(small / "bundle")]) == 0
     tracker, renders = Tracker(small / "bundle"), read_renders(small / "renders")

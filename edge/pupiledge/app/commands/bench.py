@@ -17,7 +17,7 @@ SIZES = {"320x240": (320, 240), "640x480": (640, 480), "1280x720": (1280, 720), 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="BUNDLE", help="a model bundle, or free")
+    parser.add_argument("--model", type=Path, metavar="BUNDLE", help="a model bundle (default: the shipped one)")
     parser.add_argument("--backend", action="append", choices=BACKENDS, help="may repeat (default: all installed)")
     parser.add_argument("--size", choices=SIZES, default="640x480", help="of the frames (default: 640x480)")
     parser.add_argument("--seconds", type=float, default=0.25, help="spent on each figure (default: 0.25)")

@@ -14,7 +14,7 @@ from pupiledge.model.terms import DataSource, conclusion
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="a path, free or default")
+    which.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="its path, or shipped")
     which.add_argument("--model", type=Path, metavar="BUNDLE", help="the same, as other commands take it")
     parser.add_argument("--recipe", action="store_true", help="print only the bundle's recipe, as JSON")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from pupiledge.app.picture_search import PictureSearch, name_some
 from pupiledge.app.settings import add_flags, load_settings
 from pupiledge.errors import PupiledgeError, UsageError
-from pupiledge.records.labels import is_label, write_labels
+from pupiledge.model.terms import restriction
+from pupiledge.records.labels import is_label, points_of, write_labels
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks import Outputs, parse_destination
@@ -106,7 +107,8 @@ def run(args: argparse.Namespace) -> int:
                 log.warning("stopped after %d of %d pictures%s", len(located), len(pictures), unwritten)
                 raise
     if args.labels is not None and located:
-        write_labels(args.labels, located)
+        labels = [(picture, points_of(sample)) for picture, sample in located]
+        write_labels(args.labels, labels, restriction(tracker.bundle.all_sources))
         if doubtful := [picture for picture, sample in located if sample.face and not is_label(sample)]:
             log.warning("left unlabelled, as an eye is shut, hidden or badly fitted: %s", name_some(doubtful))
     return int(bool(problems) or outputs.failed)

@@ -1,5 +1,7 @@
 """Labelling photographs, and training from them alone. A stand-in plays MediaPipe."""
 
+import csv
+import hashlib
 import re
 import shutil
 import sys
@@ -18,20 +20,21 @@ from pupiledge_export.labelling import teacher
 from pupiledge_export.recipe import read_recipe
 from pupiledge_export.rendering.scene import Camera, Light, Person, Scene
 from pupiledge_export.training.examples import Example, gather
-from support import cartoons, guides
+from pupiledge_export.training.quantising import as_floats
+from support import CHECKOUT, cartoons, guides
 from support.teacher import BIAS, interpreter
 
 STAGE = "[{{ patches = [{{ at = [{}], side = 1.0 }}], scores = true, moves = {}, passes = 50, reach = 0.5 }}]"
 TINY = f"""
-base = "free"
+base = "default"
 validation_share = 0.2
 renders.count = 16
 labelling = {{ pictures = 100, rooms = 3 }}
 detector = {{ ferns = 8, windows = 200, scenery = 10 }}
 face = {{ pictures = 60, stages = {STAGE.format(30, "true")} }}
 eye = {{ pictures = 100, learning_rate = 0.05, stages = {STAGE.format('"pupil"', "true")} }}
-gaze = {{ pictures = 20, stages = {STAGE.format('"pupil"', "false")} }}
 head = {{ pictures = 20, stages = {STAGE.format(30, "false")} }}
+gaze.hidden = []
 svr.eyes = 20
 """
 
@@ -68,14 +71,17 @@ def test_views_renders_and_the_student_each_undo_some_of_the_teachers_bias(album
     assert label(root, "--out", table) == 0
     assert abs(mean_miss(table, pupils) - 1j * BIAS.imag) < 0.01
     assert re.search(r"left unlabelled.*room\.png", caplog.text) and "6 of 7 pictures are model-labelled" in caplog.text
-    assert label(root, "--out", table, "--overwrite", "--student", "free") == 0
+    assert label(root, "--out", table, "--overwrite", "--student", "shipped") == 0
     assert abs(mean_miss(table, pupils)) < 0.7 * abs(BIAS.imag)
+    assert {face.use for face in read_faces(table)} == {"any"}
+    assert label(root, "--out", table, "--overwrite", "--student", CHECKOUT / "tests/released/37460e1") == 0
+    assert {face.use for face in read_faces(table)} == {"non-commercial"}
 
     monkeypatch.chdir(tmp_path)
     shutil.copytree(root / "data/free", "photos")
     Path("mediapipe-env/bin").mkdir(parents=True)
     interpreter(Path("mediapipe-env/bin"))
-    for words in guides.commands("labelling.md"):
+    for words in guides.commands("data.md"):
         assert main([word.replace("2000", "24") for word in words]) == 0
     assert abs(mean_miss("photos/labels.csv", pupils)) < 0.012
 
@@ -99,18 +105,23 @@ def test_label_names_what_is_wrong_and_loses_nothing(album, tmp_path, caplog):
         assert cause in caplog.text
 
 
-def trained(root, folder, monkeypatch):
-    """By the guide's commands, with a tiny recipe."""
+def trained(root, folder, monkeypatch, recipe=None):
+    """By the guide's command, with a tiny recipe."""
     monkeypatch.chdir(folder)
-    stand_ins = {"free": root / "tiny.toml", "mediapipe-env/bin/python": root / "python"}
-    [train], [export] = ([w for w in guides.commands("free-model.md") if w[0] == name] for name in ("train", "export"))
-    options = ["--jobs", 1, "--out", "runs/free", "--renders", root / "renders"]
-    assert main([str(stand_ins.get(word, word)) for word in (*train, *options)]) == 0
-    assert main(export) == 0
-    return folder / export[-1] / "model.npz"
+    [train] = (words for words in guides.commands("training.md") if words[0] == "train")
+    options = [
+        "--recipe",
+        recipe or root / "tiny.toml",
+        "--mediapipe-python",
+        root / "python",
+        "--renders",
+        root / "renders",
+    ]
+    assert main([*train, *map(str, options), "--jobs", "1", "--out", "runs/default"]) == 0
+    return folder / train[train.index("--export") + 1] / "model.npz"
 
 
-def test_the_free_recipe_needs_only_free_and_reads_nothing_beside_it(album, tmp_path, monkeypatch, capsys):
+def test_the_model_depends_on_the_bytes_in_free_and_on_nothing_else(album, tmp_path, monkeypatch, capsys):
     root = album[0]
     alone = trained(root, root, monkeypatch)
     assert main(["info", str(alone)]) == 0
@@ -118,6 +129,8 @@ def test_the_free_recipe_needs_only_free_and_reads_nothing_beside_it(album, tmp_
 
     data = shutil.copytree(root / "data", tmp_path / "data")
     cartoons.write_data(data, 4)
+    for picture in list((data / "free/candidates").rename(data / "free/staff").iterdir()):
+        picture.rename(picture.with_stem(f"renamed {9 - int(picture.stem)}"))
     touched, watching, imread = [], [True], cv2.imread
     events = ("open", "os.scandir", "os.listdir")
     sys.addaudithook(lambda event, given: watching and event in events and touched.append(Path(str(given[0]))))
@@ -128,14 +141,19 @@ def test_the_free_recipe_needs_only_free_and_reads_nothing_beside_it(album, tmp_
         watching.clear()
     touched = [path.absolute() for path in touched]
     assert {path.relative_to(data).parts[:1] for path in touched if path.is_relative_to(data)} == {("free",)}
-    assert not {bundle.bundle_path(), bundle.bundle_path("free")} & set(touched)
-    assert among_others.read_bytes() == alone.read_bytes()
+    assert not {bundle.bundle_path()} & set(touched)
+    first, second = np.load(alone), np.load(among_others)
+    assert all(np.array_equal(first[name], second[name]) for name in first.files if name != "meta")
+    listed = list(csv.DictReader((tmp_path / "runs/default/training-files.csv").read_text().splitlines()))
+    assert [row["file"] for row in listed[:2]] == ["free/rooms/room.png", "free/staff/renamed 4.png"]
+    assert listed[0]["sha256"] == hashlib.sha256((data / listed[0]["file"]).read_bytes()).hexdigest()
+    assert len(listed) == 8 and "ICT-FaceKit" in listed[-1]["source"]
 
 
 @pytest.mark.parametrize("lost", ["rooms", "candidates"])
 def test_photographs_without_rooms_or_portraits_are_refused(album, tmp_path, caplog, lost):
     shutil.copytree(album[0] / "data", tmp_path / "data", ignore=shutil.ignore_patterns(lost))
-    assert main(["train", str(tmp_path / "data"), "--recipe", "free", "--out", str(tmp_path / "run")]) == 1
+    assert main(["train", str(tmp_path / "data"), "--out", str(tmp_path / "run")]) == 1
     assert "needs portraits, and pictures with no face" in caplog.text
 
 
@@ -151,6 +169,18 @@ def test_a_recipe_states_only_what_differs_from_its_base(tmp_path):
         path.write_text(text)
         with pytest.raises(UsageError, match=cause):
             read_recipe(path)
+
+
+def test_a_lift_raises_the_pupils_and_trains_nothing(album, tmp_path, monkeypatch):
+    root = album[0]
+    plain = bundle.load(trained(root, root, monkeypatch))
+    shutil.copytree(root / "runs", tmp_path / "runs")
+    shutil.copytree(root / "data", tmp_path / "data")
+    (tmp_path / "lifted.toml").write_text(TINY.replace("rooms = 3", "rooms = 3, pupil_lift = 0.024"))
+    lifted = bundle.load(trained(root, tmp_path, monkeypatch, tmp_path / "lifted.toml"))
+    (weights, biases), (same, raised) = (as_floats(model.eye.stages[-1].layers[-1]) for model in (plain, lifted))
+    assert np.array_equal(weights, same)
+    assert (raised - biases)[:6] / 4096 == pytest.approx([0, 0, 0, 0, 0, -0.02], abs=0.001)
 
 
 def test_pupils_are_lowered_across_the_eye_line():
