@@ -72,7 +72,8 @@ BLINKS = {
     "they seem to sink far as one eye shuts": [((eye(0.05, v=0.2), eye(0.2, v=0.2)), 0.1)],
     "one frame shows it": [(0, 0.03)],
     "one lid lags behind": [((0, 0.3), 0.07), (0, 0.27), ((0.3, 0), 0.07)],
-    "one eye seems open": [((0.03, 0.14), 0.5)],
+    "the left eye seems open": [((0.03, 0.14), 0.5)],
+    "the right eye seems open": [((0.14, 0.03), 0.5)],
     "only one lid meets": [((0.03, 0.2), 0.1)],
     "the eyes seem hidden for a moment": [(0, 0.1), (HIDDEN, 0.1), (0, 0.1)],
     "they are hidden as they open": [(0, 0.1), (HIDDEN, 0.1)],
@@ -82,6 +83,7 @@ BLINKS = {
     "they then look far down": [(0, 0.1), (0.14, 0.07), (eye(0.05, "open"), 2)],
     "they are hidden and then look down": [(0, 0.1), (HIDDEN, 0.1), (0.12, 2)],
     "they part and are then hidden": [(0, 0.1), (0.12, 0.07), (HIDDEN, 1)],
+    "the left eye stays hidden": [((0.3, HIDDEN), 0.2), ((0, HIDDEN), 0.2), ((0.3, HIDDEN), 0.2)],
     "one eye seems hidden as they shut": [((HIDDEN, 0), 0.03), (0, 0.15)],
     "the lids do not meet while the eyes look down": [(0.2, 1), (0.12, 0.1), (0.2, 1)],
     "the same after a hand has passed": [(HIDDEN, 0.1), (0.2, 1), (0.12, 0.1), (0.2, 1)],
@@ -102,13 +104,14 @@ NOTHINGS = {
     "uneven lids of which one is taken for shut": [((eye(0.13, "shut"), 0.2), 0.5)],
     "a fit that slips for a frame": [(0.15, 0.03)],
     "a slight dip": [(0.22, 1), (0.18, 0.13), (0.22, 1)],
-    "wide eyes that narrow for a moment": [(0.42, 1), (0.27, 0.13)],
+    "wide eyes that narrow for a moment": [(0.34, 1), (0.25, 0.13)],
     "a twitch of one lid": [((0, 0.3), 0.1)],
     "a hand": [(HIDDEN, 0.2)],
     "a hand that passes quickly": [(0.15, 0.07), (HIDDEN, 0.07), (0.22, 0.1)],
     "a hand whose edge looks like a lid": [(0, 0.03), (HIDDEN, 0.4), (0.15, 0.1)],
     "a hand whose edge looks like a wink": [((0, 0.3), 0.2), (HIDDEN, 0.4)],
     "a hand that hides the right eye and seems to shut the left": [((HIDDEN, 0), 2)],
+    "a hand that hides the left eye as the right one narrows": [((0.15, HIDDEN), 0.13)],
     "a hand that hides the left eye and seems to shut the right": [((0, HIDDEN), 2)],
     "crossed eyes": [((eye(0.07, u=0.15), eye(0.1, u=-0.15)), 0.2), (0.18, 0.07)],
     "a pause in the frames": [(0, 0.03), (PAUSE, 1.5)],
@@ -139,6 +142,15 @@ def test_a_blink_from_which_the_eyes_look_down_is_told_soon_and_so_is_the_next()
 @pytest.mark.parametrize("between", [0.3, 0.2])
 def test_quick_blinks_are_told_apart_though_the_lids_do_not_rise_all_the_way(between):
     assert kinds(WIDE, *[(0, 0.13), (between, 0.1)] * 6, WIDE) == ["blink"] * 6
+
+
+def test_the_rise_after_a_blink_is_not_taken_for_noise():
+    rise = [(0.19, 0.07), (0.3, 0.13), (0.2, 0.07)]
+    assert kinds(WIDE, *[(0.01, 0.13), *rise] * 5, WIDE, fps=15) == ["blink"] * 5
+
+
+def test_lids_that_are_still_called_shut_as_a_blink_ends_give_no_second_one():
+    assert kinds((0.07, 1), (0, 0.2), (0.045, 0.13), (0.07, 1)) == ["blink"]
 
 
 def test_a_full_blink_does_not_hide_a_lesser_one():
@@ -182,7 +194,9 @@ def test_blurred_eyes_give_no_event(before, confidence, gap, found):
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_blurred_eye_that_reads_narrow_beside_a_wide_one_gives_no_event(side):
-    assert not events(*(((eye(gap, confidence=0.1), eye(0.3, confidence=0.1))[::side], 0.5) for gap in (0.12, 0, 0.12)))
+    for other in (0.3, 0.12):
+        gaps = [(0.42 - other, other), (0, other), (0.42 - other, other)]
+        assert not events(*((tuple(eye(gap, confidence=0.1) for gap in pair)[::side], 0.5) for pair in gaps))
 
 
 @at_any_rate
@@ -221,6 +235,12 @@ def test_a_closure_lasts_until_the_lids_are_seen_to_rise(doubt, flutter):
 @pytest.mark.parametrize("then", [0.12, (0, 0.3), (HIDDEN, 0.3)], ids=["look down", "one opens", "one is hidden"])
 def test_a_closure_ends_however_the_eyes_open_and_blinks_go_on(then):
     assert kinds(WIDE, (0, 2), (then, 1), (0, 0.2), (then, 1)) == ["long_blink", "closure", "blink"]
+
+
+def test_a_closure_ends_though_the_left_eye_is_hidden_and_reads_as_shut():
+    assert kinds(WIDE, (0, 2), ((0.3, HIDDEN._replace(gap=0.0)), 0.3)) == ["long_blink", "closure"]
+    assert kinds(WIDE, (0, 2), ((0.2, HIDDEN._replace(gap=0.0)), 0.3), (0, 0.2)) == ["long_blink", "closure"]
+    assert kinds(WIDE, ((0, HIDDEN._replace(gap=0.0)), 0.2), WIDE) == []
 
 
 @pytest.mark.parametrize("seconds", [1, 4])

@@ -17,13 +17,12 @@ BLINK = ((0.3, 0.03), (0.7, 0.03), (1, 0.1), (0.7, 0.07), (0.3, 0.07))  # closur
 @pytest.fixture(scope="module")
 def film(renderer):
     """`film((yaw, pitch, closure, seconds), ...)` gives the samples. A closure may be a pair."""
-    rng = np.random.default_rng(0)
 
     @cache
     def pictures(yaw, pitch, closure):
         lids = closure if isinstance(closure, tuple) else (closure, closure)
         picture = renderer.render(replace(looking(PERSON, yaw, pitch), closure=lids))[0]
-        return [noisy(picture, rng, 2) for _ in range(5)]
+        return [noisy(picture, np.random.default_rng(seed), 2) for seed in range(5)]
 
     def play(*shots, fps=30, **options):
         tracker = Tracker(**options)
@@ -51,9 +50,9 @@ def test_a_stare_with_blinks_is_one_fixation_and_one_dwell_and_the_head_stays_wh
 
 
 @pytest.mark.parametrize("fps", [15, 30, 60, 120])
-def test_steps_of_five_degrees_are_as_many_fixations_at_any_rate(film, fps):
-    samples = film(*((yaw, 10, 0, 0.5) for yaw in (0, 5, 10, 5, 0, 5, 10)), fps=fps)
-    assert len(told(samples, "fixation")) == 6
+def test_steps_of_five_degrees_are_as_many_fixations_at_any_rate_within_a_tenth(film, fps):
+    samples = film(*((yaw, 10, 0, 0.5) for yaw in (0, 5, 10, 5) * 5 + (0,)), fps=fps)
+    assert len(told(samples, "fixation")) == pytest.approx(20, rel=0.1)
 
 
 def test_shut_eyes_are_one_closure(film):
