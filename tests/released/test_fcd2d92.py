@@ -50,13 +50,21 @@ def tracked(**options):
 @pytest.mark.parametrize("model", ["its own", "today's"])
 def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, name, model):
     Calibration.load(FILES / f"calibration-{name}.json").save(tmp_path / "again.json")
-    model, error = (FILES / f"{name}.npz", 0.025) if model == "its own" else (name, 0.06)
+    model, error = (FILES / f"{name}.npz", 0.025) if model == "its own" else (name, 1 / 8)  # 4 by 4 tiles
     for path in (FILES / f"calibration-{name}.json", tmp_path / "again.json"):
         calibration = Calibration.load(path)
         assert calibration.grid == (8, 6)
         samples = tracked(model=model, calibration=calibration)
         for frame, dot in DOT_AT_FRAME.items():
             assert samples[frame].screen[:2] == pytest.approx(dot, abs=error)
+
+
+@pytest.mark.parametrize("name", ["default", "free"])
+def test_a_correction_of_drift_takes_up_most_of_what_todays_model_reads_otherwise(name):
+    calibration, samples = Calibration.load(FILES / f"calibration-{name}.json"), tracked()
+    corrected = calibration.shifted(np.subtract(DOT_AT_FRAME[29], calibration.point(samples[29])))
+    for frame, dot in DOT_AT_FRAME.items():
+        assert corrected.point(samples[frame]) == pytest.approx(dot, abs=0.06)
 
 
 def test_a_calibration_fits_its_person_drawn_afresh(renderer):
