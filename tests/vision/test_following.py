@@ -64,8 +64,14 @@ def test_open_eyes_at_rest_take_one_step_a_frame_and_a_whole_fit_now_and_then():
     assert [rig.follow() for _ in range(5)] == [["follow"]] * 3 + [["fit_eyes"], ["follow"]]
 
 
+def test_steps_on_the_picture_of_a_whole_fit_do_not_drift_from_it():
+    rig = Rig()
+    fitted = [eye.points for eye in rig.track.eyes]
+    assert [rig.follow() for _ in range(4)] == [["follow"]] * 4 and [eye.points for eye in rig.track.eyes] == fitted
+
+
 def test_a_long_step_brings_a_whole_fit_and_a_long_shift_a_second_one():
-    assert Rig(longest_step=0.0).follow() == ["follow", "fit_eyes"]
+    assert Rig(longest_step=0.0).follow(moved(0.012)) == ["follow", "fit_eyes"]
     assert Rig(longest_step=0.0).follow(moved(0.11)) == ["follow", "fit_eyes", "fit_eyes"]
 
 
