@@ -61,7 +61,7 @@ setup(
     include_package_data=False,
     package_data={
         "": ["py.typed", "*.pyi", "*.html", "*.css", "*.js", "*.npz", "*.npy", "*.md"],
-        "pupiledge_models": ["LICENSE", "sources.toml", "default/*", "recipes/*", "head/*"],
+        "pupiledge_models": ["LICENSE", "sources.toml", "training-files.csv", "default/*", "recipes/*", "head/*"],
         "pupiledge_export.rendering": ["shaders/*"],
     },
     ext_modules=[
