@@ -35,7 +35,14 @@ def test_tracking(sanitized, reference, variables):
 
 @pytest.mark.parametrize(
     "tests",
-    ["engine/test_kernels.py", "engine/test_track.py", "vision/test_stills.py", "vision/test_streams.py", "model"],
+    [
+        "engine/test_kernels.py",
+        "engine/test_track.py",
+        "vision/test_stills.py",
+        "vision/test_streams.py",
+        "model/test_bundle.py",
+        "model/test_terms.py",
+    ],
 )
 def test_the_tests_that_reach_the_c(sanitized, tests):
     run_tests(sys.executable, tests, **sanitized)
