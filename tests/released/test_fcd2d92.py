@@ -3,7 +3,8 @@ them again. That release still called itself 0.1.0, as its receipt shows.
 
 `default.npz` and `free.npz` are its models. Each calibration was fitted to what its model tracked of `at_dot(x, y)`,
 for x in 0.1, 0.37, 0.63 and 0.9 and y in 0.1, 0.5 and 0.9: the last 10 of 20 frames at 30 fps for each dot.
-`sitting.mp4` shows the same person. `recording.*`, `osc.bin` and `chosen-*.bin` are one run on it, with the free model
+`sitting.mp4` is a render of that scene, with a drawn skin and background; it shows no real person.
+`recording.*`, `osc.bin` and `chosen-*.bin` are one run on it, with the free model
 and its calibration. `sitting.csv` and its receipt come from a batch, `stills.csv` from `locate`, and `camera.csv` from
 the demo. The examples that are not run here are the same as those of 37460e1, or as today's for Dask.
 """
