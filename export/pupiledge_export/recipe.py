@@ -152,7 +152,6 @@ class LabellingRecipe:
     rooms: Annotated[int, _within(1, 10_000)]  # face-free pictures to invent
     # People mark a pupil a little lower than renders and MediaPipe place it. This many eye distances are added.
     pupil_drop: Annotated[float, _within(-0.05, 0.05)] = 0.0
-    pupil_lift: Annotated[float, _within(-0.05, 0.05)] = 0.0  # taken off again afterwards, which needs no training
 
 
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))  # the tables within inherit this

@@ -11,7 +11,7 @@ import numpy as np
 
 from pupiledge.engine import choose_kernels
 from pupiledge.errors import PupiledgeError
-from pupiledge.model.parts import ONE_Q12, Cascade, Detector, Model, PatchExpert
+from pupiledge.model.parts import Cascade, Detector, Model, PatchExpert
 from pupiledge.model.terms import DataSource
 from pupiledge.system.files import replacing
 from pupiledge.vision.faces import FaceStart
@@ -186,10 +186,7 @@ class Run:
             )
             return eye_task(choose_kernels(), examples.with_pupils_lowered(self._pupil_drop), recipe)
 
-        cascade, stages = trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
-        if recipe.labelling and (moving := [stage for stage in stages if stage.moves]):
-            moving[-1].layers[-1].biases[2 * cascade.points.index("pupil") + 1] -= recipe.labelling.pupil_lift * ONE_Q12
-        return replace(cascade, stages=tuple(stage.quantised() for stage in stages)), stages
+        return trained_cascade(self._steps, "eye", recipe.eye, self._eye_key, prepare)
 
     @cached_property
     def head(self) -> TrainedCascade | None:

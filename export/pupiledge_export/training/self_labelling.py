@@ -47,7 +47,7 @@ def self_labelled_faces(
     data = replace(data, faces=split_by_subject(faces, recipe.validation_share, recipe.seed)[0])
     log.info("MediaPipe is sure of %d of the %d portraits. The student learns from them.", len(faces), len(points))
     eye = replace(recipe.eye, pictures=recipe.labelling.pictures, rendered=recipe.labelling.rendered)
-    plan = replace(recipe, eye=eye, gaze=None, labelling=replace(recipe.labelling, pupil_drop=0.0, pupil_lift=0.0))
+    plan = replace(recipe, eye=eye, gaze=None, labelling=replace(recipe.labelling, pupil_drop=0.0))
     with one_thread():
         cascade, _ = Run(folder, plan, data.key(), data.names(), data).eye
         return faces_from_points(photos.portraits, student.relabelled(photos.portraits, points, cascade))
