@@ -34,6 +34,8 @@ def age_of(grey):
 def jpeg_of_now():
     picture = PICTURE.copy()
     picture[:16] = np.repeat(int(time.monotonic() * 1000) >> np.arange(20) & 1, 16) * 255
+    # A sensor's noise. Without it two frames may be so alike that one is decoded, to see whether the camera is frozen.
+    picture[16:20] ^= np.random.default_rng(time.monotonic_ns()).integers(0, 32, (4, 320), np.uint8)
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR))[1].tobytes()
 
 

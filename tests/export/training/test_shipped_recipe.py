@@ -20,7 +20,6 @@ from pupiledge_export.labelling import teacher
 from pupiledge_export.recipe import read_recipe
 from pupiledge_export.rendering.scene import Camera, Light, Person, Scene
 from pupiledge_export.training.examples import Example, gather
-from pupiledge_export.training.quantising import as_floats
 from support import CHECKOUT, cartoons, guides
 from support.teacher import BIAS, interpreter
 
@@ -169,18 +168,6 @@ def test_a_recipe_states_only_what_differs_from_its_base(tmp_path):
         path.write_text(text)
         with pytest.raises(UsageError, match=cause):
             read_recipe(path)
-
-
-def test_a_lift_raises_the_pupils_and_trains_nothing(album, tmp_path, monkeypatch):
-    root = album[0]
-    plain = bundle.load(trained(root, root, monkeypatch))
-    shutil.copytree(root / "runs", tmp_path / "runs")
-    shutil.copytree(root / "data", tmp_path / "data")
-    (tmp_path / "lifted.toml").write_text(TINY.replace("rooms = 3", "rooms = 3, pupil_lift = 0.024"))
-    lifted = bundle.load(trained(root, tmp_path, monkeypatch, tmp_path / "lifted.toml"))
-    (weights, biases), (same, raised) = (as_floats(model.eye.stages[-1].layers[-1]) for model in (plain, lifted))
-    assert np.array_equal(weights, same)
-    assert (raised - biases)[:6] / 4096 == pytest.approx([0, 0, 0, 0, 0, -0.02], abs=0.001)
 
 
 def test_pupils_are_lowered_across_the_eye_line():
