@@ -5,7 +5,7 @@ BUILD_INPUTS = pyproject.toml setup.py $(wildcard edge/native/*)
 # Deleted before each build, so that a C file that does not compile cannot leave the last extension in use.
 EXTENSION = edge/pupiledge/_native*.so
 
-.PHONY: demo test lint test-platforms test-booted wheels clean
+.PHONY: demo test lint test-peers test-platforms test-booted wheels clean
 
 demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
@@ -19,6 +19,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-peers: .venv/dev-installed
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest tests/peers --numprocesses 2 --dist loadfile
 
 test-platforms: .venv/dev-installed
 	$(BIN)/pytest tests/platforms --ignore tests/platforms/booted
