@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pupiledge.records.formats import with_marks
+from pupiledge.records.marks import WaitingMarks
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.sources.base import Frame, Source, longest_gap
@@ -71,10 +73,12 @@ class FrameLoop:
         orientation: Orientation | None = None,
         viewers: Sequence[Viewer] = (),
         notifier: Notifier | None = None,
+        marks: WaitingMarks | None = None,
     ) -> None:
         self.source, self.tracker, self.outputs, self.viewers = source, tracker, outputs, viewers
         self.orientation = orientation or Orientation()
         self.notifier = notifier
+        self.marks = WaitingMarks() if marks is None else marks
         self.status_note = ""
         self.records, self._counts = 0, Counts()
         self.status = Status("starting", 0.0, 0)
@@ -125,7 +129,11 @@ class FrameLoop:
         if sample.events:
             self._counts = self._counts.after(sample.events)
         time_of_day = _time_of_day(t) if self.source.live else None
-        record = make(Record, (self.records, t, sample, None, time_of_day, True, self._counts, seen))
+        calibration = getattr(self._tracker, "calibration", None)
+        id, error = (calibration.id, calibration.error) if calibration else (None, None)
+        record = make(Record, (self.records, t, sample, None, time_of_day, True, self._counts, seen, id, error, ()))
+        if self.marks:
+            record = with_marks(record, self.marks)
         self.outputs.send(record)
         self.records += 1
         self._last_t, self._last_sent = t, time.monotonic()

@@ -175,7 +175,7 @@ def test_a_torn_end_is_no_failure_but_damage_is(eyes, caplog, capsys):
     assert "the last line is unfinished" in capsys.readouterr().out
     eyes.write_bytes(b"".join([*lines[:500], lines[500][:30] + b"\n", *lines[501:]]))
     has(summary(eyes, status=1)[0], **WHOLE, records=600)
-    assert re.search("first at line 501: (the header has 44 cells|it is not JSON)", caplog.text)
+    assert re.search("first at line 501: (the header has 47 cells|it is not JSON)", caplog.text)
 
 
 @pytest.mark.parametrize(

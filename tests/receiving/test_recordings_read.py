@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 
 from pupiledge.receiving.recordings import reading
-from pupiledge.records.fields import FIELDS
+from pupiledge.records.fields import NUMBERS
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import EVENT_KINDS, NO_FACE, STATES, Event, Gaze, Screen
 from support.recordings import EYE, FACE, write
-
-NUMERIC = [field for field in FIELDS if field.kind is not tuple]
 
 
 def random_records(count=150):
@@ -31,7 +29,7 @@ def random_records(count=150):
 
 
 def read(path):
-    recording, values, events = reading.Recording(path, NUMERIC), [], []
+    recording, values, events = reading.Recording(path, NUMBERS), [], []
     for block in recording:
         events += [(block["seq"][row], kind, duration) for row, kind, duration in block.events]
         values.append(block.values)
@@ -70,7 +68,7 @@ def test_every_value_and_event_is_read_back(tmp_path, monkeypatch, size, suffix,
     path = write(tmp_path / f"eyes{suffix}", records)
     path.write_bytes(resave(path.read_text()).encode())
     values, events, recording = read(path)
-    for field, found in zip(NUMERIC, values, strict=True):
+    for field, found in zip(NUMBERS, values, strict=True):
         wanted = np.array([expected(record, field) for record in records], float)
         if field.kind is bool:  # an absent one is 0 in CSV
             found, wanted = np.nan_to_num(found), np.nan_to_num(wanted)

@@ -109,6 +109,7 @@ def test_the_documented_examples_are_what_is_sent():
     more = {"gaze": Gaze(8.5, -2.25, True), "head": Head(3.1, 1.5, 1.76, 330.5, 201, 1.18, 4.13, 0.41)}
     more["events"] = (Event("blink", 1.183333, 0.2),)
     sent = sent._replace(sample=sent.sample._replace(id=1, **more), time=1798761600.25, counts=Counts(1, fixation=3))
+    sent = sent._replace(marks=("trial 3",))
     texts = [csv_rows.header(stills=False), *(module.encode(sent) for module in (json_lines, csv_rows, lines))]
     for example in (binary.encode(sent).hex(" "), *(text.decode().strip() for text in texts)):
         assert example in page

@@ -54,13 +54,13 @@ def a_camera_with_two_faces():
         assert info.as_xml().count("<eye>right</eye>") == 9
         other = wire.record().sample._replace(id=3, events=(Event("dwell", t - 1, 1.0),))
         user = other._replace(id=1, events=(Event("blink", t - 0.25, 0.25),), others=(other,))
-        outputs.send(Record(7, t, user))
+        outputs.send(Record(7, t, user, marks=("=é 1",)))
     got, stamps = columns(numbers, 2)  # sent just before closing
     assert [list(got[label]) for label in ("seq", "id", "user")] == [[7, 7], [1, 3], [1, 0]]
     assert got["events_blink"][0] == 0.25 and np.isnan([got["events_blink"][1], *got["screen_x"]]).all()
     assert abs(stamps - t).max() < 1e-3
-    kinds, stamps = pull(markers, 2)
-    assert kinds == [["blink"], ["dwell/3"]] and abs(stamps - (t - 0.25, t - 1)).max() < 1e-3
+    kinds, stamps = pull(markers, 3)
+    assert kinds == [["blink"], ["=é 1"], ["dwell/3"]] and abs(stamps - (t - 0.25, t, t - 1)).max() < 1e-3
     assert not pylsl.resolve_byprop("name", "two faces", timeout=0.2), "closing ends the stream"
 
 

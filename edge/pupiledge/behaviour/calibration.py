@@ -2,8 +2,10 @@
 
 import json
 import os
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -62,6 +64,12 @@ class Calibration:
         screen_map, misses, weights, aspect = fit_map(samples, _checked_targets(targets, len(samples)))
         calibration = cls(screen_map, next(iter(models), None), int(rotate), bool(mirrored_source))
         return calibration.measured(misses, np.clip(aspect, *ASPECTS), weights)
+
+    @cached_property
+    def id(self) -> str:
+        """Eight letters that name it in records. Digits would not do: a spreadsheet reads 12e34567 as a number."""
+        checksum = zlib.crc32(text_of(self.screen_map).encode())
+        return "".join("bcdfghjkmnpqrstv"[int(digit, 16)] for digit in f"{checksum:08x}")
 
     @property
     def eyes(self) -> str:

@@ -1,7 +1,7 @@
 """Many records side by side, for work on a whole recording."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,9 +19,11 @@ class Row(NamedTuple):
     values: np.ndarray
     events: list[tuple[int, float]]  # kinds and durations
     still: bool
+    calibration: str = ""
+    marks: tuple[str, ...] = ()
 
 
-@dataclass
+@dataclasses.dataclass
 class Block:
     """`values` has a row for each field and a column for each record.
 
@@ -32,12 +34,20 @@ class Block:
     values: np.ndarray
     events: np.ndarray  # of EVENT, whose `row` is the record that told it
     stills: bool = False  # whether the records are of separate pictures
+    calibrations: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, object))  # each record's id, or ""
+    marks: list[tuple[int, str]] = dataclasses.field(default_factory=list)  # with the row of the record that has it
+
+    def __post_init__(self) -> None:
+        if not len(self.calibrations):
+            self.calibrations = np.full(len(self), "", object)
 
     @classmethod
     def of(cls, fields: Sequence[Field], rows: Sequence[Row]) -> "Block":
         values = np.array([row.values for row in rows]).reshape(-1, len(fields)).T.copy()
         events = [(place, *event) for place, row in enumerate(rows) for event in row.events]
-        return cls(fields, values, np.array(events, EVENT), any(row.still for row in rows))
+        calibrations = np.array([row.calibration for row in rows], object)
+        marks = [(place, mark) for place, row in enumerate(rows) for mark in row.marks]
+        return cls(fields, values, np.array(events, EVENT), any(row.still for row in rows), calibrations, marks)
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -53,13 +63,16 @@ class Block:
         if kept.all():
             return self
         events = self.events[kept[self.events["row"]]]
-        events["row"] = (np.cumsum(kept) - 1)[events["row"]]
-        return Block(self.fields, self.values[:, kept], events, self.stills)
+        places = np.cumsum(kept) - 1
+        events["row"] = places[events["row"]]
+        marks = [(int(places[row]), mark) for row, mark in self.marks if kept[row]]
+        return Block(self.fields, self.values[:, kept], events, self.stills, self.calibrations[kept], marks)
 
     def between(self, start: int, end: int) -> "Block":
         events = self.events[(self.events["row"] >= start) & (self.events["row"] < end)]
         events["row"] -= start
-        return Block(self.fields, self.values[:, start:end], events, self.stills)
+        marks = [(row - start, mark) for row, mark in self.marks if start <= row < end]
+        return Block(self.fields, self.values[:, start:end], events, self.stills, self.calibrations[start:end], marks)
 
     def faults(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each way in which a record can break the field table, with which records do."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pupiledge.errors import UsageError
 from pupiledge.records import binary, lines
-from pupiledge.records.fields import FIELDS, PARTS, Field, parts_of
+from pupiledge.records.fields import NUMBERS, PARTS, Field, parts_of
 from pupiledge.records.record import Record
 
 MOST_FIELDS = 48
@@ -20,8 +20,8 @@ LONGEST_LINE = len("$F00000*00\r\n") + MOST_FIELDS * len(f",{-LIMIT}")
 _HEAD = struct.Struct("<BI")  # the tag, seq
 _LINE = re.compile(rb"F(\d{5})((?:,(?:-?\d{1,10})?){1,%d})" % MOST_FIELDS)
 
-# `seq` is always there, `time` does not fit in 32 bits, and the counts stand for the events.
-_OFFERED = [field for field in FIELDS if field.column not in ("seq", "time", "events")]
+# `seq` is always there, and `time` does not fit in 32 bits.
+_OFFERED = [field for field in NUMBERS if field.column not in ("seq", "time")]
 
 Values = list[int | None]
 
@@ -50,6 +50,8 @@ def choose_fields(text: str) -> tuple[Field, ...]:
     for name in filter(None, re.split(r"[,;\s]+", text.lower().replace(".", "_").replace("-", "_"))):
         if name == "events":
             raise UsageError("events cannot be sent as numbers; name counts, or one count such as counts_blink")
+        if name in ("marks", "calibration"):
+            raise UsageError(f"{name} cannot be sent as numbers; JSON, CSV and OSC carry text")
         if name not in _NAMES and name != "seq":
             nearest = difflib.get_close_matches(name, _NAMES, n=1, cutoff=0)[0]
             raise UsageError(f"fields: {name!r} cannot be chosen; the nearest valid name is {nearest!r}")

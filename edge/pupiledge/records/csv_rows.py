@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
+from pupiledge.records import marks
 from pupiledge.records.fields import FIELDS, Field
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Event
 from pupiledge.records.spreadsheet import path_as_text
-from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot
+from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot, steady
 
 
 def header(stills: bool) -> bytes:
@@ -23,7 +24,13 @@ def _cell(field: Field, present: Collection[str]) -> bytes | Slot:
         return b"0" if field.kind is bool else b""
     if field.kind is tuple:
         return Slot(field, b"%b", _events)
-    return choice_slot(field, b"%b", b"") if field.choices else number_slot(field, b"")
+    if field.kind is list:
+        return steady(Slot(field, b"%b", marks.as_cell))
+    if field.choices:
+        return choice_slot(field, b"%b", b"")
+    if field.kind is str:
+        return steady(Slot(field, b"%b", lambda letters: (letters or "").encode()))
+    return number_slot(field, b"")
 
 
 def _layout(present: Collection[str]) -> list[bytes | Slot]:

@@ -6,6 +6,7 @@ from math import inf
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
+from pupiledge.records.marks import marks_from
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import COUNTED_KINDS, STATES, Event, Eye, Gaze, Head, Sample, Screen
 
@@ -31,7 +32,7 @@ class Scale(NamedTuple):
 
 class Field(NamedTuple):
     name: str
-    kind: type
+    kind: type  # `tuple` for the events, and `list` for the marks
     unit: str = ""
     lowest: float = -inf
     highest: float = inf
@@ -103,7 +104,11 @@ FIELDS = (
     *_of("screen", Field("x", float, "screen widths", decimals=4), Field("y", float, "screen heights", decimals=4)),
     Field("events", tuple),
     *_of("counts", *(Field(kind, int, lowest=0) for kind in COUNTED_KINDS)),
+    Field("calibration", str, optional=True),
+    Field("calibration_error", float, "screen widths", lowest=0, decimals=4, optional=True),
+    Field("marks", list),
 )
+NUMBERS = tuple(field for field in FIELDS if field.kind in (int, float, bool) or field.choices)  # a choice has a code
 
 
 @cache
@@ -130,6 +135,8 @@ def _typed(field: Field, value: Any) -> Any:
         return None
     if field.kind is tuple:
         return tuple(Event(str(e["kind"]), float(e["start"]), float(e["duration"])) for e in value)
+    if field.kind is list:
+        return marks_from(value)
     return field.choices[field.choices.index(value)] if field.choices else field.kind(value)
 
 

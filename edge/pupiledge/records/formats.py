@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pupiledge.records import binary, chosen, csv_rows, json_lines, lines, osc
 from pupiledge.records.fields import Field
+from pupiledge.records.marks import WaitingMarks
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import Sample
 
@@ -23,6 +24,11 @@ FORMATS = {
     "lines": Format(lines.encode, carries_others=False),
     "binary": Format(binary.encode, carries_others=False),
 }
+
+
+def with_marks(record: Record, waiting: WaitingMarks) -> Record:
+    """With those that fit in every format. The rest go on waiting."""
+    return record._replace(marks=waiting.take(max(len(format.encode(record)) for format in FORMATS.values())))
 
 
 def _of_chosen_fields(format: str, fields: Sequence[Field]) -> Format:
@@ -46,7 +52,7 @@ class Encoder:
         first = record.seq + self._others_sent
         self._others_sent += len(others)
         records = [record._replace(seq=first)] + [
-            record._replace(seq=seq, sample=other, user=False, counts=record.counts and self._counts_of(other))
+            record.of_other(other, seq, record.counts and self._counts_of(other))
             for seq, other in enumerate(others, first + 1)
         ]
         return [self._encode(each) for each in records]

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 
+from pupiledge.records import marks
 from pupiledge.records.fields import FIELDS, PARTS, Field, fields_of, record_from
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Event
-from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot
+from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot, steady
 
 Pieces = list[bytes | Slot]
 
@@ -23,7 +24,13 @@ def _slot(field: Field) -> Slot:
         return Slot(field, b"%b", {False: b"false", True: b"true"}.__getitem__)
     if field.kind is tuple:
         return Slot(field, b"[%b]", _events)
-    return choice_slot(field, b'"%b"', b"null") if field.choices else number_slot(field, b"null")
+    if field.kind is list:
+        return steady(Slot(field, b"%b", marks.as_json))
+    if field.choices:
+        return choice_slot(field, b'"%b"', b"null")
+    if field.kind is str:
+        return steady(Slot(field, b"%b", lambda text: json.dumps(text).encode()))
+    return number_slot(field, b"null")
 
 
 def _object(members: Iterable[tuple[str, Pieces]]) -> Pieces:

@@ -1,7 +1,9 @@
-"""An OSC 1.0 bundle, using only int32 and float32, which every receiver knows."""
+"""An OSC 1.0 bundle, using only int32, float32 and strings, which every receiver knows."""
 
+import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -14,7 +16,7 @@ _BUNDLE = b"#bundle\0" + (1).to_bytes(8, "big")  # time tag 1 means "at once"
 
 
 def _padded(text: str) -> bytes:
-    return text.encode() + bytes(4 - len(text) % 4)
+    return (data := text.encode()) + bytes(4 - len(data) % 4)
 
 
 def heading(address: str, tags: str) -> bytes:
@@ -94,21 +96,52 @@ def _messages() -> list[_Message]:
 _MESSAGES = _messages()
 _EVENT = struct.Struct(">ff")  # its duration, and how long before the frame it started
 _EVENT_PREAMBLES = {kind: _preamble(f"event/{kind}", "ff") for kind in EVENT_KINDS}
+_CALIBRATION, _MARK = heading("/pupiledge/calibration", "sf"), heading("/pupiledge/mark", "s")
+_ERROR = struct.Struct(">f")  # 0 if it is not known
+_STRING = re.compile(rb"([^\0]*)\0{1,4}")
+
+
+def _element(message: bytes) -> bytes:
+    return len(message).to_bytes(4, "big") + message
+
+
+@lru_cache(2)
+def _calibration(id: str, error: float | None) -> bytes:
+    return _element(_CALIBRATION + _padded(id) + _ERROR.pack(error or 0))
 
 
 def encode(record: Record) -> bytes:
     messages = [message.encode(record) for message in _MESSAGES]
     for kind, start, duration in record.sample.events:
         messages.append(_EVENT_PREAMBLES[kind] + _EVENT.pack(duration, record.t - start))
+    if record.calibration:
+        messages.append(_calibration(record.calibration, record.calibration_error))
+    for mark in record.marks:
+        messages.append(_element(_MARK + _padded(mark)))
     return _BUNDLE + b"".join(messages)
 
 
-def _first_event(data: bytes, t: float) -> tuple[Event, bytes]:
-    """And what follows it."""
+def _elements(data: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(data):
+        end = start + 4 + int.from_bytes(data[start : start + 4], "big")
+        if end > len(data):
+            raise ValueError("not an OSC record")
+        yield data[start:end]
+        start = end
+
+
+def _string(data: bytes) -> str:
+    if not (match := _STRING.fullmatch(data)):
+        raise ValueError("not an OSC record")
+    return match[1].decode()
+
+
+def _event(element: bytes, t: float) -> Event:
     for kind, preamble in _EVENT_PREAMBLES.items():
-        if data.startswith(preamble) and len(data) >= (end := len(preamble) + _EVENT.size):
-            duration, age = _EVENT.unpack_from(data, len(preamble))
-            return Event(kind, t - age, duration), data[end:]
+        if element.startswith(preamble):
+            duration, age = _EVENT.unpack_from(element, len(preamble))
+            return Event(kind, t - age, duration)
     raise ValueError("not an OSC record")
 
 
@@ -123,7 +156,12 @@ def decode(datagram: bytes) -> Record:
         if found := message.decode(rest[len(message.preamble) : message.size]):
             (values.setdefault(message.part, {}) if message.part else values).update(found)
         rest = rest[message.size :]
-    while rest:
-        event, rest = _first_event(rest, values["t"])
-        values.setdefault("events", []).append(event._asdict())
+    for element in _elements(rest):
+        if (message_bytes := element[4:]).startswith(_MARK):
+            values.setdefault("marks", []).append(_string(message_bytes[len(_MARK) :]))
+        elif message_bytes.startswith(_CALIBRATION):
+            values["calibration"] = _string(message_bytes[len(_CALIBRATION) : -_ERROR.size])
+            values["calibration_error"] = _ERROR.unpack(message_bytes[-_ERROR.size :])[0] or None
+        else:
+            values.setdefault("events", []).append(_event(element, values["t"])._asdict())
     return record_from(values)

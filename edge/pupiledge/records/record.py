@@ -30,6 +30,13 @@ class Record(NamedTuple):
     user: bool = True  # False for one of `sample.others`
     counts: Counts | None = None  # streams only; the user's go on whoever the user is, and while there is none
     seen: Sample | None = None  # the sample before it was mirrored; no format carries it
+    calibration: str | None = None  # the id of the one in use; like the next two, in the user's record only
+    calibration_error: float | None = None  # in screen widths
+    marks: tuple[str, ...] = ()  # what other programs have sent since the last record
+
+    def of_other(self, other: Sample, seq: int, counts: Counts | None) -> "Record":
+        """The record of a further face in the same frame."""
+        return Record(seq, self.t, other, self.file, self.time, False, counts)
 
     @property
     def unmirrored(self) -> Sample:

@@ -1,7 +1,7 @@
 """Filling in a line of text from the field table, in one formatting call for each record."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -24,6 +24,11 @@ def number_slot(field: Field, nothing: bytes) -> Slot:
     if field.optional:
         return Slot(field, b"%b", lambda value: nothing if value is None else placeholder % value)
     return Slot(field, placeholder)
+
+
+def steady(slot: Slot) -> Slot:
+    """For a value that seldom changes, so that it is spelt only when it does."""
+    return slot._replace(spell=slot.spell and lru_cache(2)(slot.spell))
 
 
 def choice_slot(field: Field, quoting: bytes, nothing: bytes) -> Slot:

@@ -1,4 +1,4 @@
-"""Two Lab Streaming Layer streams: the records as numbers, and their events as markers."""
+"""Two Lab Streaming Layer streams: the records as numbers, and their events and marks as markers."""
 
 import logging
 import os
@@ -158,7 +158,7 @@ class LslSink(Sink):
         sample, offset = record.sample, self._frame_clock.offset(record.t)
         self._push(record, offset)
         for other in sample.others:
-            self._push(record._replace(sample=other, user=False, counts=None), offset)
+            self._push(record.of_other(other, record.seq, None), offset)
         if sample.face and not (sample.gaze or self._warned):
             self._warned = True
             log.warning("%s: gaze and head are NaN, because this bundle gives neither", self._destination)
@@ -168,6 +168,8 @@ class LslSink(Sink):
         numbers.push_sample(values_of(record), record.t + offset)
         for kind, start, _ in record.sample.events:
             markers.push_sample([kind if record.user else f"{kind}/{record.sample.id}"], start + offset)
+        for mark in record.marks:
+            markers.push_sample([mark], record.t + offset)
 
     def close(self, deadline: float) -> None:
         if self._is_read():

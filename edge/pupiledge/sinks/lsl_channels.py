@@ -50,7 +50,9 @@ def _channels(field: Field) -> Iterator[Channel]:
     yield Channel(field.column, _GAZE_TYPES.get(field.column, own_type), _unit(field), eye)
 
 
-CHANNELS = [channel for field in FIELDS for channel in _channels(field)] + [_duration_channel(CLOSURE)]
+# Receivers read channels by place, and `closure` follows the counts. Marks are markers.
+_CARRIED = [field for field in FIELDS if field.name not in ("calibration", "calibration_error", "marks")]
+CHANNELS = [channel for field in _CARRIED for channel in _channels(field)] + [_duration_channel(CLOSURE)]
 
 
 class _Stretch:
@@ -89,7 +91,7 @@ def _durations(record: Record, kinds: tuple[str, ...] = COUNTED_KINDS) -> list[f
 
 _READERS = [
     _durations if is_events else _Stretch(part, list(fields))
-    for (part, is_events), fields in groupby(FIELDS, lambda field: (field.part, field.kind is tuple))
+    for (part, is_events), fields in groupby(_CARRIED, lambda field: (field.part, field.kind is tuple))
 ]
 
 

@@ -84,6 +84,7 @@ def run(args: argparse.Namespace) -> int:
         _check_labels(args.labels, destinations, settings.overwrite)
     drawings = _annotation_targets(pictures, settings.annotate, settings.overwrite) if settings.annotate else {}
     tracker = settings.tracker()
+    id, miss = (tracker.calibration.id, tracker.calibration.error) if tracker.calibration else (None, None)
 
     located: list[tuple[Path, Sample]] = []
     more_results = bool(drawings or args.labels)
@@ -94,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
             try:
                 grey = read_grey(picture)
                 sample = tracker.locate(grey)
-                outputs.send(Record(len(located), 0.0, sample, str(picture)))
+                outputs.send(Record(len(located), 0.0, sample, str(picture), calibration=id, calibration_error=miss))
                 located.append((picture, sample))
                 if drawings:
                     drawings[picture].parent.mkdir(parents=True, exist_ok=True)

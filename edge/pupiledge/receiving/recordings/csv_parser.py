@@ -10,9 +10,11 @@ import numpy as np
 
 from pupiledge.records.block import Row
 from pupiledge.records.fields import FIELDS, Field
+from pupiledge.records.marks import marks_from_cell
 from pupiledge.records.sample import EVENT_KINDS
 
 _COLUMNS = {name.replace("_", ""): name for name in ["file", *(field.column for field in FIELDS)]}
+_MAY_BE_TRIMMED = ("", "calibration", "calibration_error", "marks")  # an editor drops empty cells at a row's end
 _WORDS = {"": "nan", "true": "1", "false": "0"}
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
 
@@ -53,11 +55,12 @@ class CsvParser:
     def __init__(self, fields: Sequence[Field], columns: list[str], separator: str) -> None:
         self._columns, self._separator = columns, separator
         self.repeated = [name for name in columns if name and columns.count(name) > 1]
-        self._least = max(place for place, name in enumerate(columns) if name) + 1
+        self._least = max(place for place, name in enumerate(columns) if name not in _MAY_BE_TRIMMED) + 1
         places = {name: place for place, name in enumerate(columns)}
         # A column that the file lacks is read from an empty cell after the last.
         self._chosen = itemgetter(*(places.get(field.column, -1) for field in fields))
         self._t, self._events, self._stills = places["t"], places.get("events", -1), "file" in places
+        self._calibration, self._marks = places.get("calibration", -1), places.get("marks", -1)
         self._readers = [lru_cache(partial(self._value, field)) for field in fields]  # most cells repeat
         self._decimal_mark = ""
 
@@ -70,9 +73,12 @@ class CsvParser:
         try:
             if len(cells) <= self._least or "".join(cells[width:]).strip():
                 raise ValueError(f"the header has {width} cells, and this line {len(cells) - 1}")
+            cells += [""] * (width + 1 - len(cells))
             self._decimal_mark = self._decimal_mark or re.sub(r"[^.,]", "", cells[self._t])[-1:]
             values = np.fromiter(map(call, self._readers, self._chosen(cells)), float)
-            return Row(values, _events(cells[self._events]) if cells[self._events] else [], self._stills)
+            events = _events(cells[self._events]) if cells[self._events] else []
+            marks = marks_from_cell(cells[self._marks]) if cells[self._marks] else ()
+            return Row(values, events, self._stills, cells[self._calibration].strip(), marks)
         except ValueError:
             if _columns(cells[:-1]) == self._columns:  # joined parts repeat the header
                 return None

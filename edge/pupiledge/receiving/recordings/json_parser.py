@@ -7,6 +7,7 @@ import numpy as np
 
 from pupiledge.records.block import Row
 from pupiledge.records.fields import Field
+from pupiledge.records.marks import marks_from
 from pupiledge.records.sample import EVENT_KINDS
 
 
@@ -41,4 +42,6 @@ class JsonParser:
             for event in record.get("events") or ()
             if event["kind"] in EVENT_KINDS
         ]
-        return Row(np.fromiter(values, float), events, "file" in record)  # None becomes NaN
+        calibration, marks = str(record.get("calibration") or ""), record.get("marks")
+        numbers = np.fromiter(values, float)  # None becomes NaN
+        return Row(numbers, events, "file" in record, calibration, marks_from(marks) if marks else ())
