@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pupiledge.system.tables import read_text
 from pupiledge_export.datasets.face import LabelledFace
-from pupiledge_export.datasets.files import beside_pictures, points, read_text
+from pupiledge_export.datasets.files import beside_pictures, points
 
 # The publisher states no origin. Mirror-symmetric trackers land half a pixel left of the labels,
 # so we take it to be the corner of the first pixel rather than its centre.

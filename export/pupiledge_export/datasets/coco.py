@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from pupiledge.records.labels import POINTS
+from pupiledge.system.tables import read_text
 from pupiledge_export.datasets.checking import OWN, Labels
-from pupiledge_export.datasets.files import LabelError, read_text
+from pupiledge_export.datasets.files import LabelError
 
 PREFIX = "person_keypoints"
 ORIGIN_SHIFT = 0.5  # CVAT measures from the corner of the first pixel

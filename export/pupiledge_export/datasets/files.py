@@ -7,14 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pupiledge.errors import PupiledgeError
 from pupiledge.system.pictures import SUFFIXES
+from pupiledge.system.tables import TableError
 
-MAX_LABEL_BYTES = 64 << 20
-
-
-class LabelError(PupiledgeError, ValueError):
-    """Labels cannot be used. The message names the file, and the line where there is one."""
+LabelError = TableError  # labels of every layout are refused as a table is: by file, and by line where there is one
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -44,15 +40,6 @@ def beside_pictures(labels: Iterable[Path], files: Iterable[Path]) -> list[tuple
             raise LabelError(f"{label}: no picture of the same name is beside it")
         pairs.append((label, pictures[label.with_suffix("")]))
     return pairs
-
-
-def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise LabelError(f"{path}: the file is larger than the limit of {MAX_LABEL_BYTES >> 20} MB")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise LabelError(f"{path}: this is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8") from None
 
 
 def points(cells: Sequence[str], count: int, where: str) -> np.ndarray:

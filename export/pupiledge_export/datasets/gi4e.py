@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from pupiledge.system.tables import read_text
 from pupiledge_export.datasets.checking import Labels
-from pupiledge_export.datasets.files import LabelError, points, read_text
+from pupiledge_export.datasets.files import LabelError, points
 
 LABEL_FILE = "image_labels.txt"
 # The file runs: left outer, left iris, left inner, right inner, right iris, right outer.

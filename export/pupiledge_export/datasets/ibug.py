@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from pupiledge.model.parts import CORNER_POINTS
+from pupiledge.system.tables import read_text
 from pupiledge_export.datasets.face import LabelledFace
-from pupiledge_export.datasets.files import LabelError, beside_pictures, points, read_text
+from pupiledge_export.datasets.files import LabelError, beside_pictures, points
 
 PUPILS_HEADER = "image,right_x,right_y,left_x,left_y"
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pupiledge.system.tables import read_text
 from pupiledge_export.datasets.face import LabelledFace
-from pupiledge_export.datasets.files import LabelError, files_under, pictures_among, points, read_text
+from pupiledge_export.datasets.files import LabelError, files_under, pictures_among, points
 
 LABEL_FILE = "muct76-opencv.csv"
 PUPILS = [31, 36]

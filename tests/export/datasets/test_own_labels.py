@@ -100,7 +100,7 @@ def test_one_run_names_many_bad_rows(folder):
         ("file,right_x,right_y,left_x\n", "utf-8", "line 1: the header lacks left_y"),
         (f"{HEADER},right_outer_x\n", "utf-8", "the header lacks right_outer_y"),
         (f"{HEADER},Left X\n", "utf-8", "more than one left_x"),
-        ("", "utf-8", "the header lacks file"),
+        ("", "utf-8", "is empty; it needs the columns file"),
         (HEADER, "utf-8", "found no labelled face"),
         (CLEAN, "utf-16", "save it as CSV UTF-8"),
     ],

@@ -1,6 +1,5 @@
 """A line of a CSV recording, as pupiledge wrote it or as a spreadsheet saved it."""
 
-import csv
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -12,35 +11,17 @@ from pupiledge.records.block import Row
 from pupiledge.records.fields import FIELDS, Field
 from pupiledge.records.marks import marks_from_cell
 from pupiledge.records.sample import EVENT_KINDS
+from pupiledge.system.tables import GROUPED, cells_of, columns_of, header_in, plain_number, spellings
 
-_COLUMNS = {name.replace("_", ""): name for name in ["file", *(field.column for field in FIELDS)]}
 _MAY_BE_TRIMMED = ("", "calibration", "calibration_error", "marks")  # an editor drops empty cells at a row's end
+_COLUMNS = spellings(["file", *(field.column for field in FIELDS)])
 _WORDS = {"": "nan", "true": "1", "false": "0"}
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split(separator)
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return [line]
-
-
-def _columns(cells: list[str]) -> list[str]:
-    """`Gaze Yaw` and `GAZE_YAW` both name gaze_yaw."""
-    return [_COLUMNS.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in cells]
 
 
 def parser_for(line: str, fields: Sequence[Field]) -> "CsvParser | None":
     """None unless the line is a recording's header."""
-    if "\0" in line:  # UTF-16, whose header would pass
-        return None
-    for separator in ",;\t|":
-        if {"t", "face"} <= set(columns := _columns(_cells(line, separator))):
-            return CsvParser(fields, columns, separator)
-    return None
+    header = header_in(line, _COLUMNS, {"t", "face"}.issubset)
+    return CsvParser(fields, header.columns, header.separator) if header else None
 
 
 def _events(cell: str) -> list[tuple[int, float]]:
@@ -66,7 +47,7 @@ class CsvParser:
 
     def parse(self, line: str) -> Row | None:
         """None for an empty row. Raises ValueError, with the cause, for any other that holds no record."""
-        cells, width = _cells(line, self._separator), len(self._columns)
+        cells, width = cells_of(line, self._separator), len(self._columns)
         cells.append("")
         if not any(map(str.strip, cells)):
             return None
@@ -80,7 +61,7 @@ class CsvParser:
             marks = marks_from_cell(cells[self._marks]) if cells[self._marks] else ()
             return Row(values, events, self._stills, cells[self._calibration].strip(), marks)
         except ValueError:
-            if _columns(cells[:-1]) == self._columns:  # joined parts repeat the header
+            if columns_of(cells[:-1], _COLUMNS) == self._columns:  # joined parts repeat the header
                 return None
             raise
 
@@ -90,7 +71,7 @@ class CsvParser:
                 return float(cell)
             except ValueError:
                 pass  # it is spelt in another way
-        word = re.sub(r"[\s']", "", cell).replace("\N{MINUS SIGN}", "-").lower()
+        word = plain_number(cell)
         word = _WORDS.get(word, word)
         try:
             if field.choices and word != "nan":
@@ -101,7 +82,7 @@ class CsvParser:
 
     def _ungrouped(self, field: Field, number: str) -> str:
         """A mark parts thousands if it comes twice, or before another, or in a whole number and is not that of `t`."""
-        if not (grouped := _GROUPED.fullmatch(number)):
+        if not (grouped := GROUPED.fullmatch(number)):
             return number
         mark, decimals = grouped.groups()
         if decimals or number.count(mark) > 1 or (field.kind is int and mark != self._decimal_mark):

@@ -14,10 +14,10 @@ from pupiledge.receiving.recordings.json_parser import JsonParser
 from pupiledge.records.block import Block
 from pupiledge.records.fields import Field
 from pupiledge.system.names import natural_order
+from pupiledge.system.tables import HEADER_WITHIN
 
 BLOCK_LINES = 4096
 LONGEST_LINE = 1 << 16
-HEADER_WITHIN = 50  # lines; a title and notes may stand above the header
 
 _Line = tuple[int, str]  # its number, and its text
 
