@@ -6,7 +6,7 @@ shopt -s nullglob
 GADGET=/sys/kernel/config/usb_gadget/pupiledge
 PARTS=(functions/hid.mouse configs/c.1 strings/0x409)
 
-# The five bytes that edge/pupiledge/sinks/mouse/gadget.py writes.
+# The five bytes that edge/pupiledge/sinks/hands_free/gadget.py writes.
 DESCRIPTOR=(
     05 01 09 02 a1 01 09 01 a1 00                   # a mouse, and its pointer
     05 09 19 01 29 03 15 00 25 01 95 03 75 01 81 02 # three buttons of one bit each

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from pupiledge import Tracker
 from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Settings
-from pupiledge.sinks.mouse.aiming import GazeAim
-from pupiledge.sinks.mouse.control import Control
+from pupiledge.sinks.hands_free.aiming import GazeAim
+from pupiledge.sinks.hands_free.control import Control
 from pupiledge.viewers.preview import Preview
 from pupiledge.viewers.preview.gestures import Gestures
 from support.pointing import Sitter

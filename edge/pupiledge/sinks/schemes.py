@@ -26,7 +26,7 @@ SCHEMES = {
     "vrchat:": Scheme("vrchat://HOST", "pupiledge.sinks.vrchat:VrchatDestination"),
     "opentrack:": Scheme("opentrack://HOST", "pupiledge.sinks.opentrack:OpentrackDestination"),
     "lsl:": Scheme("lsl:NAME", "pupiledge.sinks.lsl:LslDestination"),
-    "mouse:": Scheme("mouse:[gadget]", "pupiledge.sinks.mouse:MouseDestination"),
+    "mouse:": Scheme("mouse:[gadget]", "pupiledge.sinks.hands_free:MouseDestination"),
 }
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pupiledge.records.record import Record
-from pupiledge.sinks.mouse.closures import PAIR_S, Closure, ClosureWatcher
+from pupiledge.sinks.hands_free.closures import PAIR_S, Closure, ClosureWatcher
 
 
 class Gestures:

@@ -3,7 +3,7 @@
 import os
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.sinks.mouse.delivery import FULL_SCALE
+from pupiledge.sinks.hands_free.delivery import FULL_SCALE
 from pupiledge.system.extras import require
 
 NODE = "/dev/uinput"

@@ -9,10 +9,10 @@ from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records.record import Record
 from pupiledge.sinks.base import Run, Sink
 from pupiledge.sinks.destination import Destination
-from pupiledge.sinks.mouse import gadget, uinput
-from pupiledge.sinks.mouse.aiming import GazeAim, HeadAim
-from pupiledge.sinks.mouse.control import Control
-from pupiledge.sinks.mouse.delivery import Delivery, Device
+from pupiledge.sinks.hands_free import gadget, uinput
+from pupiledge.sinks.hands_free.aiming import GazeAim, HeadAim
+from pupiledge.sinks.hands_free.control import Control
+from pupiledge.sinks.hands_free.delivery import Delivery, Device
 from pupiledge.sinks.query import read_choice, read_integer, read_options
 from pupiledge.system.finding import Finding
 

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from pupiledge.sinks.mouse.aiming import Feel
+from pupiledge.sinks.hands_free.aiming import Feel
 
 QUICK_S = 0.04  # the time constant during a move, from which it grows to that of rest
 SETTLING_S = 0.4  # how long the pointer goes on closing in, once it has begun to move

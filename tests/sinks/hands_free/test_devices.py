@@ -12,8 +12,8 @@ import pytest
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sinks import Outputs, parse_destination, parse_destinations
-from pupiledge.sinks.mouse import delivery, gadget, uinput
-from pupiledge.sinks.mouse.delivery import Delivery
+from pupiledge.sinks.hands_free import delivery, gadget, uinput
+from pupiledge.sinks.hands_free.delivery import Delivery
 from support import wire
 from support.guides import commands
 from support.pointing import Sitter

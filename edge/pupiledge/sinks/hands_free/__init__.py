@@ -1,5 +1,5 @@
 """The gaze or the head as a mouse: this machine's, or over USB another's. docs/guides/pointer.md has the rules."""
 
-from pupiledge.sinks.mouse.destination import MouseDestination
+from pupiledge.sinks.hands_free.destination import MouseDestination
 
 __all__ = ["MouseDestination"]

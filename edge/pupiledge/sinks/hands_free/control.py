@@ -6,11 +6,11 @@ import time
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks.base import Sink
-from pupiledge.sinks.mouse.aiming import Aim
-from pupiledge.sinks.mouse.clicking import Dwelling, Trail
-from pupiledge.sinks.mouse.closures import Closure, ClosureWatcher
-from pupiledge.sinks.mouse.delivery import Delivery
-from pupiledge.sinks.mouse.steadying import SteadyPointer
+from pupiledge.sinks.hands_free.aiming import Aim
+from pupiledge.sinks.hands_free.clicking import Dwelling, Trail
+from pupiledge.sinks.hands_free.closures import Closure, ClosureWatcher
+from pupiledge.sinks.hands_free.delivery import Delivery
+from pupiledge.sinks.hands_free.steadying import SteadyPointer
 
 log = logging.getLogger(__name__)
 

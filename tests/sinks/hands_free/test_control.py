@@ -6,8 +6,8 @@ import random
 import pytest
 
 from pupiledge.records.sample import NO_FACE
-from pupiledge.sinks.mouse.aiming import GazeAim, HeadAim
-from pupiledge.sinks.mouse.control import Control
+from pupiledge.sinks.hands_free.aiming import GazeAim, HeadAim
+from pupiledge.sinks.hands_free.control import Control
 from support.pointing import Sitter
 
 A, B, C = (0.2, 0.3), (0.8, 0.7), (0.5, 0.9)
