@@ -14,4 +14,4 @@ class BundleError(PupiledgeError, ValueError):
 
 
 class FrameError(PupiledgeError, ValueError):
-    """An array is not a grey picture that the tracker accepts."""
+    """An array is not a picture that the tracker accepts."""

@@ -96,7 +96,7 @@ class FrameLoop:
     def tracker(self, tracker: StreamTracker) -> None:
         self._tracker = tracker
         if isinstance(tracker, Tracker):
-            tracker.clock.doubts_unit = False  # a source's times are seconds, however far apart
+            tracker.trust_times()  # a source's times are seconds, however far apart
 
     def run(self, frames: int | None = None) -> None:
         """Step until `frames` records have gone out in all, or the source ends."""

@@ -16,6 +16,7 @@ from pupiledge.engine.base import Engine
 from pupiledge.errors import UsageError
 from pupiledge.model.bundle import bundle_path, load
 from pupiledge.model.parts import Model
+from pupiledge.records.mirroring import mirrored as mirror_image
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.vision.following import Track, means_of
 from pupiledge.vision.frames import checked_frame
@@ -44,6 +45,8 @@ class Tracker:
     fov          the degrees that the camera sees along the picture's longer side
     times        how long the eyes must do something for it to be an event
     use_eye      "left", "right" or "both": which of the subject's eyes give the gaze and the lid events
+    mirrored     whether the pictures are mirror images, as after `cv2.flip(frame, 1)`; `left` is then still the
+                 subject's left eye, and places and angles are those of the picture as it was given
     """
 
     def __init__(
@@ -57,6 +60,7 @@ class Tracker:
         fov: float = USUAL_FOV,
         times: EventTimes | None = None,
         use_eye: str = "both",
+        mirrored: bool = False,
     ) -> None:
         if eyes not in EYE_METHODS:
             raise UsageError(f"eyes must be one of {', '.join(EYE_METHODS)}, not {eyes!r}")
@@ -66,14 +70,14 @@ class Tracker:
             raise UsageError(f"faces must be a whole number from 1 to {MOST_FACES}, not {faces!r}")
         if not isinstance(times, EventTimes | None):
             raise UsageError(f"times must be an EventTimes, not {times!r}")
-        self.times = times or EventTimes()
+        self.times, self.mirrored = times or EventTimes(), bool(mirrored)
         self.bundle, path = (model, None) if isinstance(model, Model) else (load(model), bundle_path(model))
         self.engine = make_engine(self.bundle, path, backend)
         self.backend, self.kernel = self.engine.backend, self.engine.kernel
         svr = PatchFinder(self.bundle, self.engine) if eyes == "svr" else None
         self._means, self._setup = means_of(self.bundle, self.engine), Setup(self.bundle, self.engine, svr, use_eye)
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
-        self._smoothing, self._most, self._ids, self.clock = bool(smoothing), int(faces), count(1), Clock()
+        self._smoothing, self._most, self._ids, self._clock = bool(smoothing), int(faces), count(1), Clock()
         self._size: tuple[int, ...] = ()  # of the stream's frames; empty until one has begun
         self._watcher: EventWatcher | None = None  # the user's, in the last frame
         self.fov = fov
@@ -82,6 +86,7 @@ class Tracker:
 
     @property
     def tells_gaze(self) -> bool:
+        """Whether the model gives gaze and head, as the shipped one does."""
         return self._setup.tells_gaze
 
     @property
@@ -122,38 +127,46 @@ class Tracker:
         with self._turn:
             self._size = ()
 
+    def trust_times(self) -> None:
+        """Never warn that `t` looks like milliseconds or frame numbers, because it is known to be in seconds."""
+        self._clock.doubts_unit = False
+
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
         self._ids, self._size = earlier._ids, ()
 
     def locate(self, grey: Any) -> Sample:
         """The largest faces of one still picture. Neither uses nor changes the track."""
-        frame = self.engine.to_grey(checked_frame(grey))  # a search reads all of it, and many fits read parts again
+        frame = checked_frame(grey)[:, :: -1 if self.mirrored else 1]
+        frame = self.engine.to_grey(frame)  # a search reads all of it, and many fits read parts again
         with self._turn:
             found = self._searcher.run(STILL, frame)[: self._most]
             first, *others = [self._still(frame, *pair) for pair in enumerate(found, 1)] or [NO_FACE]
-        return self._on_screen(first)._replace(others=tuple(others))
+        sample = self._on_screen(first)._replace(others=tuple(others))
+        return mirror_image(sample, frame.shape[1]) if self.mirrored else sample
 
     def update(self, grey: Any, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds. A frame of another size starts afresh."""
         frame, t = checked_frame(grey), float(t)
+        if self.mirrored:
+            frame = frame[:, ::-1]
         if not self.engine.reads_any_layout:
             frame = self.engine.to_grey(frame)
         with self._turn:
             if frame.shape[:2] != self._size:
                 self._start_afresh(frame)
-            self.clock.tick(t)
-            user, others = self._people.step(frame, self.clock)
+            self._clock.tick(t)
+            user, others = self._people.step(frame, self._clock)
             sample = self._on_screen(self._moving(frame, t, user)) if user else NO_FACE
             last, self._watcher = self._watcher, user.memory[1] if user else None
             if last and last is not self._watcher:  # what was under way when the last user was lost
                 sample = sample._replace(events=last.end() + sample.events)
             if others:
                 sample = sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
-            return sample
+        return mirror_image(sample, frame.shape[1]) if self.mirrored else sample
 
     def _start_afresh(self, frame: np.ndarray) -> None:
-        self.clock.restart()
+        self._clock.restart()
         self._people = People(self.engine, self._means, self._most, self._ids)
         self._size, self._watcher = frame.shape[:2], None
 
@@ -161,7 +174,7 @@ class Tracker:
         if person.memory is None:
             person.memory = Reader(self._setup, self._smoothing), EventWatcher(self.times, self.use_eye)
         reader, watcher = person.memory
-        sample = reader.read(frame, person.track, person.id, self.clock.now)
+        sample = reader.read(frame, person.track, person.id, self._clock.now)
         events = watcher.events(sample, t)
         return sample._replace(events=events) if events else sample
 

@@ -53,7 +53,7 @@ def track(
     fov = options.pop("fov", None)
     tracker = Tracker(**options) if fov is None else Tracker(fov=fov, **options)
     if tracker.calibration is not None:
-        tracker.calibration.check_orientation(rotate, mirrored_source)
+        tracker.calibration.check_orientation(rotate, bool(mirrored_source) != tracker.mirrored)
     return _samples(spec, tracker, Orientation(int(rotate), mirrored_source, mirror), asks_fov=fov is None)
 
 

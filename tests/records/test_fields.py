@@ -36,12 +36,15 @@ def test_the_mirror_changes_x_and_u_of_every_face_and_nothing_else():
     other = Sample(True, wire.LEFT, wire.RIGHT, ((10.0, 20.0),), id=2)
     seen = mirrored(NO_FACE._replace(others=(other,)), 640)
     left, right = wire.LEFT._replace(x=266.75, u=-0.0625), wire.RIGHT._replace(x=348.25, u=0.125)
-    assert seen == NO_FACE._replace(others=(Sample(True, left, right, ((629.0, 20.0),), id=2),))
+    assert seen == NO_FACE._replace(
+        others=(Sample(True, left, right, ((629.0, 20.0),), id=2, mirrored=True),), mirrored=True
+    )
 
 
 def test_the_mirror_negates_yaw_roll_and_bearing_and_leaves_the_screen_alone():
     sample = Sample(True, None, None, gaze=Gaze(1, 2, True), head=Head(1, 2, 3, 4, 5, 6, 7, 8), screen=Screen(0.1, 0.2))
-    assert mirrored(sample, 640) == sample._replace(gaze=Gaze(-1, 2, True), head=Head(-1, 2, -3, 635, 5, -6, 7, 8))
+    changed = {"gaze": Gaze(-1, 2, True), "head": Head(-1, 2, -3, 635, 5, -6, 7, 8), "mirrored": True}
+    assert mirrored(sample, 640) == sample._replace(**changed)
 
 
 def crowded(seq, others):

@@ -15,6 +15,7 @@ from pupiledge.behaviour.calibration_file import FORMAT, MAX_BYTES, VERSION, car
 from pupiledge.behaviour.fitting import fit_map
 from pupiledge.behaviour.screen_map import ScreenMap
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.records.mirroring import with_true_angles
 from pupiledge.records.sample import Sample, Screen
 from pupiledge.system.files import replacing
 
@@ -58,7 +59,7 @@ class Calibration:
         Samples with no valid gaze are left out. Raises PupiledgeError if the rest cannot give a calibration.
         `rotate` and `mirrored_source` say what was done to the camera's frames, so that `track` can insist on the same.
         """
-        samples = list(samples)
+        samples = list(map(with_true_angles, samples))
         if len(models := {sample.model for sample in samples} - {None}) > 1:
             raise UsageError("the samples come from different models; take them all with one")
         screen_map, misses, weights, aspect = fit_map(samples, _checked_targets(targets, len(samples)))
@@ -80,7 +81,7 @@ class Calibration:
         """In the units of the targets, and perhaps beside the screen. None if no eye that is used has a valid gaze."""
         if (model := sample.model) not in self._by_model:
             self._by_model[model] = carried_over(self.screen_map, self.model, model)
-        return self._by_model[model].point(sample)
+        return self._by_model[model].point(with_true_angles(sample))
 
     def measured(self, misses: np.ndarray, aspect: float, weights: np.ndarray | None = None) -> Self:
         """With the error and the grid of these misses, which are rows of x and y on a screen of that width by 1."""

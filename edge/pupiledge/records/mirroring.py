@@ -16,7 +16,7 @@ _OWN_CHANGES = _changes("", Sample)
 _CHANGED_PARTS = [
     (Sample._fields.index(part), kind, changes) for part, kind in PARTS.items() if (changes := _changes(part, kind))
 ]
-_CORNERS, _OTHERS, _GAZES = map(Sample._fields.index, ("corners", "others", "gazes"))
+_CORNERS, _OTHERS, _GAZES, _MIRRORED = map(Sample._fields.index, ("corners", "others", "gazes", "mirrored"))
 
 
 def _changed(members: tuple, changes: list[tuple[int, bool]], last: int) -> list[Any]:
@@ -35,6 +35,12 @@ def mirrored(sample: Sample, width: int) -> Sample:
             members[place] = make(kind, _changed(members[place], changes, last))
     members[_CORNERS] = tuple([(last - x, y) for x, y in sample.corners])
     members[_GAZES] = tuple([make(Gaze, (-yaw, pitch, valid)) for yaw, pitch, valid in sample.gazes])
+    members[_MIRRORED] = not sample.mirrored
     if sample.others:
         members[_OTHERS] = tuple([mirrored(other, width) for other in sample.others])
     return make(Sample, members)
+
+
+def with_true_angles(sample: Sample) -> Sample:
+    """As the camera saw them, whether or not the sample is mirrored. Its places in pixels are then of no use."""
+    return mirrored(sample, 1) if sample.mirrored else sample

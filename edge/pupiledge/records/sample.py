@@ -4,7 +4,7 @@ Angles are in degrees. Yaw is positive towards the picture's right, pitch downwa
 count from the line between the face and the camera.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Point = tuple[float, float]
 
@@ -15,32 +15,58 @@ BLINK, LONG_BLINK, WINK_LEFT, WINK_RIGHT, FIXATION, DWELL, CLOSURE = EVENT_KINDS
 
 
 class Eye(NamedTuple):
-    x: float  # pupil centre in pixels; (0, 0) is the centre of the top-left pixel
+    """One of the subject's eyes.
+
+    x, y        the pupil's centre in pixels; (0, 0) is the centre of the top-left pixel
+    u, v        its offset from the midpoint of the corners, in eye widths, towards the picture's right and downwards
+    openness    from 0, shut, to 1, wide open
+    confidence  the chance that the pupil is found accurately
+    valid       False if the eye is shut, hidden, outside the frame or badly fitted
+    state       "open", "shut" or "hidden"
+    gap         between the lids, in eye widths
+    """
+
+    x: float
     y: float
-    u: float  # offset from the midpoint of the corners, in eye widths, towards the picture's right
-    v: float  # the same, downwards
-    openness: float  # 0 shut to 1 wide open
-    confidence: float  # 0 to 1
-    valid: bool  # False if shut, hidden, outside the frame or badly fitted
-    state: str | None = None  # one of STATES; None only in a record whose format lacks it
-    gap: float | None = None  # between the lids, in eye widths; likewise
+    u: float
+    v: float
+    openness: float
+    confidence: float
+    valid: bool
+    state: str | None = None  # None only in a record whose format lacks it
+    gap: float | None = None  # likewise
 
 
 class Gaze(NamedTuple):
+    """Where the person looks, in degrees from the line to the camera.
+
+    yaw, pitch  towards the picture's right, and downwards
+    valid       False if it cannot be trusted, as during a blink; the angles are then the best estimate
+    """
+
     yaw: float
     pitch: float
-    valid: bool  # False if it rests on no valid eye; the angles are then the best estimate
+    valid: bool
 
 
 class Head(NamedTuple):
+    """Where the head is, and which way it points. Angles are in degrees.
+
+    yaw, pitch          from the line to the camera, towards the picture's right and downwards
+    roll                clockwise in the picture
+    x, y                the point midway between the eyes, in pixels
+    bearing, elevation  of that point from the camera's axis, towards the picture's right and upwards
+    distance            from the camera to that point, in metres
+    """
+
     yaw: float
     pitch: float
     roll: float
-    x: float  # pixels, midway between the eyes
+    x: float
     y: float
-    bearing: float  # of that point from the camera's axis, towards the picture's right
-    elevation: float  # the same, upwards
-    distance: float  # metres from the camera
+    bearing: float
+    elevation: float
+    distance: float
 
 
 class Screen(NamedTuple):
@@ -51,8 +77,14 @@ class Screen(NamedTuple):
 
 
 class Event(NamedTuple):
-    kind: str  # one of EVENT_KINDS
-    start: float  # in the seconds of `t`
+    """Something that the eyes did.
+
+    kind             "blink", "long_blink", "closure", "wink_left", "wink_right", "fixation" or "dwell"
+    start, duration  in the seconds of `t`
+    """
+
+    kind: str
+    start: float
     duration: float
 
 
@@ -66,21 +98,47 @@ class Appearance(tuple[bytes, ...]):
 
 
 class Sample(NamedTuple):
-    """`left` and `right` are the subject's eyes. What is not there, or what the bundle cannot give, is None."""
+    """What the tracker found in one picture. What is not there, or what the bundle cannot give, is None.
+
+    face         whether a face was found
+    left, right  the subject's own eyes
+    corners      four points in pixels, not smoothed: right outer, right inner, left inner and left outer
+    id           counts people from 1, and stays while the same person is followed
+    gaze, head   where the eyes and the head point
+    events       those that ended or were recognised on this frame
+    screen       where the person looks, if the tracker has a calibration
+    others       a sample for each further face, if the tracker was asked for more than one
+    mirrored     whether places and angles are those of a mirror image
+
+    `appearance`, `model` and `gazes` are for `Calibration`, and no format carries them.
+    """
 
     face: bool
     left: Eye | None
     right: Eye | None
-    corners: tuple[Point, ...] = ()  # right outer, right inner, left inner, left outer; not smoothed
-    id: int | None = None  # counts people from 1, and stays while the same person is followed
+    corners: tuple[Point, ...] = ()
+    id: int | None = None
     gaze: Gaze | None = None
     head: Head | None = None
-    events: tuple[Event, ...] = ()  # those that ended or were recognised on this frame
-    appearance: Appearance | None = None  # only with a valid gaze; no format carries it
-    screen: Screen | None = None  # only with a calibration
-    others: tuple["Sample", ...] = ()  # the further faces, if the tracker was asked for more than one
-    model: str | None = None  # the fingerprint of the model that gave the gaze; no format carries it
-    gazes: tuple[Gaze, ...] = ()  # the right eye's own and the left's, for `Calibration`; no format carries them
+    events: tuple[Event, ...] = ()
+    appearance: Appearance | None = None  # only with a valid gaze
+    screen: Screen | None = None
+    others: tuple["Sample", ...] = ()
+    model: str | None = None  # the fingerprint of the model that gave the gaze
+    gazes: tuple[Gaze, ...] = ()  # the right eye's own and the left's
+    mirrored: bool = False
+
+    def as_dict(self) -> dict[str, Any]:
+        """As plain data for `json.dumps`, with the keys of a JSON record, and `corners` and `others`."""
+        parts = {"left": self.left, "right": self.right, "gaze": self.gaze, "head": self.head, "screen": self.screen}
+        return {
+            "face": self.face,
+            "id": self.id,
+            **{name: part and part._asdict() for name, part in parts.items()},
+            "events": [event._asdict() for event in self.events],
+            "corners": [list(corner) for corner in self.corners],
+            "others": [other.as_dict() for other in self.others],
+        }
 
 
 NO_FACE = Sample(False, None, None)

@@ -95,5 +95,7 @@ def open_annotator(path: Path, source: Callable[[], Source]) -> Annotator:
     """`source` gives the source in use, and is first called with the first frame."""
     if path.suffix.lower() not in (*ENCODINGS, *PICTURE_SUFFIXES):
         raise UsageError(f"annotate: {path} must end in one of {', '.join((*ENCODINGS, *PICTURE_SUFFIXES))}")
+    if path.suffix.lower() in ENCODINGS:
+        return VideoAnnotator(path, source)
     require_pillow("--annotate")
-    return VideoAnnotator(path, source) if path.suffix.lower() in ENCODINGS else PictureAnnotator(path)
+    return PictureAnnotator(path)
