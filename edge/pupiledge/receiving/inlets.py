@@ -9,8 +9,9 @@ from typing import Any, Protocol
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.receiving.decoding import Received, StreamDecoder, decode_datagram
+from pupiledge.sinks.addresses import look_up
 from pupiledge.sinks.serial_link import SerialDestination
-from pupiledge.sinks.udp import UdpDestination, look_up
+from pupiledge.sinks.udp import UdpDestination
 from pupiledge.system.serial_port import open_port, warn_of_debug_socket
 
 _LARGEST_DATAGRAM = 65_535

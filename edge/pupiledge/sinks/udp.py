@@ -1,16 +1,15 @@
 """A datagram per record: unicast, broadcast or multicast, over IPv4 or IPv6."""
 
-import ipaddress
 import os
-import re
 import socket
 import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 from pupiledge.errors import UsageError
+from pupiledge.sinks.addresses import Address, look_up, read_address, url_of
 from pupiledge.sinks.base import FIRST_TRY_S, RETRY_LONGEST_S, Run, Sink, Trouble
 from pupiledge.sinks.destination import Destination
 from pupiledge.sinks.query import read_choice, read_fields, read_integer, read_options
@@ -19,31 +18,6 @@ from pupiledge.system.retrying import keep_trying
 
 REFRESH_S = 30.0  # a name may move to another address
 LIVE_SEND_BUFFER = 4096  # bytes: while a link is away the kernel keeps a few datagrams, not seconds of them
-_ADDRESS = re.compile(r"//(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\[\]]+))(?::(?P<port>[0-9]{1,5}))?/?")
-_HOST_NAME = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
-
-
-class Address(NamedTuple):
-    family: socket.AddressFamily
-    sockaddr: Any
-
-
-def look_up(host: str, port: int, flags: int = 0) -> Address:
-    """IPv4 if the host has it, since that is what most receivers bind. Can block for seconds; raises OSError."""
-    answers = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM, flags=flags)
-    family, _, _, _, sockaddr = min(answers, key=lambda answer: answer[0] != socket.AF_INET)
-    return Address(family, sockaddr)
-
-
-def _check_host(host: str, *, bracketed: bool) -> None:
-    if bracketed or re.fullmatch(r"[0-9.]+", host):
-        try:
-            ipaddress.ip_address(host)
-            host.encode("idna")  # as the socket module will, zone and all
-        except ValueError:
-            raise UsageError(f"{host} is not an IP address") from None
-    elif len(host) > 253 or not _HOST_NAME.fullmatch(host):
-        raise UsageError(f"{host!r} is not a host name")
 
 
 @dataclass(frozen=True)
@@ -62,12 +36,7 @@ class UdpDestination(Destination):
 
     @classmethod
     def parse(cls, address: str, query: str) -> Self:
-        match = _ADDRESS.fullmatch(address)
-        if match is None or not (match["port"] or cls.default_port):
-            form = "HOST[:PORT]" if cls.default_port else "HOST:PORT"
-            raise UsageError(f"write {cls.scheme}://{form}, with an IPv6 address in square brackets")
-        host = match["ipv6"] or match["host"]
-        _check_host(host, bracketed=bool(match["ipv6"]))
+        host, port = read_address(cls.scheme, address, cls.default_port)
         options = read_options(query, *(("format", "fields") if len(cls.formats) > 1 else ()), "ttl", "interface")
         format = read_choice(options, "format", *cls.formats)
         if "fields" in options and format != "binary":
@@ -78,14 +47,13 @@ class UdpDestination(Destination):
             format,
             host,
             fields=read_fields(options),
-            port=read_integer("the port", match["port"] or str(cls.default_port), 1, 65535),
+            port=port,
             ttl=read_integer("ttl", options.get("ttl", "1"), 0, 255),
             interface=options.get("interface"),
         )
 
     def __str__(self) -> str:
-        host = f"[{self.target}]" if ":" in self.target else self.target
-        return f"{self.scheme}://{host}:{self.port}"
+        return url_of(self.scheme, self.target, self.port)
 
     def open(self, run: Run) -> Sink:
         return UdpSink(self, live=run.live)

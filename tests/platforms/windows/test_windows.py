@@ -189,7 +189,7 @@ def test_the_pages_in_a_browser(wine, start, browser):
 
 
 def test_state_is_kept_in_the_users_local_folder(wine):
-    script = "from pupiledge.viewers.preview.guard import lasting_secret as s; print(s(), s())"
+    script = "from pupiledge.system.access import lasting_secret as s; print(s('page-secret'), s('page-secret'))"
     first, second = wine.run(*wine.python, "-c", script).stdout.split()
     (kept,) = wine.drive_c.glob("users/*/AppData/Local/pupiledge/page-secret")
     assert first == second == kept.read_bytes().strip()

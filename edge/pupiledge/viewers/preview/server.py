@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.system.access import is_own_host, lasting_secret, own_names
 from pupiledge.viewers.preview.desk import Desk
 from pupiledge.viewers.preview.feed import MOST_PIXELS, Feed, Wish
-from pupiledge.viewers.preview.guard import is_from_own_page, is_own_host, lasting_secret
+from pupiledge.viewers.preview.guard import SECRET_NAME, is_from_own_page
 
 MAX_CONNECTIONS = 32  # a browser keeps up to six open
 MAX_BODY_BYTES = 1024
@@ -55,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
         root, path = self.server.root, self.path
         if self.server.is_closed:  # a kept connection must not outlast a reload that takes the pages away
             self.close_connection = True
-        elif not (is_own_host(self.headers, self.server.own_names) and is_from_own_page(self.headers)):
+        elif not (is_own_host(self.headers.get("Host", ""), self.server.own_names) and is_from_own_page(self.headers)):
             self._answer(HTTPStatus.FORBIDDEN, b"Type or paste the link into the browser's address bar.\n")
         elif hmac.compare_digest(path[: len(root)].encode(), root.encode()):
             return path[len(root) :]
@@ -126,14 +127,13 @@ class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS
     def __init__(self, address: tuple[str, int], feed: Feed, desk: Desk) -> None:
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         self.feed, self.desk = feed, desk
-        machine = socket.gethostname().lower()
-        self.own_names = {"localhost", address[0].lower(), machine, f"{machine}.local"}
+        self.own_names = own_names(address[0])
         self._places = threading.Semaphore(MAX_CONNECTIONS)
         super().__init__(address, _Handler)
 
     def server_activate(self) -> None:
         self.bound = ipaddress.ip_address(self.socket.getsockname()[0])
-        self.root = "/" if self.bound.is_loopback else f"/{lasting_secret()}/"
+        self.root = "/" if self.bound.is_loopback else f"/{lasting_secret(SECRET_NAME)}/"
         super().server_activate()
 
     def server_close(self) -> None:
