@@ -169,6 +169,7 @@ static PyMethodDef functions[] = {
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
     {"to_grey", to_grey, METH_VARARGS, "to_grey(kernel, frame)"},
     {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared, least_change)"},
+    {"measure", FASTCALL(measure_eyes), "measure(places, eyes, frame_shape)"},
     {"fit_svr", FASTCALL(fit_svr), "fit_svr(expert, peak, frame, *outlines)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},

@@ -31,6 +31,8 @@ typedef struct {
 extern PyType_Spec cascade_spec, detector_spec, follower_spec, readout_spec;
 extern PyTypeObject *cascade_type;
 
+PyObject *measure_eyes(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
 /* Each returns 0 or NULL with an exception set. */
 int refuse(const char *cause);
 const Kernels *kernels_named(const char *name);

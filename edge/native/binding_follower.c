@@ -69,6 +69,7 @@ static PyObject *follow_eyes(FollowerObject *self, PyObject *const *arguments, P
         return PyErr_Format(PyExc_ValueError, "follow takes a frame, the eyes, two lines and an anchor");
     memcpy(&anchor, PyBytes_AsString(arguments[4]), sizeof anchor);
     if (!read_line(arguments[3], &before) || !begin(self, arguments, &view, eyes, &line)) return NULL;
+    const EyeLine last = line;
     const double longest_step = follow(&self->follower, eyes, &line, before, &anchor, look);
     PyBuffer_Release(&view);
     PyObject *fits[2];
@@ -79,8 +80,10 @@ static PyObject *follow_eyes(FollowerObject *self, PyObject *const *arguments, P
         named_integers(self->line_type, (const int32_t[]){line.x, line.y, line.dx, line.dy}, 4),
         bytes_of(look, (size_t)self->follower.look_size),
         PyFloat_FromDouble(longest_step),
+        PyFloat_FromDouble(line_shift(last, line)),
+        PyFloat_FromDouble(line_length(line)),
     };
-    return tuple_of(NULL, results, 4);
+    return tuple_of(NULL, results, 6);
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {

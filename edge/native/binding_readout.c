@@ -44,15 +44,29 @@ static int read_numbers(Holder *holder) {
            READ_DOUBLES(mix, readout->mix) && READ_DOUBLES(anatomy, readout->anatomy);
 }
 
-static int read_eye(const ReadoutObject *self, PyObject *fit, EyeValues *eye) {
-    double values[READ_COUNT];
-    for (int i = 0; i < READ_COUNT; i++) {
+/* Fills a struct that holds only doubles from those places of one eye's fit. Requires: count <= MOST_DOUBLES. */
+static int read_eye(PyObject *eyes, int side, const int32_t *places, int count, void *filled) {
+    double values[MOST_DOUBLES];
+    PyObject *fit = PyTuple_GetItem(eyes, side);
+    for (int i = 0; i < count; i++) {
         int32_t value;
-        if (!fit || !read_integer(fit, self->places[i], &value)) return 0;
+        if (!fit || !read_integer(fit, places[i], &value)) return 0;
         values[i] = value;
     }
-    memcpy(eye, values, sizeof values);
+    memcpy(filled, values, sizeof(double) * (size_t)count);
     return 1;
+}
+#define READ_EYE(eyes, side, places, filled) read_eye(eyes, side, places, DOUBLES_IN(filled), &(filled))
+
+PyObject *measure_eyes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    EyeScores eyes[2];
+    int32_t places[DOUBLES_IN(EyeScores)], width, height;
+    if (count != 3) return PyErr_Format(PyExc_ValueError, "measure takes places, the eyes and a frame's shape");
+    if (!read_integers(arguments[0], DOUBLES_IN(EyeScores), places) || !READ_EYE(arguments[1], 0, places, eyes[0]) ||
+        !READ_EYE(arguments[1], 1, places, eyes[1]) || !read_integer(arguments[2], 0, &height) || !read_integer(arguments[2], 1, &width))
+        return NULL;
+    const Measures right = measure(eyes[0], places[2], width, height), left = measure(eyes[1], places[2], width, height);
+    return tuple_of(NULL, (PyObject *const[]){FLOATS(right), FLOATS(left)}, 2);
 }
 
 static PyObject *read_fits(ReadoutObject *self, PyObject *const *arguments, Py_ssize_t count) {
@@ -62,16 +76,18 @@ static PyObject *read_fits(ReadoutObject *self, PyObject *const *arguments, Py_s
     Reading reading;
     if (count != 4 || !PyComplex_Check(arguments[1]))
         return PyErr_Format(PyExc_ValueError, "read takes the eyes, a turn, a lens and a memory");
-    if (!read_eye(self, PyTuple_GetItem(arguments[0], 0), eyes) || !read_eye(self, PyTuple_GetItem(arguments[0], 1), eyes + 1) ||
+    if (!READ_EYE(arguments[0], 0, self->places, eyes[0]) || !READ_EYE(arguments[0], 1, self->places, eyes[1]) ||
         !READ_DOUBLES(arguments[2], lens) || !READ_DOUBLES(arguments[3], memory))
         return NULL;
     const Vector turn = {PyComplex_RealAsDouble(arguments[1]), PyComplex_ImagAsDouble(arguments[1])};
     read_out(&self->readout, eyes, turn, lens, memory, &reading);
     PyObject *corners[4];
     for (int i = 0; i < 4; i++) corners[i] = FLOATS(reading.corners[i]);
-    PyObject *const results[] = {FLOATS(reading.eyes[0]), FLOATS(reading.eyes[1]), FLOATS(reading.gaze),
-                                 PyFloat_FromDouble(reading.kept), tuple_of(NULL, corners, 4), FLOATS(reading.head)};
-    return tuple_of(NULL, results, 6);
+    PyObject *const results[] = {
+        FLOATS(reading.eyes[0]), FLOATS(reading.eyes[1]), FLOATS(reading.own_gazes[0]), FLOATS(reading.own_gazes[1]),
+        FLOATS(reading.gaze), PyFloat_FromDouble(reading.kept), tuple_of(NULL, corners, 4), FLOATS(reading.head),
+    };
+    return tuple_of(NULL, results, 8);
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {

@@ -10,6 +10,15 @@ static EyeLine eye_line(const int32_t *right, const int32_t *left) {
     return (EyeLine){(right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1};
 }
 
+static double length_of(double x, double y) { return sqrt(x * x + y * y); }
+
+double line_length(EyeLine line) { return length_of(line.dx, line.dy); }
+
+double line_shift(EyeLine from, EyeLine to) {
+    const double length = line_length(from), turn = length_of((double)to.dx - from.dx, (double)to.dy - from.dy);
+    return (length_of((double)to.x - from.x, (double)to.y - from.y) + turn / 2) / (length ? length : 1);
+}
+
 static void take_look(Follower *follower, const Fit eyes[2], EyeLine line, uint8_t *look) {
     for (int side = 0; side < 2; side++)
         describe(follower->samplers + side, follower->patches, follower->patch_count, eyes[side].points, axis_of(line, side),

@@ -23,6 +23,10 @@ typedef struct {
 } Anchor;
 
 /* In each, the right eye comes first, and `eyes` are changed. `look` gets `look_size` bytes. */
+/* The twins of EyeLine.length and EyeLine.shift_to in lines.py. */
+double line_length(EyeLine line);
+double line_shift(EyeLine from, EyeLine to);
+
 Anchor find_anchor(Follower *follower, Fit eyes[2], EyeLine line, uint8_t *look);
 
 /* Moves `line` too, and gives the longest step. */

@@ -80,9 +80,7 @@ static Vector direction_of(const EyeValues *eye, int hand, Vector offset, Vector
     return plus(learnt, (Vector){across, down});
 }
 
-static void smooth_gaze(Readout *readout, const Vector directions[2], Memory memory) {
-    const double total = memory.weights[0] + memory.weights[1];
-    if (!total) return;
+static void smooth_gaze(Readout *readout, const Vector directions[2], Memory memory, double total) {
     const Vector both = times(plus(times(directions[0], memory.weights[0]), times(directions[1], memory.weights[1])), 1 / total);
     readout->kept = step(&readout->gaze, &readout->responses.gaze, both, both, 1, memory.gaze_dt);
     for (int i = 0; i < 2; i++)
@@ -110,13 +108,30 @@ void read_out(Readout *readout, const EyeValues eyes[2], Vector turn, Lens lens,
     step(&readout->offset, &responses->offset, offsets[0], offsets[1], 1, memory.dt);
     step(&readout->turn, &responses->head, turn, turn, 1, memory.dt);
     step(&readout->middles, &responses->position, middles[0], middles[1], between, memory.dt);
-    smooth_gaze(readout, directions, memory);
+    read_head(readout->turn.points[0], readout->middles.points, lens, &readout->anatomy, reading->head);
+    const double total = memory.weights[0] + memory.weights[1];
+    if (total) {
+        smooth_gaze(readout, directions, memory, total);
+        readout->distance = reading->head[7];
+    }
+    reading->head[7] = readout->distance;
     for (int i = 0; i < 2; i++) {
         reading->eyes[i].at = readout->position.points[i];
         reading->eyes[i].offset = readout->offset.points[i];
-        reading->eyes[i].angles = yaw_and_pitch(readout->own_gazes[i], &readout->anatomy);
+        reading->own_gazes[i] = yaw_and_pitch(readout->own_gazes[i], &readout->anatomy);
     }
     reading->gaze = yaw_and_pitch(readout->gaze.points[0], &readout->anatomy);
     reading->kept = readout->kept;
-    read_head(readout->turn.points[0], readout->middles.points, lens, &readout->anatomy, reading->head);
+}
+
+Measures measure(EyeScores eye, int tells_shut, double width, double height) {
+    const Vector at = plus(of_q8(eye.pupil), (Vector){0.5, 0.5});
+    return (Measures){
+        eye.passed,
+        of_q12(eye.presence),
+        tells_shut ? of_q12(eye.shut) : -INFINITY,
+        of_q12(larger(eye.gap, 0)),
+        1 / (1 + exp(-of_q12(smaller(eye.presence, eye.accuracy)))),
+        smaller(smaller(at.x, at.y), smaller(width - at.x, height - at.y)),
+    };
 }

@@ -1,4 +1,4 @@
-/* From fits to smoothed pixels and degrees; the twin of readout.py, filtering.py and directions.py in
+/* From fits to smoothed pixels and degrees; the twin of readout.py, measuring.py, filtering.py and directions.py in
    pupiledge/engine/kernels. Each struct that has a namesake there has its fields, in its order. */
 #pragma once
 
@@ -46,17 +46,29 @@ typedef struct {
     Anatomy anatomy;
     PairFilter position, offset, gaze, turn, middles;
     Vector own_gazes[2];
-    double kept;
+    double kept, distance;
 } Readout;
 
 typedef struct {
     struct {
-        Vector at, offset, angles;
+        Vector at, offset;
     } eyes[2];
-    Vector gaze;
+    Vector own_gazes[2], gaze;
     double kept;
     Vector corners[4];
     double head[8];
 } Reading;
+
+/* The values that MEASURED names. */
+typedef struct {
+    double passed, presence, shut, gap, accuracy;
+    Vector pupil;
+} EyeScores;
+
+typedef struct {
+    double passed, presence, shut, gap, confidence, margin;
+} Measures;
+
+Measures measure(EyeScores eye, int tells_shut, double width, double height);
 
 void read_out(Readout *readout, const EyeValues eyes[2], Vector turn, Lens lens, Memory memory, Reading *reading);

@@ -10,10 +10,11 @@ from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
 from pupiledge.engine.kernels.directions import Anatomy, Lens
 from pupiledge.engine.kernels.filtering import Response
-from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.engine.kernels.fits import fit_type, places_in
 from pupiledge.engine.kernels.following import LOOK_PATCHES, moving_stages
 from pupiledge.engine.kernels.lines import EyeLine, corners_of, eye_line
-from pupiledge.engine.kernels.readout import Memory, Readout, Responses, places_in
+from pupiledge.engine.kernels.measuring import MEASURED, measure
+from pupiledge.engine.kernels.readout import READ, Readout, Responses
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
 from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, GAZE_SCORES, GazeMix
@@ -23,7 +24,7 @@ from pupiledge.vision.readout import ANATOMY, SMOOTHING
 from support.random_models import random_picture
 
 MODEL, SCENE, LENS = bundle.load(), DemoScene((320, 240)), Lens(266.0, 159.5, 119.5)
-NATIVE, MEMORY = NativeKernels().engine(MODEL), Memory(0.03, 0.03, True, True, 1.0, 1.0)
+NATIVE, MEMORY = NativeKernels().engine(MODEL), (0.03, 0.03, 1.0, 1.0, 1.0, 1.0)
 
 
 def types_of(value):
@@ -32,7 +33,9 @@ def types_of(value):
 
 def agreed(twins, method, *arguments):
     result, wanted = (getattr(twin, method)(*arguments) for twin in twins)
-    assert result == wanted and types_of(result) == types_of(wanted)
+    exact = 4 if method == "follow" else len(wanted)  # Python's hypot rounds its last digit otherwise than C does
+    assert result[exact:] == pytest.approx(wanted[exact:], rel=1e-14)
+    assert result[:exact] == wanted[:exact] and types_of(result) == types_of(wanted)
     return result
 
 
@@ -47,7 +50,7 @@ def whole_fit(moment):
 
 
 def new_readout():
-    return NATIVE.new_readout(places_in(type(whole_fit(0)[0][0])), SMOOTHING, MODEL.gaze_mix, ANATOMY)
+    return NATIVE.new_readout(places_in(type(whole_fit(0)[0][0]), READ), SMOOTHING, MODEL.gaze_mix, ANATOMY)
 
 
 @pytest.mark.parametrize("kernel", KERNEL_NAMES)
@@ -58,7 +61,7 @@ def test_a_face_that_rests_drifts_and_jumps_is_followed_alike(kernel):
         before, (anchor, _) = line, agreed(twins, "anchor", SCENE.frame(moment), eyes, line)
         for _ in range(4):
             moment, last = moment + pace, line
-            eyes, line, _, step = agreed(twins, "follow", SCENE.frame(moment), eyes, line, before, anchor)
+            eyes, line, _, step, *_ = agreed(twins, "follow", SCENE.frame(moment), eyes, line, before, anchor)
             before = last
             steps.append(step)
     assert max(steps[:4]) < MODEL.thresholds.longest_step < max(steps[12:])
@@ -86,7 +89,7 @@ def test_the_read_outs_match_whatever_their_numbers(seed):
         *(Response(*rng.uniform((1, 1, 0.001, 0.01, 1), (9, 30, 0.1, 1, 5)).tolist()) for _ in range(4))
     )
     mix, anatomy = GazeMix(*rng.normal(0, 0.5, 8).tolist()), Anatomy(*rng.uniform(0.3, 0.99, 3).tolist())
-    twins = [make(places_in(kind), responses, mix, anatomy) for make in (NATIVE.new_readout, Readout)]
+    twins = [make(places_in(kind, READ), responses, mix, anatomy) for make in (NATIVE.new_readout, Readout)]
     places = [(0, 0, 6000, 0, 3000, 0), (21000, 0, 15000, 0, 18000, 0)]
     means = np.array([[*[500] * kind.first_point, *np.add(place, 20000)] for place in places])
     for _ in range(400):
@@ -94,8 +97,10 @@ def test_the_read_outs_match_whatever_their_numbers(seed):
         values[:, -6:] *= rng.random() < 0.98
         eyes, turn = tuple(map(kind._make, values.tolist())), complex(*rng.normal(0, rng.choice([0.01, 1]), 2))
         times, weights = rng.choice([0, 0.008, 0.033, 0.3], 2), rng.random(2) * (rng.random(2) < 0.7)
-        memory = Memory(*times.tolist(), *(rng.random(2) < 0.8).tolist(), *weights.tolist())
+        memory = (*times.tolist(), *(rng.random(2) < 0.8).tolist(), *weights.tolist())
         agreed(twins, "read", eyes, turn, LENS, memory)
+        measured = places_in(kind, MEASURED), eyes, tuple(rng.integers(1, 300, 2).tolist())
+        assert NATIVE.measure(*measured) == measure(*measured)
 
 
 def test_the_calls_leak_nothing():
@@ -105,6 +110,7 @@ def test_the_calls_leak_nothing():
         for _ in range(calls):
             NATIVE.follower.follow(frame, eyes, line, line, NATIVE.follower.anchor(frame, eyes, line)[0])
             readout.read(eyes, 0j, LENS, MEMORY)
+            NATIVE.measure((0,) * 7, eyes, frame.shape)
         return sys.getallocatedblocks(), sys.getrefcount(frame), sys.getrefcount(eyes[0])
 
     (blocks, *references), (later_blocks, *later_references) = blocks_after(300), blocks_after(600)
@@ -125,10 +131,16 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
         lambda: follower.follow(frame, eyes, line[:3], line, anchor),
         lambda: read(eyes, 0j, LENS, MEMORY[1:]),
         lambda: read(eyes, 0j, LENS),
+        lambda: NATIVE.measure((0,) * 6, eyes, (9, 9)),
         lambda: _native.Readout((0,) * 9, (0.0,) * 21, (0.0,) * 8, ANATOMY),
     ):
         with pytest.raises(ValueError, match=r"cannot|wrong|takes|frame"):
             call()
-    for call in (lambda: follower.anchor(frame, eyes[:1], line), lambda: read(((0,),) * 2, 0j, LENS, MEMORY)):
+    for call in (
+        lambda: follower.anchor(frame, eyes[:1], line),
+        lambda: read(((0,),) * 2, 0j, LENS, MEMORY),
+        lambda: NATIVE.measure((99,) * 7, eyes, (9, 9)),
+        lambda: NATIVE.measure((0,) * 7, eyes, (9,)),
+    ):
         with pytest.raises(IndexError):
             call()

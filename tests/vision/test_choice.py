@@ -44,7 +44,7 @@ class Theatre:
         class Track:
             def __init__(self, _means, _frame, puppet, _now):
                 vars(self).update(puppet._asdict(), line=puppet.line, size=puppet.eye_distance)
-                self.sure = puppet.evidence > 12
+                self.sure, self.length, self.rests = puppet.evidence > 12, puppet.line.length, False
 
             def follow(self, frame, now):
                 theatre.followed.append(self.name)
@@ -69,7 +69,7 @@ class Theatre:
         return [puppet for puppet in self.puppets if puppet.is_hit and puppet.line.length >= least]
 
     def play(self, scene, seconds, fps=30, most=1, changes=750):
-        engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 4)
+        engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 5)
         crowd, clock, story = people.People(engine, means, most, count(1)), Clock(), ""
         self.ids, self.others = [], []
         for number in range(round(seconds * fps)):

@@ -43,7 +43,11 @@ class Rig:
     def follow(self, frame=PORTRAIT, now=0.03):
         """The cascades that it took, or None if the face was lost."""
         self.calls.clear()
-        return [name for name in self.calls if name != "anchor"] if self.track.follow(frame, now) else None
+        return (
+            [name for name in self.calls if name not in ("anchor", "measure")]
+            if self.track.follow(frame, now)
+            else None
+        )
 
 
 def shifted(fit, eye_distances):

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from pupiledge import Tracker
-from pupiledge.engine.kernels.fits import fit_type
+from pupiledge.engine.kernels.fits import fit_type, places_in
+from pupiledge.engine.kernels.measuring import MEASURED, measure
 from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, ONE_Q12
-from pupiledge.vision.lids import Lids, judge_eye
+from pupiledge.vision.lids import Lids
 
 EYE = fit_type((*EYE_SCORES, "shut"), EYE_POINTS)
 THRESHOLDS = replace(Tracker().bundle.thresholds, shut_gap=0.0)
@@ -21,14 +22,18 @@ def fit(gap):
     )
 
 
+def measured(*eyes):
+    return measure(places_in(EYE, MEASURED), eyes, (9, 9))
+
+
 def judged(frames, use_eye="both", before=0.33, dt=0.04):
     lids = Lids(THRESHOLDS, use_eye)
     pairs = [gaps if isinstance(gaps, tuple) else (gaps, gaps) for gaps in (before, *frames)]
-    return [lids.judge(tuple(map(fit, pair)), (9, 9), dt * bool(k)) for k, pair in enumerate(pairs)][1:]
+    return [lids.judge(measured(*map(fit, pair)), dt * bool(k)) for k, pair in enumerate(pairs)][1:]
 
 
 def validity(*frames, **options):
-    return "".join("v" if judgement.gaze_is_valid else "-" for judgement in judged(frames, **options))
+    return "".join("v" if is_valid else "-" for _, _, is_valid, _ in judged(frames, **options))
 
 
 @pytest.mark.parametrize(
@@ -85,8 +90,8 @@ def test_narrow_eyes_that_were_shut_are_given_time_to_rise():
 
 @pytest.mark.parametrize("score", ["presence", "accuracy"])
 def test_confidence_is_that_of_the_lesser_score_and_no_gap_is_negative(score):
-    eye = judge_eye(fit(-0.01)._replace(**{score: 0}), (9, 9), THRESHOLDS)
-    assert (eye.confidence, eye.gap) == (0.5, 0)
+    *_, gap, confidence, _ = measured(fit(-0.01)._replace(**{score: 0}), fit(0.3))[0]
+    assert (confidence, gap) == (0.5, 0)
 
 
 @pytest.mark.parametrize("fps", [15, 30, 60, 120])
@@ -103,7 +108,7 @@ def test_an_eye_that_is_not_used_has_no_say(use_eye, order):
 
 
 def test_the_gaze_is_held_for_a_second_and_then_follows_the_best_guess():
-    weights = [judgement.right_weight + judgement.left_weight for judgement in judged([0.02] * 30)]
+    weights = [sum(memory[-2:]) for *_, memory in judged([0.02] * 30)]
     assert not any(weights[:24]) and all(weights[25:])
 
 

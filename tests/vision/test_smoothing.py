@@ -7,10 +7,12 @@ from pupiledge import Tracker
 from pupiledge.engine.kernels.lines import corners_of, eye_line
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.vision.eyes import one_eye
+from pupiledge.vision.following import means_of
 from pupiledge.vision.readout import Reader, Setup
 
 TRACKER, FRAME, DISTANCE_Q8 = Tracker(), np.zeros((480, 640), np.uint8), 100 * 256
 EYE, RESTS = one_eye(TRACKER.bundle)[0], (200 * 256, 300 * 256)
+MEANS = means_of(TRACKER.bundle, TRACKER.engine)
 
 
 def fit(side, shift, is_open):
@@ -30,7 +32,9 @@ def smoothed(gaze, fps, left_gaze=None, left_valid=None):
     for number, right in enumerate(gaze):
         left = right if left_gaze is None else left_gaze[number]
         eyes = fit(0, right, True), fit(1, left, left_valid is None or left_valid[number])
-        track = SimpleNamespace(eyes=eyes, line=eye_line(corners_of(eyes)), look=b"")
+        track = SimpleNamespace(
+            eyes=eyes, measures=MEANS.measure(eyes, FRAME.shape), line=eye_line(corners_of(eyes)), look=b""
+        )
         sample = reader.read(FRAME, track, 1, number / fps)
         rows.append([256 * sample.right.x, 256 * sample.left.x])
     return (np.array(rows) - RESTS) / DISTANCE_Q8

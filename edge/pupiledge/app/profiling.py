@@ -33,7 +33,7 @@ Kernel = Callable[..., Any]
 
 # The kernels of an engine and of its parts, and the work that each counts as.
 _PARTS = {
-    **dict.fromkeys(("follow", "fit_head", "read"), "following, head, read-out"),
+    **dict.fromkeys(("follow", "fit_head", "measure", "read"), "following, head, read-out"),
     **dict.fromkeys(("fit_eyes", "anchor", "fit_svr"), "whole fits of the eyes"),
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
 }

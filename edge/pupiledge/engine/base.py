@@ -5,11 +5,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pupiledge.engine.kernels import frames
+from pupiledge.engine.kernels import frames, measuring
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter
 from pupiledge.engine.kernels.following import Follower
+from pupiledge.engine.kernels.lines import EyePair
+from pupiledge.engine.kernels.measuring import Measures
 from pupiledge.engine.kernels.readout import Readout, Responses
 from pupiledge.engine.kernels.svr import Outline, Peak
 from pupiledge.model.parts import GazeMix
@@ -35,6 +37,7 @@ class Engine(NamedTuple):
     fit_svr: PatchFitter | None  # likewise
     follower: Follower | None  # None if the eye cascade cannot be followed
     new_readout: Callable[[tuple[int, ...], Responses, GazeMix, Anatomy], Readout] = Readout
+    measure: Callable[[tuple[int, ...], EyePair, tuple[int, ...]], tuple[Measures, Measures]] = measuring.measure
     to_grey: Callable[[np.ndarray], np.ndarray] = frames.to_grey
     count_changes: Callable[[np.ndarray, bytearray, frames.Box, int], int] = frames.count_changes
     reads_any_layout: bool = False

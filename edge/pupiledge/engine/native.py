@@ -62,6 +62,7 @@ class NativeKernels:
             self.patch_fitter(model.svr) if model.svr else None,
             _native.Follower(eye, moving, LOOK_PATCHES.tobytes(), EyeLine) if moving else None,
             _readout,
+            _native.measure,
             self.to_grey,
             _native.count_changes,
             reads_any_layout=True,

@@ -40,7 +40,7 @@ class Choice:
             self._give_up(now)
         elif user and user.seen < now:
             self.state = MOVES[self.state][UNSEEN]
-        elif len(known) > bool(user) and (chosen := self._successor(known, now)):
+        elif len(known) > (1 if user else 0) and (chosen := self._successor(known, now)):
             self.state, self.user = MOVES[self.state][CHOSEN], chosen
         elif user:
             self.state = MOVES[self.state][SEEN]

@@ -1,17 +1,21 @@
 """Following one face from a frame to the next, by the cheapest means that will do."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import cycle
-from math import inf
+from math import exp, inf
 from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.fits import places_in
 from pupiledge.engine.kernels.following import Follower
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
-from pupiledge.model.parts import ONE_Q12, Model, Thresholds
+from pupiledge.engine.kernels.measuring import MEASURED, Measures
+from pupiledge.model.parts import Model, Thresholds
 from pupiledge.vision import timing
-from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.eyes import EyeFinder, one_eye
 from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.searching import Sighting, sighting_of
 
@@ -25,26 +29,33 @@ class Means(NamedTuple):
     faces: FaceFinder
     eyes: EyeFinder
     follower: Follower | None
+    measure: Callable[[EyePair, tuple[int, ...]], tuple[Measures, Measures]]
     thresholds: Thresholds
 
 
 def means_of(model: Model, engine: Engine) -> Means:
     """A model that cannot say whether an eye is shut gets a whole fit on every frame."""
     follower = engine.follower if "shut" in model.eye.scores else None
-    return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, model.thresholds)
+    measure = partial(engine.measure, places_in(one_eye(model)[0], MEASURED))
+    return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, measure, model.thresholds)
 
 
 class Track:
-    """One face's `eyes`, their `line` and their `look`. Its `size`, `evidence` and `sure` are of the last check."""
+    """One face's `eyes` with their `measures` and `look`, and their `line` with its `length`.
+
+    Its `size`, `evidence` and `sure` are of the last check. It `rests` if a step has moved it no more than noise does.
+    """
 
     eyes: EyePair
-    _before: EyeLine  # the line of the frame before
+    _before: EyeLine  # the line from which the eyes are heading on
     _anchor: bytes
-    _anchor_gaps: int
+    _anchor_gaps: float
     _run_left: int  # the frames that may still do without a whole fit
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
-        self._means, self._both_seen = means, -inf
+        self._faces, self._finder, self._follower, self._measure, self._thresholds = means
+        self._shape, self._both_seen = frame.shape, -inf
+        self._sure_confidence, self._surely_open = 1 / (1 + exp(-means.thresholds.sure_eye)), -means.thresholds.sure_eye
         self._checked(sighting, now)
         self.line = eye_line(corners_of(sighting.eyes))
         self._fitted(frame, sighting.eyes)
@@ -60,28 +71,30 @@ class Track:
 
     def _step(self, frame: np.ndarray) -> bool:
         """The eye cascade's last stages alone, from where the eyes are heading."""
-        _, _, follower, thresholds = self._means
+        follower, last = self._follower, self.line
         assert follower
-        last = self.line
-        before = last if self._before.shift_to(last) < STILL_SHIFT else self._before
-        eyes, line, look, longest_step = follower.follow(frame, self.eyes, last, before, self._anchor)
-        if longest_step > thresholds.longest_step or not self._are_sure(eyes):
+        eyes, line, look, step, shift, length = follower.follow(frame, self.eyes, last, self._before, self._anchor)
+        right, left = measures = self._measure(eyes, self._shape)
+        lid_shift = (right[3] + left[3] - self._anchor_gaps) * 0.5
+        if step > self._thresholds.longest_step or abs(lid_shift) > LID_SHIFT or not self._are_sure(right, left):
             return False
-        if abs(eyes[0].gap + eyes[1].gap - self._anchor_gaps) > 2 * LID_SHIFT * ONE_Q12:
-            return False
-        self.eyes, self.line, self.look, self._before = eyes, line, look, last
+        self.eyes, self.measures, self.look, self.line, self.length = eyes, measures, look, line, length
+        self.rests = shift < STILL_SHIFT
+        self._before = line if self.rests else last
         self._run_left -= 1
         return True
 
     def _whole_fit(self, frame: np.ndarray, now: float) -> EyePair | None:
         """The eye cascade. The face cascade joins it if an eye is lost, or if a check is due."""
-        faces, finder, _, thresholds = self._means
+        faces, finder, thresholds = self._faces, self._finder, self._thresholds
         eyes = finder.fit(frame, self.line)
         line = eye_line(corners_of(eyes))
-        if thresholds.refit_shift < self.line.shift_to(line) < 2 * thresholds.lost_shift:
+        shift = self.line.shift_to(line)
+        if thresholds.refit_shift < shift < 2 * thresholds.lost_shift:
             eyes = finder.fit(frame, line)
             line = eye_line(corners_of(eyes))
-        holds = self.line.shift_to(line) < thresholds.lost_shift and eyes[0].presence > 0 < eyes[1].presence
+            shift = self.line.shift_to(line)
+        holds = shift < thresholds.lost_shift and eyes[0].presence > 0 < eyes[1].presence
         if holds and now < self._check_due:
             return eyes
         face = faces.fit(frame, self.line)
@@ -111,13 +124,15 @@ class Track:
         self._check_due = now + timing.FACE_CHECK_S
 
     def _fitted(self, frame: np.ndarray, eyes: EyePair) -> None:
-        _, _, follower, thresholds = self._means
-        self.eyes, self._before, self.line = eyes, self.line, eye_line(corners_of(eyes))
-        self._anchor, self.look = follower.anchor(frame, eyes, self.line) if follower else (b"", b"")
-        self._anchor_gaps = eyes[0].gap + eyes[1].gap
-        self._run_left = thresholds.longest_run if follower and self._are_sure(eyes) else 0
+        follower, last, line = self._follower, self.line, eye_line(corners_of(eyes))
+        self.eyes, self.line, self.length, self.rests = eyes, line, line.length, False
+        right, left = self.measures = self._measure(eyes, self._shape)
+        self._before = line if last.shift_to(line) < STILL_SHIFT else last
+        self._anchor, self.look = follower.anchor(frame, eyes, line) if follower else (b"", b"")
+        self._anchor_gaps = right[3] + left[3]
+        self._run_left = self._thresholds.longest_run if follower and self._are_sure(right, left) else 0
 
-    def _are_sure(self, eyes: EyePair) -> bool:
+    def _are_sure(self, right: Measures, left: Measures) -> bool:
         """That they are open, and well fitted."""
-        (right, left), least = eyes, self._means.thresholds.sure_eye * ONE_Q12
-        return min(right.presence, right.accuracy, -right.shut, left.presence, left.accuracy, -left.shut) > least
+        (_, _, right_shut, _, right_confidence, _), (_, _, left_shut, _, left_confidence, _) = right, left
+        return right_confidence > self._sure_confidence < left_confidence and right_shut < self._surely_open > left_shut

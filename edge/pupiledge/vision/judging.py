@@ -3,7 +3,6 @@
 They use operators alone, so that the ONNX export can run them on the values of its graph and need no copy of them.
 """
 
-from math import inf
 from typing import Any
 
 from pupiledge.model.parts import ONE_Q12, Thresholds
@@ -32,13 +31,12 @@ def is_in_place(eye: Any, strayed: Any) -> Any:
     return (strayed < HIDDEN_STRAY) | ((strayed < SEEN_STRAY) & (eye.presence > 0.0))
 
 
-def eye_tests(eye: Any, gap: Any, confidence: Any, width: Any, height: Any, thresholds: Thresholds) -> tuple[Any, ...]:
-    """Whether it is seen, whether it is open, and whether it is valid. Each needs the one before."""
-    x, y = eye.pupil_x / 256.0 + 0.5, eye.pupil_y / 256.0 + 0.5
-    is_seen = (eye.passed > 0.0) & (eye.presence > 0.0) & (x >= 0.0) & (x < width) & (y >= 0.0) & (y < height)
-    is_apart = getattr(eye, "shut", -inf) <= float(thresholds.shut * ONE_Q12)
-    is_open = is_seen & is_apart & (gap >= float(thresholds.shut_gap))
-    return is_seen, is_open, is_open & (confidence >= float(thresholds.valid_confidence))
+def eye_tests(measures: tuple[Any, ...], thresholds: Thresholds) -> tuple[Any, ...]:
+    """Whether an eye is seen, whether it is open, and whether it is valid. Each needs the one before."""
+    passed, presence, shut, gap, confidence, margin = measures
+    is_seen = (passed > 0.0) & (presence > 0.0) & (margin >= 0.0)
+    is_open = is_seen & (shut <= thresholds.shut) & (gap >= thresholds.shut_gap)
+    return is_seen, is_open, is_open & (confidence >= thresholds.valid_confidence)
 
 
 def gaze_weight(is_valid: Any, is_shut: Any, confidence: Any, gap: Any, other_gap: Any) -> Any:

@@ -34,36 +34,46 @@ class People:
         """The user, if this frame has one, and the others who are to be reported."""
         now, last, self._last = clock.now, self._last, clock.now
         lost_sight = clock.is_slow or last == -inf
+        is_anyone_unseen = False
         for person in self._known:
-            if person.seen == last and not person.follow(frame, now):
-                lost_sight = True
+            if person.seen != last:
+                is_anyone_unseen = True
+            elif not person.follow(frame, now):
+                is_anyone_unseen = lost_sight = True
         if len(self._known) > 1:
-            self._part_merged(now, last)
+            is_anyone_unseen |= self._part_merged(now, last)
+        if is_anyone_unseen or self._choice.departed:
+            self._look_where_they_were(frame, now)
         self._search(frame, clock, lost_sight)
-        self._known = [person for person in self._known if now - person.seen <= timing.WAIT_S]
+        if is_anyone_unseen:
+            self._known = [person for person in self._known if now - person.seen <= timing.WAIT_S]
         user = self._choice.step(self._known, now)
         if user and user.id is None:
             user.id = next(self._ids)
-        return user, self._others(now) if len(self._known) > bool(user) else []
+        return user, self._others(now) if len(self._known) > (1 if user else 0) else []
 
     def _in_view(self, now: float) -> list[Person]:
         return [person for person in self._known if person.seen == now]
 
-    def _part_merged(self, now: float, last: float) -> None:
-        """Of two tracks on one face, the one that jumped there has lost its own."""
+    def _part_merged(self, now: float, last: float) -> bool:
+        """Of two tracks on one face, the one that jumped there has lost its own. Returns whether any has."""
+        has_parted = False
         for pair in combinations(self._in_view(now), 2):
             if pair[0].line.near(pair[1].line, ONE_FACE):
                 jumped = max(pair, key=lambda person: person.before.shift_to(person.line))
-                jumped.line, jumped.seen = jumped.before, last
+                jumped.line, jumped.seen, has_parted = jumped.before, last, True
+        return has_parted
+
+    def _look_where_they_were(self, frame: np.ndarray, now: float) -> None:
+        for person in (*self._known, self._choice.departed):
+            if person and person.seen < now:
+                self._recognise(frame, self._searcher.at(frame, person.line), now)
 
     def _search(self, frame: np.ndarray, clock: timing.Clock, lost_sight: bool) -> None:
         now, user, departed = clock.now, self._choice.user, self._choice.departed
-        for person in (*self._known, departed):
-            if person and person.seen < now:
-                self._recognise(frame, self._searcher.at(frame, person.line), now)
         if user and user.seen == now:
             wants_anyone = len(self._known) < self._most or departed
-            cue, line, least = USER_IN_VIEW, user.line, 0.0 if wants_anyone else MAYBE_NEARER * user.line.length
+            cue, line, least = USER_IN_VIEW, user.line, 0.0 if wants_anyone else MAYBE_NEARER * user.track.length
         else:
             cue, line, least = LOST_SIGHT if lost_sight else SOMEONE_KNOWN if self._known else NOBODY, None, 0.0
         if search := self._schedule.search_due(frame, clock, cue, line, least):

@@ -19,12 +19,14 @@ LEAST_EVIDENCE = 0.75  # of their usual evidence, for a face to be theirs just a
 class Person:
     """Times are the clock's."""
 
+    before: EyeLine  # their line in the frame before
+
     def __init__(self, track: Track, now: float) -> None:
         self.id: int | None = None  # given when they are first reported
-        self.sure = self.has_stayed = False  # whether they were ever beyond doubt a face, and ever stayed
-        self.arrived = self._settled = now
+        self.sure = self._stayed_before = False  # whether they were ever beyond doubt a face, and stayed elsewhere
+        self.arrived = self.seen = self._settled = now
         self.line = self._place = track.line  # now, and when they settled
-        self._usual_length, self._usual_evidence = track.line.length, track.evidence
+        self._usual_length, self._usual_evidence = track.length, track.evidence
         self.sighted(track, now)
 
     def sighted(self, track: Track, now: float) -> None:
@@ -34,25 +36,34 @@ class Person:
 
     def follow(self, frame: np.ndarray, now: float) -> bool:
         """False if they are lost in this frame."""
-        track = self.track
-        if not (
-            track.follow(frame, now) and _is_as_large(self.line.length, length := track.line.length, WIDEST_SAME_SIZE)
-        ):
+        track, length = self.track, self.track.length
+        if not (track.follow(frame, now) and (track.rests or _is_as_large(length, track.length, WIDEST_SAME_SIZE))):
             return False
-        share = min((now - self.seen) / timing.USUAL_FACE_S, 1)
-        self._usual_length += (length - self._usual_length) * share
+        dt = now - self.seen
+        share = dt / timing.USUAL_FACE_S if dt < timing.USUAL_FACE_S else 1.0
+        self._usual_length += (track.length - self._usual_length) * share
         self._usual_evidence += (track.evidence - self._usual_evidence) * share
-        self._moved(now)
+        if track.rests:  # the next whole fit makes up for any creeping
+            self.before, self.line, self.seen = self.line, track.line, now
+        else:
+            self._moved(now)
         return True
 
     def _moved(self, now: float) -> None:
         track = self.track
-        self.before: EyeLine = self.line  # in the frame before
+        had_stayed = self.has_stayed
+        self.before = self.line
         self.line, self.size, self.sure, self.seen = track.line, track.size, self.sure or track.sure, now
         if self._place.shift_to(self.line) > STAY_SHIFT:
-            self._place, self._settled = self.line, now
-        self.stays = now - self._settled >= timing.STAY_S
-        self.has_stayed |= self.stays
+            self._stayed_before, self._place, self._settled = had_stayed, self.line, now
+
+    @property
+    def stays(self) -> bool:
+        return self.seen - self._settled >= timing.STAY_S
+
+    @property
+    def has_stayed(self) -> bool:
+        return self._stayed_before or self.stays
 
     def could_be(self, track: Track, now: float) -> bool:
         """The longer they have been out of sight, the more may have changed."""
@@ -60,7 +71,7 @@ class Person:
         is_near = self.line.near(track.line, RETURN_REACH * (1 + leeway))
         is_as_plain = track.evidence >= (1 - leeway) * LEAST_EVIDENCE * self._usual_evidence
         most = SAME_SIZE + (WIDEST_SAME_SIZE - SAME_SIZE) * leeway
-        return is_near and is_as_plain and _is_as_large(self._usual_length, track.line.length, most)
+        return is_near and is_as_plain and _is_as_large(self._usual_length, track.length, most)
 
     def is_back_as(self, other: "Person") -> bool:
         """Whether someone of their size has just appeared where they were last seen."""

@@ -1,4 +1,5 @@
 """From a face's track to its sample."""
+# ruff: noqa: RUF005  # adding tuples takes a third of the time of unpacking them into a new one
 
 from math import inf, radians, tan
 
@@ -7,10 +8,12 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.directions import Anatomy, Lens, head_direction
 from pupiledge.engine.kernels.filtering import Response
+from pupiledge.engine.kernels.fits import Fitter, places_in
 from pupiledge.engine.kernels.lines import EyeLine
-from pupiledge.engine.kernels.readout import Memory, Responses, places_in
+from pupiledge.engine.kernels.readout import READ, Responses
 from pupiledge.model.parts import Model
 from pupiledge.records.sample import Appearance, Eye, Gaze, Head, Sample
+from pupiledge.system.tuples import maker
 from pupiledge.vision import timing
 from pupiledge.vision.eyes import one_eye
 from pupiledge.vision.following import Track
@@ -37,7 +40,10 @@ ANATOMY = Anatomy(
 # seconds, passes this: at once in a quick turn, and about ten times a second in a slow one.
 STALE_HEAD = 0.003
 MOST_REMEMBERED = 32  # frames in an appearance
+_MOST_KEPT = 1 + 1 / MOST_REMEMBERED
 NO_GAZES: tuple[Gaze, ...] = ()
+
+_eye, _gaze, _head, _sample = maker(Eye, 9), maker(Gaze, 3), maker(Head, 8), maker(Sample, 13)
 
 
 class Setup:
@@ -45,7 +51,8 @@ class Setup:
 
     def __init__(self, model: Model, engine: Engine, svr: PatchFinder | None = None, use_eye: str = "both") -> None:
         kind = one_eye(model)[0]
-        self.model, self.engine, self.svr, self.use_eye, self.places = model, engine, svr, use_eye, places_in(kind)
+        self.model, self.engine, self.svr, self.use_eye = model, engine, svr, use_eye
+        self.places = places_in(kind, READ)
         self.tells_gaze = "gaze_x" in kind._fields and model.head is not None
         self.fingerprint = model.fingerprint if self.tells_gaze else None
         self.fov = USUAL_FOV
@@ -64,53 +71,41 @@ class Reader:
         self._longest_pause = timing.LONGEST_PAUSE_S if smoothing else 0.0
         self._readout = setup.engine.new_readout(setup.places, SMOOTHING, model.gaze_mix, ANATOMY)
         self._lids = Lids(model.thresholds, setup.use_eye)
-        self._read_at = self._head_read_at = -inf
-        self._turn, self._head_line = 0j, EyeLine(0, 0, 0, 0)
+        self._fit_head, self._read_at, self._head_read_at = setup.engine.fit_head, -inf, -inf
+        self._turn, self._head_line, self._was_held = 0j, EyeLine(0, 0, 0, 0), False
         self._fov, self._lens = 0.0, Lens(0, 0, 0)
-        self._was_valid, self._is_held, self._distance = (False, False), False, 0.0
         self._looks: tuple[bytes, ...] = ()
 
     def read(self, frame: np.ndarray, track: Track, id: int, now: float) -> Sample:
-        setup, line, shape = self._setup, track.line, frame.shape
-        dt, self._read_at = now - self._read_at, now
-        dt = dt if dt < self._longest_pause else 0.0
+        setup, dt, self._read_at = self._setup, now - self._read_at, now
         if self._fov != setup.fov:
-            self._fov, self._lens = setup.fov, lens_of(setup.fov, shape[0], shape[1])
+            self._fov, self._lens = setup.fov, lens_of(setup.fov, *frame.shape[:2])
+        right, left, is_valid, memory = self._lids.judge(track.measures, dt if dt < self._longest_pause else 0.0)
+        right_weight, left_weight = memory[4], memory[5]
+        if self._fit_head:
+            self._renew_turn(self._fit_head, frame, track.line, now, not (right_weight or left_weight))
         eyes = setup.svr.place_pupils(frame, track.eyes) if setup.svr else track.eyes
-        right, left, gaze_is_valid, gaze_dt, right_weight, left_weight = self._lids.judge(eyes, shape, dt)
-        # Shut lids move the eyes' corners, and with them the head's reading and its distance.
-        was_held, self._is_held = self._is_held, not (right_weight or left_weight)
-        fit_head, age = setup.engine.fit_head, inf if was_held and not self._is_held else now - self._head_read_at
-        if fit_head and (age >= timing.HEAD_S or age * self._head_line.shift_to(line) > STALE_HEAD):
-            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
-        # A shut or hidden eye's guesses must neither shake the other eye nor linger once it opens.
-        (right_was, left_was), self._was_valid = self._was_valid, (right.valid, left.valid)
-        memory = Memory(dt, gaze_dt, right.valid and right_was, left.valid and left_was, right_weight, left_weight)
-        of_right, of_left, angles, kept, corners, head = self._readout.read(eyes, self._turn, self._lens, memory)
-        if self._is_held:
-            head = (*head[:-1], self._distance)
-        self._distance = head[-1]
-        gaze, gazes, appearance, wide = None, NO_GAZES, None, setup.model.thresholds.open_gap
+        at_right, at_left, of_right, of_left, of_both, kept, corners, pose = self._readout.read(
+            eyes, self._turn, self._lens, memory
+        )
+        gaze, gazes, appearance, head = None, NO_GAZES, None, _head(pose) if self._fit_head else None
         if setup.tells_gaze:
-            gaze = Gaze(*angles, gaze_is_valid)
-            right_counts, left_counts = right_weight > NO_WEIGHT, left_weight > NO_WEIGHT
-            gazes = Gaze(*of_right[4:], right_counts), Gaze(*of_left[4:], left_counts)
-            appearance = self._appearance(track.look, kept, gaze_is_valid)
-        return Sample(
-            face=True,
-            left=Eye(*of_left[:4], min(left.gap / wide, 1.0), *left),
-            right=Eye(*of_right[:4], min(right.gap / wide, 1.0), *right),
-            corners=corners,
-            id=id,
-            gaze=gaze,
-            head=Head(*head) if fit_head else None,
-            appearance=appearance,
-            model=setup.fingerprint,
-            gazes=gazes,
+            gaze = _gaze(of_both + (is_valid,))
+            gazes = _gaze(of_right + (right_weight > NO_WEIGHT,)), _gaze(of_left + (left_weight > NO_WEIGHT,))
+            appearance = self._appearance(track.look if is_valid else b"", kept)
+        left_eye, right_eye = _eye(at_left + left), _eye(at_right + right)
+        return _sample(
+            (True, left_eye, right_eye, corners, id, gaze, head, (), appearance, None, (), setup.fingerprint, gazes)
         )
 
-    def _appearance(self, look: bytes, kept: float, gaze_is_valid: bool) -> Appearance | None:
+    def _renew_turn(self, fit_head: Fitter, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
+        """Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open."""
+        age = inf if self._was_held and not is_held else now - self._head_read_at
+        if age >= timing.HEAD_S or age * self._head_line.shift_to(line) > STALE_HEAD:
+            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
+        self._was_held = is_held
+
+    def _appearance(self, look: bytes, kept: float) -> Appearance | None:
         """As many frames as the smoothed gaze remembers, so that their mean is as steady and as quick as it is."""
-        remembered = round(kept / (1 - kept + 1 / MOST_REMEMBERED))
-        self._looks = (look, *self._looks[:remembered]) if look and gaze_is_valid else ()
-        return Appearance(self._looks) if self._looks else None
+        self._looks = looks = (look,) + self._looks[: int(kept / (_MOST_KEPT - kept) + 0.5)] if look else ()
+        return Appearance(looks) if looks else None

@@ -9,8 +9,8 @@ from pupiledge import Tracker
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.records.sample import Eye
 from pupiledge.system.pictures import read_grey
-from pupiledge.vision.eyes import EyeFinder
-from pupiledge.vision.lids import judge_eye
+from pupiledge.vision.following import means_of
+from pupiledge.vision.judging import eye_tests
 from pupiledge_export.adaptation.pictures import varied
 from pupiledge_export.datasets import LabelledFace
 from pupiledge_export.evaluation.tables import markdown_grid
@@ -72,13 +72,13 @@ class Exam:
 
     def _trial(self, tracker: Tracker, name: str, examples: Examples) -> float:
         """The share of right eyes that are dealt with well, when the fit starts in the right place."""
-        finder, pupils, valid = EyeFinder(tracker.bundle, tracker.engine), [], []
+        means, pupils, valid = means_of(tracker.bundle, tracker.engine), [], []
         for picture, origin, axis in zip(examples.pictures, 256 * examples.origins, 256 * examples.axes, strict=True):
             middle = origin if self._joint else origin + axis / 2
             line = EyeLine(round(middle.real), round(middle.imag), round(axis.real), round(axis.imag))
-            fit = finder.fit(picture, line)[0]
-            pupils.append(complex(fit.pupil_x, fit.pupil_y) / 256)
-            valid.append(judge_eye(fit, picture.shape, tracker.bundle.thresholds).valid)
+            eyes = means.eyes.fit(picture, line)
+            pupils.append(complex(eyes[0].pupil_x, eyes[0].pupil_y) / 256)
+            valid.append(eye_tests(means.measure(eyes, picture.shape)[0], means.thresholds)[2])
         if name in (BLINK, COVER):
             # An eye whose lids are in doubt is not repainted, and so is no blink.
             counted = np.isfinite(examples.gaps[:, 0]) | (name == COVER)

@@ -1,5 +1,8 @@
 """The twin of `pupiledge.engine.kernels.readout` for one still picture, with the tracker's own rules run on it."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from pupiledge.engine.kernels.fits import fit_type
@@ -13,6 +16,7 @@ from pupiledge_export.onnx_graph.geometry import Fits, length, real
 from pupiledge_export.onnx_graph.locating import Located, svr_pupils
 
 _MIRROR_SECOND = [[1.0, 1.0], [-1.0, 1.0]]
+_EYE_LIMITS = ("shut", "shut_gap", "valid_confidence")  # a recipe may give whole numbers, which ONNX does not convert
 
 
 def read_out(model: Model, picture: Value, located: Located) -> dict[str, Value]:
@@ -44,7 +48,12 @@ def _eyes(eyes: Fits, picture: Value, thresholds: Thresholds) -> dict[str, Value
     u, v = ((offsets * side).sum(1, keep=True) for side in (widths, _turned_left(widths)))
     confidence, gap = _single("Sigmoid", presence.at_most(accuracy)), gap.at_least(0.0)
     height, width = (real(picture.shape().take([axis])) for axis in (0, 1))
-    is_seen, is_open, is_valid = eye_tests(eyes, gap, confidence, width, height, thresholds)
+    x, y = (real(coordinate) / 256.0 + 0.5 for coordinate in (eyes.pupil_x, eyes.pupil_y))
+    margin = x.at_most(y).at_most(width - x).at_most(height - y)
+    shut = eyes.shut / float(ONE_Q12) if "shut" in eyes.kind._fields else -np.inf
+    measures = eyes.passed, presence, shut, gap, confidence, margin
+    limits: dict[str, Any] = {name: float(getattr(thresholds, name)) for name in _EYE_LIMITS}
+    is_seen, is_open, is_valid = eye_tests(measures, replace(thresholds, **limits))
     return {
         "pupils": pupils,
         "offsets": picture.graph.join([u, v], 1) / (widths * widths).sum(1, keep=True).at_least(256.0**-2),

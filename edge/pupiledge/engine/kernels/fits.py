@@ -43,6 +43,11 @@ class Fitter(Protocol):
     def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
 
 
+def places_in(kind: type[Fit], names: tuple[str, ...]) -> tuple[int, ...]:
+    """Where those values lie in a fit. One that the model does not give has the place 0."""
+    return tuple(kind._fields.index(name) if name in kind._fields else 0 for name in names)
+
+
 @cache
 def fit_type(scores: tuple[str, ...], points: tuple[str, ...]) -> type[Fit]:
     names = ["passed", *scores, *(f"{point}_{axis}" for point in points for axis in "xy")]

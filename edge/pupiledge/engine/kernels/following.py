@@ -12,7 +12,8 @@ from pupiledge.model.parts import EYE_POINTS, Cascade
 # HOG alone, which is no picture, around a pupil: of the whole eye, and of the iris. Saved calibrations depend on these.
 LOOK_PATCHES = np.array([(2, 205, 0), (2, 90, 0)], np.int32)
 
-Followed = tuple[EyePair, EyeLine, bytes, float]  # the eyes, their line, their look, and the longest step
+# The eyes, their line and their look; the longest step, and a bound on how far the line has moved; and its length.
+Followed = tuple[EyePair, EyeLine, bytes, float, float, float]
 
 
 def moving_stages(cascade: Cascade) -> int:
@@ -55,7 +56,7 @@ class Follower:
         return np.array([points - _middle(line), steps], np.int32).tobytes(), _look(frame, points, line)
 
     def follow(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes) -> Followed:
-        """The cascade from its last moving stage on. The step is in eye distances.
+        """The cascade from its last moving stage on. The step and the move are in eye distances.
 
         It starts from the pupils and the anchor's corners, moved on as the line came from `before`.
         """
@@ -69,8 +70,8 @@ class Follower:
             for eye, axis in zip(_at(stepped, points), axes, strict=True)
         )
         longest = int(((points - expected) ** 2).sum(2).max()) / (1 + int((axes[0, :2] ** 2).sum()))
-        line = eye_line(corners_of((right, left)))
-        return (right, left), line, _look(frame, points, line), sqrt(longest)
+        new = eye_line(corners_of((right, left)))
+        return (right, left), new, _look(frame, points, new), sqrt(longest), line.shift_to(new), new.length
 
     def _stepped(self, frame: np.ndarray, eyes: EyePair, axes: np.ndarray) -> EyePair:
         stages = range(self._moving - 1, self._moving)
