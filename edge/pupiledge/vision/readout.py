@@ -43,7 +43,7 @@ MOST_REMEMBERED = 32  # frames in an appearance
 _MOST_KEPT = 1 + 1 / MOST_REMEMBERED
 NO_GAZES: tuple[Gaze, ...] = ()
 
-_eye, _gaze, _head, _sample = maker(Eye, 9), maker(Gaze, 3), maker(Head, 8), maker(Sample, 13)
+_eye, _gaze, _head = maker(Eye, 9), maker(Gaze, 3), maker(Head, 8)
 
 
 class Setup:
@@ -93,9 +93,17 @@ class Reader:
             gaze = _gaze(of_both + (is_valid,))
             gazes = _gaze(of_right + (right_weight > NO_WEIGHT,)), _gaze(of_left + (left_weight > NO_WEIGHT,))
             appearance = self._appearance(track.look if is_valid else b"", kept)
-        left_eye, right_eye = _eye(at_left + left), _eye(at_right + right)
-        return _sample(
-            (True, left_eye, right_eye, corners, id, gaze, head, (), appearance, None, (), setup.fingerprint, gazes)
+        return Sample(
+            True,
+            _eye(at_left + left),
+            _eye(at_right + right),
+            corners=corners,
+            id=id,
+            gaze=gaze,
+            head=head,
+            appearance=appearance,
+            model=setup.fingerprint,
+            gazes=gazes,
         )
 
     def _renew_turn(self, fit_head: Fitter, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
