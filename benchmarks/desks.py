@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 
 from pupiledge import Sample, Tracker
-from pupiledge.behaviour.sitting import CHECKED_DOTS, FITTED_DOTS
+from pupiledge.behaviour.sitting import DOTS
 from pupiledge.records.sample import Point
 from pupiledge_export.rendering.geometry import angles, facing_camera, from_metres, rotation
 from pupiledge_export.rendering.renderer import Renderer
 from pupiledge_export.rendering.scene import Camera, Light, Person, Scene
 
+CHECKED_DOTS = ((0.8, 0.2), (0.2, 0.8), (0.8, 0.8), (0.2, 0.2), (0.5, 0.5))
 HEAD_CIRCLE = [(12 * np.cos(a), 9 * np.sin(a), 6 * np.sin(2 * a)) for a in np.arange(12) * np.pi / 6]
 CHANGES: dict[str, list[dict[str, Any]]] = {
     "still": [{}],
@@ -53,7 +54,7 @@ class Desk(NamedTuple):
         return Scene(Person(seed), tuple(eyes), tuple(head), tuple(target), camera=camera, setting=seed, **changes)
 
     def dots(self, seed: int) -> list[tuple[Point, Scene]]:
-        return [(dot, self.scene(seed, dot)) for dot in FITTED_DOTS]
+        return [(dot, self.scene(seed, dot)) for dot in DOTS]
 
     def circle(self, seed: int) -> list[tuple[Point, Scene]]:
         return [((0.5, 0.5), self.scene(seed, (0.5, 0.5), turned=pose)) for pose in HEAD_CIRCLE]

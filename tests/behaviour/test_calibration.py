@@ -149,12 +149,6 @@ def test_the_file_keeps_all_that_was_learnt(tmp_path, dots):
     assert all(read.point(each) == made.point(each) for each in (sample, sample._replace(head=None, gazes=())))
 
 
-def test_a_correction_of_drift_holds_from_another_seat():
-    calibration, drifted = Calibration.fit(map(Desk().look, DOTS), DOTS), Desk(offset=(7, 0))
-    corrected = calibration.shifted(np.subtract((0.5, 0.5), calibration.point(drifted.look((0.5, 0.5)))))
-    assert drifted.miss(corrected) < 0.015 and drifted.miss(corrected, moved=(0, 0, 0.2)) < 0.03
-
-
 @pytest.mark.parametrize(("made_with", "used_with"), [("1998d98c", "new"), ("new", "9b49ba4f"), ("new", "newer")])
 def test_it_outlives_a_change_of_model(tmp_path, made_with, used_with):
     def read(sample, model):

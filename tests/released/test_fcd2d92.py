@@ -60,14 +60,6 @@ def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, 
             assert samples[frame].screen[:2] == pytest.approx(dot, abs=error)
 
 
-@pytest.mark.parametrize("name", ["default", "free"])
-def test_a_correction_of_drift_takes_up_most_of_what_todays_model_reads_otherwise(name):
-    calibration, samples = Calibration.load(FILES / f"calibration-{name}.json"), tracked()
-    corrected = calibration.shifted(np.subtract(DOT_AT_FRAME[29], calibration.point(samples[29])))
-    for frame, dot in DOT_AT_FRAME.items():
-        assert corrected.point(samples[frame]) == pytest.approx(dot, abs=0.06)
-
-
 def test_a_calibration_fits_its_person_drawn_afresh(renderer):
     tracker = Tracker(FILES / "free.npz", calibration=Calibration.load(FILES / "calibration-free.json"))
     picture, _ = renderer.render(at_dot(0.75, 0.3))

@@ -16,6 +16,7 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Settings
+from pupiledge.desk import Desk
 from pupiledge.loop import Status, View
 from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE, Event
@@ -33,8 +34,16 @@ def preview(serve):
 def serve(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     kept = KeptCalibration(Settings(), Tracker())
+    desk, is_over = Desk(lambda: kept), threading.Event()
+
+    def loop():
+        while not is_over.wait(0.01):
+            desk.serve()
+
+    threading.Thread(target=loop).start()
     with ExitStack() as opened:
-        yield lambda host, port=0: opened.enter_context(closing(Preview((host, port), lambda: kept)))
+        opened.callback(is_over.set)
+        yield lambda host, port=0: opened.enter_context(closing(Preview((host, port), desk, lambda: kept)))
 
 
 def post(port, path="/calibration", body=b'{"do": "calibrate", "aspect": 1.6}', **headers):
@@ -159,12 +168,27 @@ def test_a_taken_port_is_named(preview):
         ({"body": b"[" * 1024}, 400),
         ({"body": b"\xff"}, 400),
         ({"body": b'{"do": "calibrate", "aspect": NaN}'}, 400),
-        ({"body": b'{"do": "correct", "aspect": 1.6}'}, 409),
+        ({"body": b'{"do": "correct", "aspect": 1.6}'}, 400),
         ({"path": "/frame"}, 404),
     ],
 )
 def test_a_wrong_action_changes_nothing(preview, request_, status):
     assert post(preview.port, **request_)[0] == status and not preview._desk.is_busy
+
+
+def test_one_page_leads_until_it_is_gone_or_another_is_used(preview, monkeypatch):
+    visitors, now = preview._server.visitors, [0]
+    monkeypatch.setattr("pupiledge.viewers.preview.visitors.monotonic", lambda: now[0])
+
+    def leading(*pages):
+        now[0] += 1
+        return [page for page in pages if visitors.state(page, page != "windowed")["leads"]]
+
+    assert leading("windowed", "a", "b") == leading("b", "a") == ["a"]
+    assert [leading("b") for _ in range(3)] == [[], [], ["b"]] and leading("a", "b") == ["b"]
+    assert post(preview.port, body=b'{"do": "lead", "page": "a"}')[0] == 200 and leading("b", "a") == ["a"]
+    assert post(preview.port, body=b'{"do": "calibrate", "page": "b"}')[0] == 200
+    assert post(preview.port, body=b'{"do": "calibrate", "page": "a"}')[0] == 409 and leading("a", "b") == ["b"]
 
 
 def test_beyond_loopback_everything_needs_the_links_secret_which_outlasts_a_restart(serve, caplog, tmp_path):

@@ -14,6 +14,7 @@ from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Address, Settings
 from pupiledge.behaviour.calibration import NEEDS_GAZE
 from pupiledge.behaviour.times import TIME_LIMITS
+from pupiledge.desk import Desk
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.loop import POLL_S, FrameLoop, View
 from pupiledge.sinks import Outputs
@@ -67,6 +68,7 @@ class Session:
                 if not tracker.tells_gaze:
                     raise UsageError(NEEDS_GAZE)
                 self._kept.check_place()
+            self._desk = Desk(lambda: self._kept)
             opened.callback(self._close_viewers)
             self._open_writers()
             self._move_preview(settings.served_at)
@@ -74,6 +76,7 @@ class Session:
             opened.callback(lambda: self._source.close())
             self._outputs = opened.enter_context(self._open_outputs())
             self._loop = FrameLoop(self._source, tracker, self._outputs, viewers=[self], notifier=self._notifier)
+            self._loop.marks = self._desk.marks
             self._adopt(settings)
             self._opened = opened.pop_all()
 
@@ -95,6 +98,7 @@ class Session:
                     self._reload()
                 if (fov := self._settings.fov or self._source.fov or USUAL_FOV) != self._tracker.fov:
                     self._tracker.fov = fov
+                self._desk.serve()
                 if not self._loop.step():
                     break
         if self._signals.stop and scheme_of(self._settings.source).footage:
@@ -106,6 +110,7 @@ class Session:
             )
 
     def show(self, view: View) -> None:
+        self._desk.add(view.record)
         if self._preview:
             if not self._source.live:
                 self._pacer.show(view)
@@ -230,7 +235,7 @@ class Session:
         if address is not None:
             from pupiledge.viewers.preview import Preview
 
-            self._preview = Preview(address, lambda: self._kept, "calibrate" if self._calibrating else "")
+            self._preview = Preview(address, self._desk, lambda: self._kept, "calibrate" if self._calibrating else "")
 
     def _switch_source(self, settings: Settings, *, patient: bool) -> None:
         self._source.close()  # first, as a camera can be open only once

@@ -62,7 +62,7 @@ class Calibration:
         samples = list(map(with_true_angles, samples))
         if len(models := {sample.model for sample in samples} - {None}) > 1:
             raise UsageError("the samples come from different models; take them all with one")
-        screen_map, misses, weights, aspect = fit_map(samples, _checked_targets(targets, len(samples)))
+        screen_map, misses, weights, aspect, _ = fit_map(samples, _checked_targets(targets, len(samples)))
         calibration = cls(screen_map, next(iter(models), None), int(rotate), bool(mirrored_source))
         return calibration.measured(misses, np.clip(aspect, *ASPECTS), weights)
 
@@ -89,10 +89,6 @@ class Calibration:
         columns, rows = np.clip(tiles, 1, FINEST_GRID).astype(int).tolist()
         error = float(np.average(np.hypot(*(misses / (1, aspect)).T), 0, weights))
         return replace(self, grid=Grid(columns, rows if self.screen_map.row is None else 1), error=error)
-
-    def shifted(self, shift: np.ndarray) -> Self:
-        """With x and y added to its points."""
-        return replace(self, screen_map=self.screen_map.shifted(shift))
 
     def is_carried_over(self, fingerprint: str | None) -> bool:
         """Whether it was made with another model than that one, with which it is then less exact."""

@@ -50,7 +50,7 @@ def stored_map(stored: dict[str, Any]) -> ScreenMap:
     if stored["place"] is not None:
         camera, *axes = stored["place"]
         place = ScreenPlace.of(_numbers(camera, 2), _numbers(axes, 3, 3))
-        np.linalg.inv(place[1:])  # a correction of drift needs it; LinAlgError is a ValueError
+        np.linalg.inv(place[1:])  # a screen has a width and a height; LinAlgError is a ValueError
     pose = tuple(_numbers(stored["pose"], 6).tolist())
     row = None if stored["row"] is None else float(_numbers(stored["row"]))
     return ScreenMap(linear("plain"), linear("both"), right, left, place, pose, row)

@@ -51,6 +51,7 @@ class Fitted(NamedTuple):
     misses: np.ndarray  # (samples, 2) in the screen's width and height, each with its dot left out of the fit
     weights: np.ndarray
     aspect: float  # how much wider than high the gaze shows the screen to be
+    used: np.ndarray  # which sample each row is
 
 
 class _Looks(NamedTuple):
@@ -97,7 +98,7 @@ def fit_map(samples: Sequence[Sample], targets: np.ndarray) -> Fitted:
     pose = tuple(np.average(together.poses, 0, weights).tolist())
     width, height = abs(straight_line(targets, gazes, weights)[0])
     screen_map = ScreenMap(plain, LinearMap(both), right, left, place, pose, row)
-    return Fitted(screen_map, points - targets, weights, width / (height + 1e-9))
+    return Fitted(screen_map, points - targets, weights, width / (height + 1e-9), usable)
 
 
 def _is_usable(sample: Sample) -> bool:

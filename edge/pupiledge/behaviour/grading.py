@@ -1,29 +1,127 @@
-"""How good a calibration is on dots that it has not seen, and what most likely spoilt a bad one."""
+"""Making a calibration of a sitting, and the one rule for whether it may replace another. Too slow for a frame loop."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge.behaviour.calibration import Calibration
-from pupiledge.behaviour.fitting import LEAST_GAZE_SPAN
-from pupiledge.behaviour.looks import middle_of
+from pupiledge.behaviour.fitting import LEAST_GAZE_SPAN, fit_map
+from pupiledge.behaviour.looks import gazes_of, middle_of
+from pupiledge.behaviour.sitting import CIRCLE_DOT, Sitting
+from pupiledge.errors import PupiledgeError
 from pupiledge.records.sample import Point, Sample
+from pupiledge.vision.orientation import Orientation
 
+FEWEST_TILES = 2  # each way that the dots run
+LEAST_COVER = 0.5  # of the screen; dots that span less say too little about the rest to replace a calibration
+# A fit to careless looks can beat a good calibration on those same looks, but only narrowly. So a sitting whose error
+# is this many times the one saved with its rival must get under this share of the rival's.
+POOR_SITTING, CLEAR_WIN = 1.5, 0.8
+LEAST_CIRCLE = 3.0  # degrees, as a spread; a head that moves less teaches nothing
+MOST_DRAG = 0.5  # a gaze that spreads more than this share of the head's spread has left the dot
+CIRCLE_COST = 1.25  # the circle may raise the error at the other dots so many times
 LEAST_SEEN = 0.7  # the share of frames with a valid gaze
 MOST_HEAD_SHIFT = 0.25  # the head's range over its distance; about 14 degrees as the camera sees it
 MOST_HEAD_TURN = 25.0  # degrees
 
 Looks = Mapping[Point, list[Sample]]
-Points = dict[Point, list[Point]]  # where the gaze was put, for each dot
 
 
-def points_of(calibration: Calibration, looks: Looks) -> Points:
-    return {dot: [(at.x, at.y) for at in map(calibration.point, samples) if at] for dot, samples in looks.items()}
+class Scored(NamedTuple):
+    """A calibration, and a row for each of the samples that measured it with their dot left out of the fit."""
+
+    calibration: Calibration
+    samples: list[Sample]
+    dots: np.ndarray
+    points: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def error(self) -> float:
+        return self.calibration.error or 0.0
 
 
-def misses_of(points: Points) -> np.ndarray:
-    """Rows of x and y, in the screen's width and height."""
-    return np.array([np.subtract(point, dot) for dot, found in points.items() for point in found])
+class Outcome(NamedTuple):
+    wins: bool
+    words: str
+    scored: Scored | None = None  # None if the sitting gave no calibration
+    rival_error: float | None = None  # on the same samples; None if it did not come to a comparison
+
+
+def judged(sitting: Sitting, rival: Calibration | None, orientation: Orientation, aspect: float) -> Outcome:
+    """Whether the sitting gives a calibration that is usable, and better than `rival`. Errors are in screen widths."""
+    looks = {dot: samples for dot, samples in sitting.looks.items() if samples}
+    refusal = likely_cause(looks, sitting.attendance.seen_share)
+    if sitting.is_wanting:
+        return Outcome(False, refusal)
+    try:
+        scored = _scored(looks, [], orientation, aspect)
+    except PupiledgeError as error:
+        is_short = len(looks) == len(sitting.looks) < 3
+        return Outcome(False, f"No calibration can be made: {error}." if is_short else refusal)
+    if _is_a_circle(sitting.circle):
+        with suppress(PupiledgeError):
+            circled = _scored(looks, sitting.circle, orientation, aspect)
+            scored = circled if circled.error < CIRCLE_COST * scored.error + 0.005 else scored
+    new = scored.calibration
+    assert new.grid
+    if min(new.grid[: _axes(new)]) < FEWEST_TILES:
+        return Outcome(False, refusal, scored)
+    if rival is None:
+        return Outcome(True, _praise(new), scored)
+    if _axes(new) < _axes(rival):
+        return Outcome(False, "One row of dots does not replace a calibration of the whole screen.", scored)
+    if np.ptp(scored.dots, axis=0)[: _axes(rival)].min() < LEAST_COVER:
+        return Outcome(False, "The dots cover too little of the screen to replace a calibration.", scored)
+    rival_error = _error_of(rival, scored, aspect)
+    if scored.error >= rival_error:
+        return Outcome(False, "The earlier calibration is the better one.", scored, rival_error)
+    if rival.error is not None and scored.error > max(POOR_SITTING * rival.error, CLEAR_WIN * rival_error):
+        return Outcome(False, "This sitting was unsteady, and is not clearly better.", scored, rival_error)
+    return Outcome(True, _praise(new), scored, rival_error)
+
+
+def _axes(calibration: Calibration) -> int:
+    return 2 if calibration.screen_map.row is None else 1
+
+
+def _praise(calibration: Calibration) -> str:
+    assert calibration.grid
+    columns, rows = calibration.grid
+    alone = "" if calibration.eyes == "both" else f" It uses the {calibration.eyes} eye alone."
+    return f"Good for {'an' if columns == 8 else 'a'} {columns} by {rows} grid.{alone}"
+
+
+def _scored(looks: Looks, circle: list[Sample], orientation: Orientation, aspect: float) -> Scored:
+    """The circle only teaches. Left out, it would measure a fit that knows nothing of a turned head."""
+    samples = [sample for look in looks.values() for sample in look]
+    dots = np.array([dot for dot, look in looks.items() for _ in look] + [CIRCLE_DOT] * len(circle)).reshape(-1, 2)
+    fitted = fit_map(samples + circle, dots)
+    is_still = fitted.used < len(samples)
+    used, misses, weights = fitted.used[is_still], fitted.misses[is_still], fitted.weights[is_still]
+    calibration = Calibration(fitted.screen_map, samples[0].model, orientation.rotate, orientation.mirrored_source)
+    measured = calibration.measured(misses, aspect, weights)
+    return Scored(measured, [samples[index] for index in used], dots[used], dots[used] + misses, weights)
+
+
+def _error_of(rival: Calibration, scored: Scored, aspect: float) -> float:
+    """A sample that it gives no point for misses by the whole screen. Two rows are compared along the row alone."""
+    points = np.array([rival.point(sample) or (np.nan, np.nan) for sample in scored.samples])
+    misses = np.nan_to_num(points - scored.dots, nan=1.0) * (1, _axes(scored.calibration) - 1)
+    return rival.measured(misses, aspect, scored.weights).error or 0.0
+
+
+def _is_a_circle(samples: list[Sample]) -> bool:
+    """Whether the head went round, and the eyes did not go with it."""
+    heads = np.array([sample.head[:2] for sample in samples if sample.head])
+    if not len(heads):
+        return False
+    of_head, of_gaze = (
+        np.percentile(np.hypot(*(angles - np.median(angles, axis=0)).T), 75) for angles in (heads, gazes_of(samples))
+    )
+    return bool(of_head >= LEAST_CIRCLE and of_gaze <= MOST_DRAG * of_head)
 
 
 def likely_cause(looks: Looks, seen_share: float) -> str:

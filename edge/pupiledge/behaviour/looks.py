@@ -1,6 +1,7 @@
 """Waiting for one steady look at a dot that is on the screen."""
 
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -23,6 +24,15 @@ def middle_of(samples: list[Sample]) -> np.ndarray:
     return np.median(gazes_of(samples), axis=0)
 
 
+def steady_part(samples: Iterable[Sample]) -> list[Sample]:
+    """Those with a valid gaze that is near the others."""
+    valid = [sample for sample in samples if sample.gaze and sample.gaze.valid]
+    if not valid:
+        return []
+    near = np.hypot(*(gazes_of(valid) - middle_of(valid)).T) < STEADY_DEGREES
+    return [sample for sample, is_near in zip(valid, near, strict=True) if is_near]
+
+
 class Look:
     """Begins once the dot is known to be in its place, so no delay on the network can give it another dot's frames."""
 
@@ -41,11 +51,7 @@ class Look:
         return steady if t >= self._deadline or (steady and self.has_moved(steady)) else None
 
     def _steady(self) -> list[Sample]:
-        valid = [sample for _, sample in self._recent if sample.gaze and sample.gaze.valid]
-        if not valid:
-            return []
-        near = np.hypot(*(gazes_of(valid) - middle_of(valid)).T) < STEADY_DEGREES
-        steady = [sample for sample, is_near in zip(valid, near, strict=True) if is_near]
+        steady = steady_part(sample for _, sample in self._recent)
         return steady if len(steady) >= LEAST_STEADY * len(self._recent) else []
 
     def has_moved(self, steady: list[Sample]) -> bool:

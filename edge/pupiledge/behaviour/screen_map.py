@@ -84,19 +84,12 @@ class ScreenMap(NamedTuple):
         x, y = place.point(told.real, told.imag, *pose[SEAT]) if place else (told.real, told.imag)
         return make(Screen, (x, y if row is None else row))
 
-    def shifted(self, shift: np.ndarray) -> Self:
-        """With the middle of the screen, as seen from the usual seat, moved by that x and y."""
-        if self.place:
-            ends = self.place.gazes(np.array([(0.5, 0.5) - shift, (0.5, 0.5)]), np.array([self.pose[SEAT]] * 2))
-            shift = tilted(ends[1] - ends[0], -self.pose[ROLL])
-        return self.reading(np.ones(2), np.zeros(2), shift)
-
-    def reading(self, gain: np.ndarray, offset: np.ndarray, shift: np.ndarray | float = 0.0) -> Self:
-        """Maps that take a gaze for `gain` times as much and `offset` more, and add `shift` to what they give."""
+    def reading(self, gain: np.ndarray, offset: np.ndarray) -> Self:
+        """Maps that take a gaze for `gain` times as much and `offset` more."""
 
         def changed(linear: LinearMap) -> LinearMap:
             rows = linear.rows.copy()
-            rows[OFFSET] += np.tile(offset, 2) @ rows[GAZES] + shift
+            rows[OFFSET] += np.tile(offset, 2) @ rows[GAZES]
             rows[GAZES] *= np.tile(gain, 2)[:, None]
             return LinearMap(rows)
 

@@ -8,13 +8,14 @@ import socket
 import threading
 from collections.abc import Callable
 
+from pupiledge.desk import Desk
 from pupiledge.errors import PupiledgeError
 from pupiledge.loop import View
 from pupiledge.system.systemd import supervised
-from pupiledge.viewers.preview.desk import Desk, Keeper
 from pupiledge.viewers.preview.feed import Feed
 from pupiledge.viewers.preview.judge import USER, Judge
 from pupiledge.viewers.preview.server import Server
+from pupiledge.viewers.preview.visitors import Keeper, Visitors
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +26,10 @@ class Preview:
     `keeper` gives the run's present tracker and calibration. The printed link leads to `page`.
     """
 
-    def __init__(self, address: tuple[str, int], keeper: Callable[[], Keeper], page: str = "") -> None:
-        self._feed, self._desk, self._judge = Feed(), Desk(keeper), Judge(lambda: keeper().tracker)
+    def __init__(self, address: tuple[str, int], desk: Desk, keeper: Callable[[], Keeper], page: str = "") -> None:
+        self._feed, self._desk, self._judge = Feed(), desk, Judge(lambda: keeper().tracker)
         try:
-            self._server = Server(address, self._feed, self._desk)
+            self._server = Server(address, self._feed, Visitors(desk, keeper))
         except OSError as error:
             raise PupiledgeError(
                 f"the preview cannot listen on {address[0]}:{address[1]}: {error.strerror}; choose another "
@@ -69,9 +70,11 @@ class Preview:
                 self._server.handle_request()
 
     def show(self, view: View) -> None:
-        if self._feed.is_watched or self._desk.is_busy:
+        if self._feed.is_watched:
             verdicts = self._judge.verdicts(view)
-            self._desk.show(view, verdicts[USER])
+            if self._desk.is_busy:
+                title, advice, is_good = verdicts[USER]
+                self._desk.note_trouble("" if is_good else f"{title.capitalize()}. {advice}")
             self._feed.show(view, verdicts)
 
     def close(self) -> None:

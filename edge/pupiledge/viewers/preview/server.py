@@ -13,16 +13,19 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
-from pupiledge.errors import PupiledgeError
+from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.system.access import is_own_host, lasting_secret, own_names
-from pupiledge.viewers.preview.desk import Desk
 from pupiledge.viewers.preview.feed import MOST_PIXELS, Feed, Wish
 from pupiledge.viewers.preview.guard import SECRET_NAME, is_from_own_page
+from pupiledge.viewers.preview.visitors import Visitors
 
 MAX_CONNECTIONS = 32  # a browser keeps up to six open
 MAX_BODY_BYTES = 1024
 FRAME_WAIT_S = 1.1  # longer than the slowest camera takes, and short enough to say within 2 s that frames have stopped
-_FRAME = re.compile(r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?(?:&pixels=([1-9][0-9]{0,8}))?)?")
+_FRAME = re.compile(
+    r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?(?:&pixels=([1-9][0-9]{0,8}))?"
+    r"(?:&page=(?P<page>\w{1,16})&lead=(?P<lead>yes|no))?)?"
+)
 _PAGES = Path(__file__).with_name("pages")
 _TEXT = "text/plain; charset=utf-8"
 _KINDS = {".html": "text/html; charset=utf-8", ".css": "text/css", ".js": "text/javascript"}
@@ -71,9 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(HTTPStatus.OK, file.read_bytes(), _KINDS[file.suffix])
         elif not (asked := _FRAME.fullmatch(path)):
             self._answer(HTTPStatus.NOT_FOUND, b"No such page.\n")
-        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, _wish(*asked.groups())):
+        elif snapshot := self.server.feed.next_snapshot(FRAME_WAIT_S, _wish(*asked.groups()[:3])):
             facts, pixels = snapshot  # a line of JSON, then a byte per pixel: the Pi compresses nothing
-            facts["calibration"] = self.server.desk.state()
+            if asked["page"]:
+                facts["calibration"] = self.server.visitors.state(asked["page"], asked["lead"] == "yes")
             self._answer(HTTPStatus.OK, json.dumps(facts).encode() + b"\n", "application/octet-stream", pixels)
         else:
             self._answer(HTTPStatus.NO_CONTENT, b"")
@@ -93,9 +97,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _act(self, body: bytes) -> None:
         try:
-            answer = self.server.desk.act(json.loads(body))
+            answer = self.server.visitors.act(json.loads(body))
         except PupiledgeError as error:
-            self._answer(HTTPStatus.CONFLICT, str(error).encode(errors="replace"))
+            status = HTTPStatus.BAD_REQUEST if isinstance(error, UsageError) else HTTPStatus.CONFLICT
+            self._answer(status, str(error).encode(errors="replace"))
+        except TimeoutError:
+            self._answer(HTTPStatus.SERVICE_UNAVAILABLE, b"The tracker is not answering.\n")
         except (ValueError, RecursionError):
             self._answer(HTTPStatus.BAD_REQUEST, b"That is no action.\n")
         else:
@@ -124,9 +131,9 @@ class Server(socketserver.ThreadingTCPServer):  # not HTTPServer, which asks DNS
     is_closed = False
     request_queue_size = MAX_CONNECTIONS
 
-    def __init__(self, address: tuple[str, int], feed: Feed, desk: Desk) -> None:
+    def __init__(self, address: tuple[str, int], feed: Feed, visitors: Visitors) -> None:
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
-        self.feed, self.desk = feed, desk
+        self.feed, self.visitors = feed, visitors
         self.own_names = own_names(address[0])
         self._places = threading.Semaphore(MAX_CONNECTIONS)
         super().__init__(address, _Handler)

@@ -1,170 +1,214 @@
-// The calibration page: seating, the dots, the result and a trial. The tracker decides when each dot moves on.
+// The calibration page, which is always in one stage: seating, the dots, the result, the trial or a question.
+// Whatever the eyes start, a long blink stops, and it stops by itself when the person leaves.
 
+import { Dot, place } from "./dot.js";
 import { drawErrors } from "./errors.js";
 import { act, element, follow, say, showVerdict } from "./link.js";
 import { Menu } from "./menu.js";
 import { drawPicture } from "./picture.js";
-import { Tiles } from "./tiles.js";
+import { Tiles, answerTiles, trialTiles } from "./tiles.js";
+import * as words from "./words.js";
 
-const SEATED_S = 2.5; // the verdict must be good for this long, which is also time to read what comes next
-const MOVE_MS = 350;
-const RESULT_S = { checked: 7, corrected: 1.5, refused: 12 };
+const SEATED_S = 3; // the verdict must be good for this long, which is also time to read what comes next
+const ADVISING_S = 15; // then the dots begin in spite of the advice, which not everyone can follow
+const SEATING_S = 40;
+const LEFT_S = 4;
+const QUESTION_S = 10;
+const READING_S = { saved: 7, refused: 12 };
+const OUTAGE_MS = 20000;
+const CLICK_MS = 500; // a long blink may be a click too, which then counts and not the blink
+const LONGEST_STEP_S = 0.5;
 const LEAST_FULL = 0.9; // a window that has this much of the screen each way counts as full
-const INSTRUCTIONS = {
-  waiting: "Sit as you will when you use this screen. After Begin, no key or click is needed.",
-  calibrate: "A dot will move over the screen for about 35 seconds. Follow it with your eyes, and blink when you like.",
-  correct: "A dot will appear near the middle of the screen. Follow it with your eyes.",
-  windowed: "The dots need the whole screen. Press Begin, or make the browser full screen with F11.",
-};
 
 const menu = new Menu(element("menu"));
 let stage = {}; // what is showing, and what it does with a frame
 let known = null; // what the tracker last said of the calibration
+let last = null; // the last frame
+let outageSince = null;
 
 const isFull = () =>
   document.fullscreenElement ||
   !document.fullscreenEnabled ||
   (innerWidth >= LEAST_FULL * screen.width && innerHeight >= LEAST_FULL * screen.height);
+const heedsEyes = () => Boolean(known?.leads && isFull()); // in a window, the eyes are at work on something else
 
-const actions = () => ({
-  ...(known?.calibrated && { "Correct drift": () => begin("correct") }),
-  [known?.calibrated ? "Calibrate again" : "Calibrate"]: () => begin("calibrate"),
+const offers = () => ({
+  [known.calibration ? "Calibrate again" : "Calibrate"]: begin,
+  ...(known.previous && { "Bring back the calibration before": () => run({ do: "restore" }) }),
 });
 
-function place(marker, x, y) {
-  Object.assign(marker.style, { left: `${100 * x}%`, top: `${100 * y}%` });
-}
-
+// A stage with `stop` is at work. The others rest, and follow a change of the calibration.
 function enter(id, handlers) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
   menu.close();
-  stage = { id, ...handlers };
+  stage = { id, since: last?.t, seconds: 0, absent: null, madeFor: known?.calibration?.id, ...handlers };
 }
 
-function begin(kind) {
+const rest = () => (known?.calibration ? showTrial() : showStart());
+const stopped = (why) => showResult({ saved: false, words: why });
+
+function showSeat(facts, pixels, instructions) {
+  if (pixels.length) drawPicture(element("picture"), facts, pixels, !facts.mirrored);
+  say("instructions", instructions);
+  say("file", words.file(known));
+}
+
+function showStart() {
+  element("ways").hidden = false;
+  enter("seating", { hasMenu: true, onFrame: (facts, pixels) => showSeat(facts, pixels, words.start(known, isFull())) });
+}
+
+function begin() {
   document.documentElement.requestFullscreen?.().catch(() => {}); // allowed only after a click
-  seat(kind);
-}
-
-// With no `kind`, it waits to be begun.
-function seat(kind) {
-  let seatedSince = null;
-  element("begin").onclick = () => begin(kind ?? "calibrate");
-  element("ways").hidden = Boolean(kind); // at once, as the long blink that began this may click too
+  let seated = 0;
+  element("ways").hidden = true; // at once, as the long blink that began this may click too
   enter("seating", {
-    kind,
-    hasMenu: !kind,
-    onFrame(facts, pixels) {
-      if (pixels.length) drawPicture(element("picture"), facts, pixels, !facts.mirrored);
-      const problem = known.problem && `${known.problem}. `;
-      say("instructions", kind ? INSTRUCTIONS[isFull() ? kind : "windowed"] : problem + INSTRUCTIONS.waiting);
-      element("ways").hidden = Boolean(kind && isFull());
-      seatedSince = kind && isFull() && facts.verdict.good ? (seatedSince ?? facts.t) : null;
-      if (seatedSince !== null && facts.t - seatedSince >= SEATED_S) showDots(kind);
+    stop: stopped,
+    onLongBlink: () => stopped(words.SHUT_EYES),
+    onFrame(facts, pixels, step) {
+      showSeat(facts, pixels, words.seating(known, isFull()));
+      element("ways").hidden = Boolean(isFull());
+      const isReady = facts.verdict.good || (stage.seconds > ADVISING_S && facts.left);
+      seated = heedsEyes() && isReady ? seated + step : 0;
+      if (known.busy) stopped(words.BUSY);
+      else if (stage.absent > LEFT_S) stopped(words.LEFT);
+      else if (stage.seconds > SEATING_S) stopped(words.NOT_SEATED);
+      else if (seated >= SEATED_S && facts.gaze?.valid) run({ do: "calibrate", aspect: innerWidth / innerHeight, circle: true });
     },
   });
 }
 
-async function showDots(kind) {
-  const dot = element("dot");
+// The tracker decides when each dot moves on, and itself ends a sitting for a long blink or a person who leaves.
+async function run(command) {
+  const dot = new Dot((number) => act({ do: "shown", dot: number }));
+  const earlier = known.sitting;
   let sitting = null;
-  let shown = 0;
-  const stop = (words) => {
-    act({ do: "cancel", sitting }).catch(() => {});
-    showResult({ saved: false, words });
-  };
-  const move = async ({ number, at, again, progress }) => {
-    const from = { left: dot.style.left, top: dot.style.top };
-    shown = number;
-    dot.className = again ? "again" : "";
-    element("progress").style.width = `${100 * progress}%`;
-    place(dot, ...at);
-    await dot.animate([from, {}], { duration: MOVE_MS, easing: "ease-out" }).finished;
-    dot.animate({ scale: [1, 0.55] }, { duration: 1200, fill: "backwards" }); // a shrinking dot holds the eye
-    await act({ do: "shown", sitting, dot: number }).catch(() => (shown = 0));
-  };
-  place(dot, 0.5, 0.5);
   enter("dots", {
-    stop,
-    onOutage: ({ advice }) => stop(advice),
+    stop(why) {
+      if (sitting && known.sitting === sitting && !known.dot && !outageSince) return; // it is being saved
+      act({ do: "cancel" }).catch(() => {});
+      stopped(why);
+    },
     onFrame() {
-      if (!sitting || (known.sitting !== sitting && !shown)) return; // a frame from before the start
-      if (known.sitting !== sitting) stop("Another page has begun a calibration.");
+      if (!sitting || (known.sitting === earlier && !dot.hasMoved && stage.seconds < LEFT_S)) return; // from before the start
+      if (known.sitting !== sitting) stopped(words.RESTARTED);
       else if (known.result) showResult(known.result);
-      else if (!isFull()) stop("It was stopped, because the page no longer filled the screen.");
-      else if (known.dot && known.dot.number !== shown) move(known.dot);
+      else if (known.dot && !isFull()) stage.stop(words.WINDOWED);
+      else dot.show(known.dot);
     },
   });
+  const mine = stage;
   try {
-    ({ sitting } = await act({ do: kind, aspect: innerWidth / innerHeight }));
+    ({ sitting } = await act(command));
   } catch (error) {
-    showResult({ saved: false, words: error.message });
+    if (stage === mine) stopped(words.sentence(error.message));
   }
 }
 
-function showResult({ saved, words, error, dots }) {
-  const measured = dots && `On ${dots.length} test dots (rings), your gaze (orange) was off by ${(100 * error).toFixed(1)}% of the screen's width.`;
-  const kept = known.calibrated ? "The earlier calibration stays." : "Nothing was saved.";
-  const next = saved ? "It is saved and in use." : `${kept} To try again, shut your eyes for ${known.times.long_blink + 0.5} seconds.`;
-  element("words").textContent = words;
-  element("detail").textContent = `${measured ?? ""} ${next}`;
-  element("summary").className = saved ? "saved" : "";
-  element("again").hidden = saved;
-  drawErrors(element("errors"), dots ?? [], saved && dots ? known.grid : null);
-  let since = null;
+function showResult(result) {
+  say("words", result.words);
+  element("summary").className = result.saved ? "saved" : "";
+  drawErrors(element("errors"), result.dots ?? [], result.saved ? result.grid : null);
+  let read = 0; // it waits for someone who is there to read it
+  const describe = () => {
+    say("detail", words.result(result, known));
+    say("next", result.saved ? "" : words.retry(known, heedsEyes()));
+    element("again").hidden = result.saved;
+    element("onward").hidden = !known.calibration;
+  };
+  describe();
   enter("result", {
-    hasMenu: !saved,
-    onFrame({ t }) {
-      since ??= t;
-      const seconds = RESULT_S[saved ? (dots ? "checked" : "corrected") : "refused"];
-      if (known.calibrated && !menu.isOpen && Math.abs(t - since) > seconds) showTrial();
+    hasMenu: true,
+    onFrame({ gaze }, _, step) {
+      describe();
+      if (stage.absent > 1) read = 0;
+      else if (gaze?.valid && heedsEyes() && !menu.isOpen) read += step;
+      if (known.calibration && read > READING_S[result.saved ? "saved" : "refused"]) showTrial();
     },
   });
 }
 
-function showTrial() {
-  // Only a click can bring full screen back, so only a click leaves it. Someone with a pointer has no Escape key.
-  const leaving = document.fullscreenElement ? { "Click to leave full screen": () => document.exitFullscreen() } : {};
-  const tiles = new Tiles(element("tiles"), known.grid, actions(), leaving);
+function showTiles(id, tiles, hint, handlers) {
   const point = element("point");
   enter("trial", {
-    hasMenu: true,
+    ...handlers,
     onOutage({ advice }) {
       point.hidden = true;
       say("hint", advice);
     },
-    onFrame({ screen: gaze, t, verdict }) {
-      if (!known.calibrated) return seat();
+    onFrame({ screen: gaze, verdict }, _, step) {
       point.hidden = !gaze;
-      if (gaze) place(point, ...[gaze.x, gaze.y].map((share) => Math.max(0, Math.min(share, 1))));
-      const usual = "Dwell on a tile to choose it. A long blink opens the menu.";
-      say("hint", verdict.good ? (isFull() ? usual : "The point and the tiles need the whole screen. Press F11, or click a yellow tile.") : verdict.advice);
-      tiles.look(menu.isOpen || !isFull() ? null : gaze, t, known.times.dwell);
+      if (gaze) place(point, [gaze.x, gaze.y].map((share) => Math.max(0, Math.min(share, 1))));
+      say("hint", words.whyNotHeeded(known, isFull()) ?? (verdict.good ? hint : verdict.advice));
+      say("using", words.file(known));
+      const mine = stage;
+      tiles.look(heedsEyes() && !menu.isOpen ? gaze : null, step, known.times.dwell);
+      if (stage === mine) handlers.onStep?.(tiles, step);
+    },
+  });
+  stage.name = element("trial").className = id;
+}
+
+function showTrial() {
+  // Only a click can bring full screen back, so only a click leaves it. Someone with a pointer has no Escape key.
+  const leave = document.fullscreenElement && (() => document.exitFullscreen());
+  const tiles = new Tiles(element("tiles"), ...trialTiles(known.calibration.grid, () => ask(Object.entries(offers())), leave));
+  showTiles("trying", tiles, words.TRIAL, { hasMenu: true });
+}
+
+// Each offer in turn, for eyes that dwell. No answer is a no.
+function ask([[offer, take], ...others]) {
+  const decline = () => (others.length ? ask(others) : showTrial());
+  let waited = 0;
+  say("question", `${offer}?`);
+  showTiles("asking", new Tiles(element("tiles"), ...answerTiles(known.calibration.grid, take, decline)), words.QUESTION, {
+    onLongBlink(mine = stage) {
+      setTimeout(() => stage === mine && showTrial(), CLICK_MS);
+    },
+    onStep(tiles, step) {
+      if (!tiles.isFilling) waited += step;
+      if (waited > QUESTION_S || stage.absent > LEFT_S) showTrial();
     },
   });
 }
 
-element("again").onclick = () => begin("calibrate");
-document.addEventListener("fullscreenchange", () => stage.id === "trial" && showTrial());
-addEventListener("keydown", ({ key }) => key === "Escape" && (stage.stop?.("It was stopped.") ?? (stage.kind && seat())));
-document.addEventListener("visibilitychange", () => stage.stop?.("It was stopped, because the page was hidden."));
-seat();
+element("begin").onclick = element("again").onclick = () => known && begin();
+element("onward").onclick = rest;
+addEventListener("pointerdown", () => known?.leads || act({ do: "lead" }).catch(() => {}));
+addEventListener("keydown", ({ key }) => key === "Escape" && (stage.stop ? stage.stop(words.CANCELLED) : stage.name === "asking" ? rest() : menu.close()));
+document.addEventListener("fullscreenchange", () => stage.name === "trying" && showTrial());
+document.addEventListener("visibilitychange", () => document.hidden && stage.stop?.(words.HIDDEN));
+showStart();
 
 follow({
   wantsPicture: () => stage.id === "seating",
+  wantsLead: isFull,
   onFrame(facts, pixels) {
-    const isFirst = known === null;
-    known = facts.calibration;
+    const step = facts.run === last?.run ? Math.max(0, Math.min(facts.t - last.t, LONGEST_STEP_S)) : 0;
+    if (facts.run !== last?.run) {
+      stage.since = facts.t;
+      menu.close();
+    }
+    [known, last, outageSince] = [facts.calibration, facts, null];
     document.body.className = "";
     showVerdict(facts.verdict);
-    if (isFirst && known.calibrated && !stage.kind) showTrial();
-    stage.onFrame(facts, pixels);
-    if (stage.hasMenu && isFull()) menu.step(facts, actions());
-    else menu.close(); // in a window, the eyes are at work on something else
+    if (!stage.stop && stage.madeFor !== known.calibration?.id) rest();
+    stage.seconds += step;
+    if (facts.left) stage.absent = 0;
+    else if (stage.absent !== null) stage.absent += step; // nobody has left until somebody has come
+    stage.onFrame(facts, pixels, step);
+    // A long blink that began in an earlier stage has done its work there.
+    const ended = heedsEyes() && facts.closure.start >= stage.since ? facts.closure.ended : undefined;
+    if (stage.hasMenu && heedsEyes()) return menu.step(facts, ended, step, offers());
+    menu.close();
+    if (ended) stage.onLongBlink?.();
   },
   onOutage(verdict) {
     document.body.className = "stale";
     showVerdict(verdict);
+    menu.close();
     stage.onOutage?.(verdict);
+    outageSince ??= performance.now();
+    if (performance.now() - outageSince > OUTAGE_MS || verdict.isFinal) stage.stop?.(verdict.advice);
   },
 });

@@ -1,4 +1,4 @@
-// The picture of a calibration's error: each test dot, the points that the gaze gave for it, and the grid that they allow.
+// The picture of a calibration's error: each dot, the points that the gaze gave for it, and the grid that they allow.
 
 export function drawErrors(canvas, dots, grid) {
   const [width, height] = ([canvas.width, canvas.height] = [innerWidth, innerHeight].map((side) => side * devicePixelRatio));
@@ -13,6 +13,7 @@ export function drawErrors(canvas, dots, grid) {
   for (let row = 1; row < grid?.[1]; row++) pen.fillRect(0, (row * height) / grid[1], width, unit / 2);
   pen.lineWidth = unit * 0.7;
   for (const { at, points } of dots) {
+    if (!points.length) continue;
     const [x, y] = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
     pen.strokeStyle = "#fff";
     circle(at, 4);

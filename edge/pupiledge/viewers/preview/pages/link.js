@@ -3,14 +3,15 @@
 const SILENT_MS = 1500;
 const PICTURE_MS = 250; // on a slow link, the picture is thinned until it arrives in this time
 const LEAST_PIXELS = 5000;
+const PAGE = crypto.getRandomValues(new Uint32Array(1))[0].toString(16); // by which the tracker tells open pages apart
 
 export const element = (id) => document.getElementById(id);
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 const NO_CAMERA = { title: "no camera", advice: "No frames are coming. The tracker's log says why." };
 const SILENT = { title: "not answering", advice: "The tracker has stopped or is paused, or the network is down." };
-const NEW_LINK = { title: "the link has changed", advice: "Open the link that the tracker printed when it last started." };
-const VIDEO_OVER = { title: "the video is over", advice: "It has ended, or was stopped. Start the tracker to play it again.", neutral: true };
+const NEW_LINK = { title: "the link has changed", advice: "Open the link that the tracker printed when it last started.", isFinal: true };
+const VIDEO_OVER = { title: "the video is over", advice: "It has ended, or was stopped. Start the tracker to play it again.", neutral: true, isFinal: true };
 
 // A flag that is broken over two lines would be typed wrongly.
 export const withFlags = (text) =>
@@ -28,8 +29,8 @@ export function showVerdict({ title, advice, good, neutral }) {
 }
 
 export async function act(action) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
-  const response = await fetch("calibration", { ...request, signal: AbortSignal.timeout(5000) });
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ ...action, page: PAGE }) };
+  const response = await fetch("calibration", { ...request, keepalive: true, signal: AbortSignal.timeout(5000) });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -37,8 +38,9 @@ export async function act(action) {
 let budget = 20000; // the pixels that the link carries in PICTURE_MS; the first picture is small enough for any
 
 // The answer leaves out what the frame `last` has told. It is a frame, or a verdict on why there is none.
-async function nextFrame(withPicture, last, onHeard) {
-  const query = `picture=${withPicture ? "yes" : "no"}${last ? `&after=${last.seq}` : ""}&pixels=${Math.round(budget)}`;
+async function nextFrame(withPicture, wantsLead, last, onHeard) {
+  const visitor = wantsLead ? `&page=${PAGE}&lead=${wantsLead() ? "yes" : "no"}` : "";
+  const query = `picture=${withPicture ? "yes" : "no"}${last ? `&after=${last.seq}` : ""}&pixels=${Math.round(budget)}${visitor}`;
   const response = await fetch(`frame?${query}`, { signal: AbortSignal.timeout(10000) });
   onHeard();
   if (response.status !== 200) return { outage: response.status === 204 ? NO_CAMERA : NEW_LINK };
@@ -56,7 +58,8 @@ async function nextFrame(withPicture, last, onHeard) {
 }
 
 // Calls onFrame with the facts, the pixels and the events that are new; or onOutage with a verdict.
-export async function follow({ wantsPicture, onFrame, onOutage }) {
+// A page that gives `wantsLead` is told of the calibration, and of whether it is the one that heeds the eyes.
+export async function follow({ wantsPicture, wantsLead, onFrame, onOutage }) {
   let silence, isVideo, last;
   const expectAnswer = () => {
     clearTimeout(silence);
@@ -67,7 +70,7 @@ export async function follow({ wantsPicture, onFrame, onOutage }) {
   for (;;) {
     await new Promise(requestAnimationFrame); // a hidden tab waits here, and costs the Pi nothing
     const paced = pause(wantsPicture() ? 66 : 30);
-    const { facts, pixels, outage } = await nextFrame(wantsPicture(), last, expectAnswer).catch((error) => {
+    const { facts, pixels, outage } = await nextFrame(wantsPicture(), wantsLead, last, expectAnswer).catch((error) => {
       clearTimeout(silence);
       return { outage: isVideo && error instanceof TypeError ? VIDEO_OVER : SILENT }; // a timeout is no TypeError
     });

@@ -1,11 +1,13 @@
 // Choosing with long blinks alone, which works however wrong the calibration has become.
-// One opens the menu, whose offers then take turns. A second takes the offer that was showing when the eyes shut.
+// One opens the menu, whose offers then take turns. A second takes the offer that is showing.
 // The pointer's gestures choose nothing: offers begin too late for a pair, which resumes it, and a held closure pauses it.
 
 import { say } from "./link.js";
+import { shutEyes } from "./words.js";
 
 const OFFER_S = 4;
-const READING_S = 0.4; // eyes that shut sooner than this after an offer came were not answering it
+const BREAK_S = 1; // before each offer, so that a late answer to one does not take the next
+const UNSEEN_S = 3; // longer than a long blink; by then the person has gone
 
 export class Menu {
   constructor(box) {
@@ -14,31 +16,35 @@ export class Menu {
   }
 
   close() {
-    this.since = null; // when the first offer comes
+    Object.assign(this, { clock: null, unseen: 0, showing: undefined });
     this.box.hidden = true;
   }
 
   get isOpen() {
-    return this.since !== null;
+    return this.clock !== null;
   }
 
-  // `actions` maps a label to what it starts.
-  step({ t, closure, left, right, calibration }, actions) {
-    const offers = Object.keys(actions);
-    const offerAt = (time) => (this.isOpen ? offers[Math.floor((time - this.since) / OFFER_S)] : undefined);
-    if (closure.ended) {
-      const offer = offerAt(closure.start - READING_S);
+  // `ended` names the closure that has just ended, `step` is the time since the last frame, and `offers` maps a label to what it starts.
+  step({ closure, gaze, calibration }, ended, step, offers) {
+    if (ended) {
+      const take = offers[this.showing];
       this.close();
-      if (closure.ended !== "single") return;
-      if (offer) return actions[offer]();
-      this.since = t + closure.pair_s;
+      if (ended !== "single") return;
+      if (take) return take();
+      this.clock = -closure.pair_s;
+    } else if (!this.isOpen) {
+      return;
+    } else if (closure.shut || !gaze?.valid) {
+      this.unseen += step; // nothing moves on while it cannot be seen
+      return this.unseen > calibration.times.long_blink + UNSEEN_S && this.close();
+    } else {
+      Object.assign(this, { clock: this.clock + step, unseen: 0 });
     }
-    if (!this.isOpen) return;
-    if (closure.shut || (left && !left.valid && !right.valid)) return; // the offer stays while the eyes are shut
-    const offer = offerAt(t);
-    if (!offer && !(t < this.since && this.since <= t + closure.pair_s)) return this.close();
-    const seconds = calibration.times.long_blink + 0.5;
-    say(this.box.id, offer ? `${offer}? Shut your eyes for ${seconds} seconds now.` : "Keep your eyes open for the menu.");
-    Object.assign(this.box, { hidden: false, className: offer ? "offering" : "" });
+    const labels = Object.keys(offers);
+    const turn = Math.floor(this.clock / (BREAK_S + OFFER_S));
+    if (turn >= labels.length) return this.close();
+    this.showing = this.clock - turn * (BREAK_S + OFFER_S) >= BREAK_S ? labels[turn] : undefined;
+    say(this.box.id, this.showing ? `${this.showing}? For yes, ${shutEyes(calibration)} now. For no, wait.` : "Keep your eyes open for the menu.");
+    Object.assign(this.box, { hidden: false, className: this.showing ? "offering" : "" });
   }
 }

@@ -1,26 +1,44 @@
 // Large tiles that are chosen by dwelling on them, or by a click.
 
 const MOST_TILES = [6, 4];
-const USUAL_TILES = [3, 2]; // for a calibration that has not been checked
-const LONGEST_STEP_S = 0.25;
+const USUAL_TILES = [3, 2]; // for a calibration that has not been measured
 const ACTION_DWELLS = 2; // an action takes so many times as long, so that reading its label does not start it
+const LEAST_ACTION_S = 1.5;
+const AWAY_S = 0.5;
+
+// Letters, and last of all one tile that leads to the questions. Gives the grid and the tiles.
+export function trialTiles(measured, change, leaveFullScreen) {
+  const grid = (measured ?? USUAL_TILES).map((count, axis) => Math.max(2 - axis, Math.min(count, MOST_TILES[axis])));
+  const last = [
+    ...(leaveFullScreen ? [{ label: "Click to leave full screen", action: leaveFullScreen, look: "aside", byClick: true }] : []),
+    { label: "Change the calibration", action: change, look: "action", waits: true },
+  ];
+  const letters = Array.from({ length: grid[0] * grid[1] - last.length }, (_, k) => ({ label: String.fromCharCode(65 + k) }));
+  return [grid, [...letters, ...last]];
+}
+
+// Yes is as far as can be from the tile that led here, and the question stands below, where reading it chooses nothing.
+export const answerTiles = (measured, yes, no) => [
+  [2, Math.min(2, measured?.[1] ?? 2)],
+  [{ label: "Yes", action: yes, look: "action" }, { label: "No", action: no, look: "action" }],
+];
 
 export class Tiles {
-  // `byDwell` maps a label to what it starts. They take the last tiles. `byClick` has those that a dwell does not start.
-  constructor(board, grid, byDwell, byClick) {
-    const actions = { ...byClick, ...byDwell };
-    this.grid = (grid ?? USUAL_TILES).map((count, axis) => Math.max(2, Math.min(count, MOST_TILES[axis])));
-    const count = this.grid[0] * this.grid[1];
-    const labels = Array.from({ length: count - Object.keys(actions).length }, (_, k) => String.fromCharCode(65 + k));
-    this.tiles = [...labels, ...Object.keys(actions)].map((label) => {
-      const button = Object.assign(document.createElement("button"), { textContent: label });
-      const tile = { button, action: actions[label], dwells: !(label in byClick), seconds: 0 };
-      button.className = tile.action ? "action" : "";
+  // A tile that `waits` fills only once the gaze has been elsewhere, so that one long stare starts nothing.
+  constructor(board, grid, tiles) {
+    this.grid = grid;
+    this.tiles = tiles.map((given) => {
+      const button = Object.assign(document.createElement("button"), { textContent: given.label, className: given.look ?? "" });
+      const tile = { ...given, button, seconds: 0, away: given.waits ? 0 : AWAY_S };
       button.onclick = () => this.choose(tile);
       return tile;
     });
-    board.style.gridTemplate = `repeat(${this.grid[1]}, 1fr) / repeat(${this.grid[0]}, 1fr)`;
+    board.style.gridTemplate = `repeat(${grid[1]}, 1fr) / repeat(${grid[0]}, 1fr)`;
     board.replaceChildren(...this.tiles.map((tile) => tile.button));
+  }
+
+  get isFilling() {
+    return this.tiles.some((tile) => tile.seconds > 0);
   }
 
   choose(chosen) {
@@ -39,13 +57,13 @@ export class Tiles {
   }
 
   // A tile fills while it is looked at and drains otherwise, so a blink or a stray frame costs little.
-  look(screen, t, dwell) {
-    const step = Math.max(0, Math.min(t - (this.t ?? t), LONGEST_STEP_S));
+  look(screen, step, dwell) {
     const looked = this.at(screen);
-    this.t = t;
     for (const tile of this.tiles) {
-      const needed = dwell * (tile.action ? ACTION_DWELLS : 1);
-      tile.seconds = Math.max(0, tile.seconds + (tile === looked && tile.dwells ? step : -2 * step));
+      const needed = tile.action ? Math.max(dwell * ACTION_DWELLS, LEAST_ACTION_S) : dwell;
+      if (screen && tile.away < AWAY_S) tile.away = tile === looked ? 0 : tile.away + step;
+      const fills = tile === looked && !tile.byClick && tile.away >= AWAY_S;
+      tile.seconds = Math.max(0, tile.seconds + (fills ? step : -2 * step));
       if (tile.seconds >= needed) this.choose(tile);
       tile.button.style.setProperty("--filled", `${(100 * tile.seconds) / needed}%`);
     }
