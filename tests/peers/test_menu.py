@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from pupiledge import Tracker
 from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.settings import Settings
+from pupiledge.desk import Desk
 from pupiledge.sinks.hands_free.aiming import GazeAim
 from pupiledge.sinks.hands_free.control import Control
 from pupiledge.viewers.preview import Preview
@@ -17,7 +18,7 @@ PLAY = """
     import("./menu.js").then(({ Menu }) => {
         const menu = new Menu(document.getElementById("menu")), chosen = [];
         const actions = Object.fromEntries(["first", "second"].map((name) => [name, () => chosen.push(name)]));
-        for (const facts of frames) menu.step(facts, actions);
+        frames.forEach((now, k) => menu.step(now, now.closure.ended, k && now.t - frames[k - 1].t, actions));
         done(chosen);
     });
 """
@@ -27,10 +28,11 @@ ACTS = {
     "resuming slowly": (lambda user: user.shut(1.4).look(1.9).shut(1.4), [], True),
     "resuming too slowly": (lambda user: user.shut(1.4).look(2.3).shut(1.4), [], False),
     "pausing at an offer": (lambda user: user.shut(1.4).look(3.5).shut(4), [], False),
-    "the first offer": (lambda user: user.shut(1.4).look(3).shut(1.4), ["first"], False),
-    "the second offer": (lambda user: user.shut(1.4).look(7).shut(1.4), ["second"], False),
-    "the last moment": (lambda user: user.shut(1.4).look(10).shut(1.4), ["second"], False),
-    "too late": (lambda user: user.shut(1.4).look(11).shut(1.4), [], False),
+    "the first offer at once": (lambda user: user.shut(1.4).look(3.25).shut(1.4), ["first"], False),
+    "late for the first": (lambda user: user.shut(1.4).look(7.5).shut(1.4), [], False),
+    "the second offer at once": (lambda user: user.shut(1.4).look(8.25).shut(1.4), ["second"], False),
+    "the last moment": (lambda user: user.shut(1.4).look(11.9).shut(1.4), ["second"], False),
+    "too late": (lambda user: user.shut(1.4).look(12.5).shut(1.4), [], False),
 }
 
 
@@ -42,9 +44,11 @@ def outcome(browser, act):
         control.send(record)
         gestures.add(record)
         if record.seq % 2 == 0:  # a page misses frames
-            eyes = {side: {"valid": getattr(record.sample, side).valid} for side in ("left", "right")}
+            gaze = record.sample.gaze._asdict()
             closure = gestures.after(record.seq - 2)
-            frames.append({"t": record.t, "closure": closure, "calibration": {"times": {"long_blink": 1}}, **eyes})
+            frames.append(
+                {"t": record.t, "closure": closure, "calibration": {"times": {"long_blink": 1}}, "gaze": gaze}
+            )
 
     user = act(Sitter(send).look(1).shut(4).look(1)).look(1)
     moves.clear()
@@ -55,7 +59,7 @@ def outcome(browser, act):
 def test_no_gesture_means_one_thing_to_the_menu_and_another_to_the_pointer(browser, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     kept = KeptCalibration(Settings(), Tracker())
-    with closing(Preview(("127.0.0.1", 0), lambda: kept)) as preview:
+    with closing(Preview(("127.0.0.1", 0), Desk(lambda: kept), lambda: kept)) as preview:
         browser.get(f"http://127.0.0.1:{preview.port}/calibrate")
         found = {name: outcome(browser, act) for name, (act, *_) in ACTS.items()}
     assert found == {name: tuple(wanted) for name, (_, *wanted) in ACTS.items()}
