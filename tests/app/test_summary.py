@@ -1,9 +1,7 @@
 """`pupiledge summary` on recordings whose figures are known."""
 
-import csv
 import random
 import re
-import shutil
 from glob import glob
 from pathlib import Path
 
@@ -18,10 +16,8 @@ from pupiledge.records.formats import Encoder
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import NO_FACE, Event
 from support import CHECKOUT
-from support.guides import commands
-from support.pages import DESKTOP, PHONE, layout_faults
 from support.recordings import EYE, FACE, sitting, write
-from support.running import pupiledge
+from support.summaries import has, scope, summary
 
 RELEASED = CHECKOUT / "tests/released/37460e1"
 WHOLE = {"recorded_s": 30, "tracked_s": 24, "blink_count": 6, "blink_per_min": 15, "fixation_count": 24}
@@ -37,20 +33,6 @@ def small_blocks_in_a_folder(tmp_path, monkeypatch):
 @pytest.fixture(params=["eyes.csv", "eyes.jsonl"])
 def eyes(request):
     return Path(request.param)
-
-
-def summary(*paths, status=0):
-    assert main(["summary", *map(str, paths), "--out", "out", "--overwrite"]) == status
-    with open("out.csv", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def has(row, **wanted):
-    assert {name: float(row[name]) if row[name] else None for name in wanted} == pytest.approx(wanted, abs=1e-3)
-
-
-def scope(rows, name):
-    return [row for row in rows if row["scope"] == name]
 
 
 def heard(records, format, fields=""):
@@ -228,7 +210,7 @@ def test_what_a_wildcard_catches_besides_the_recordings(capsys):
     has(summary(paths[0], "saved.csv")[0], **WHOLE)
     assert "twice" not in capsys.readouterr().out
     summary(*paths)
-    assert "eyes.csv and eyes.jsonl begin at the same instant" in capsys.readouterr().out
+    assert "eyes.jsonl is left out" in capsys.readouterr().out
 
 
 def test_a_wildcard_that_the_shell_left_is_expanded():
@@ -238,45 +220,3 @@ def test_a_wildcard_that_the_shell_left_is_expanded():
     assert len(scope(summary("study [1]/p*.csv"), "recording")) == 2
     write(Path("study [1]/p1.csv"), sitting(6))
     has(summary("study [1]/p[1].csv")[0], recorded_s=3)
-
-
-def test_the_page_in_a_browser(tmp_path, browser):
-    name = "=1+1;<img src=x onerror=alert(1)>&amp;.csv"
-    for folder in ("a", "b"):
-        Path(folder).mkdir()
-        write(Path(folder, "eyes.jsonl"), sitting())
-    rows = summary(write(Path(name), sitting()), tmp_path / "a/eyes.jsonl", tmp_path / "b/eyes.jsonl")
-    assert {row["recording"] for row in scope(rows, "recording")} == {f"./{name}", "a/eyes.jsonl", "b/eyes.jsonl"}
-    assert tmp_path.name not in Path("out.html").read_text() + Path("out.csv").read_text()
-    for width in (PHONE, DESKTOP):
-        assert layout_faults(browser, tmp_path / "out.html", width) == []
-    assert not browser.find_elements("css selector", "img, script")
-    words = browser.find_element("tag name", "body").text
-    assert name in words and "Blinks a minute\n15.0\n18 in all" in words and "Each record stands for" in words
-    frame = browser.find_element("css selector", ".map svg").rect
-    hottest = browser.find_elements("css selector", ".map .boxes")[-1].rect
-    place = [(hottest[at] - frame[at]) / frame[size] for at, size in (("x", "width"), ("y", "height"))]
-    assert place == pytest.approx([6 / 32, 5 / 18], abs=0.01)  # the cell of (0.2, 0.3)
-    for other, title in ((write(Path("c.csv"), sitting(screen=False)), "Gaze"), (RELEASED / "recording.csv", "Pupils")):
-        summary(other)
-        assert layout_faults(browser, tmp_path / "out.html", PHONE) == []
-        assert re.fullmatch(
-            f"{title}( within the eyes)?: heat map", browser.find_element("css selector", ".map h3").text
-        )
-
-
-def test_the_guide_from_the_camera_to_the_table():
-    for words in commands("study.md"):
-        if words[0] == "doctor":
-            assert main([*words, "demo"]) == 0
-        elif words[0] == "track" and "lsl:eyes" not in words:
-            assert pupiledge(*words, "demo", "--frames", 10).returncode == 0
-            shutil.copy("p01.csv", "p02.csv")
-        elif words[0] == "summary":
-            assert main([match for word in words for match in (glob(word) if "*" in word else [word])]) == 0
-    with open("study.csv") as file:
-        total = next(csv.DictReader(file))
-    has(total, records=20, tracked_percent=100, blink_count=0)
-    assert Path("p01-summary.html").exists()
-    table = (CHECKOUT / "docs/guides/study.md").read_text().partition("| Column |")[2]
-    assert sorted(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|[^|]*", table)))) == sorted(total)

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 def block(events=(), stills=False, **columns):
     """An event is its row, its kind and its duration. A column that is not given is absent."""
     values = np.array(np.broadcast_arrays(*(columns.get(field.column, [nan]) for field in READ_FIELDS)), float)
-    told = np.array([(row, EVENT_KINDS.index(kind), seconds) for row, kind, seconds in events], EVENT)
+    told = np.array([(row, EVENT_KINDS.index(kind), 0, seconds) for row, kind, seconds in events], EVENT)
     return Block(READ_FIELDS, values, told, stills)
 
 

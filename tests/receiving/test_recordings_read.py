@@ -31,7 +31,7 @@ def random_records(count=150):
 def read(path):
     recording, values, events = reading.Recording(path, NUMBERS), [], []
     for block in recording:
-        events += [(block["seq"][row], kind, duration) for row, kind, duration in block.events]
+        events += [(block["seq"][row], kind, start, duration) for row, kind, start, duration in block.events]
         values.append(block.values)
     return np.hstack(values), sorted(events), recording
 
@@ -73,7 +73,7 @@ def test_every_value_and_event_is_read_back(tmp_path, monkeypatch, size, suffix,
         if field.kind is bool:  # an absent one is 0 in CSV
             found, wanted = np.nan_to_num(found), np.nan_to_num(wanted)
         np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-9, err_msg=field.column)
-    told = [(r.seq, EVENT_KINDS.index(e.kind), round(e.duration, 6)) for r in records for e in r.sample.events]
+    told = [(r.seq, EVENT_KINDS.index(e.kind), e.start, round(e.duration, 6)) for r in records for e in r.sample.events]
     assert events == sorted(told) and not recording.damaged and not recording.torn
 
 

@@ -1,5 +1,7 @@
 """Recordings whose figures are known."""
 
+import random
+
 from pupiledge.records import csv_rows
 from pupiledge.records.formats import Encoder
 from pupiledge.records.record import Counts, Record
@@ -29,6 +31,34 @@ def write(path, records):
     """In the format of the path's suffix."""
     as_csv = path.suffix == ".csv"
     encode = Encoder("csv" if as_csv else "json")
-    header = csv_rows.header(records[0].file is not None) if as_csv else b""
+    header = csv_rows.header(any(record.file for record in records[:1])) if as_csv else b""
     path.write_bytes(header + b"".join(line for record in records for line in encode(record)))
     return path
+
+
+def looking(*stays, noise=0.0, seed=0, error=0.03, marks=None):
+    """Each stay is its seconds and its point, or None for no face. A stay is one fixation, told just after it.
+
+    `marks` are by their time.
+    """
+    chance, counts, records, told = random.Random(seed), Counts(), [], ()
+    for seconds, point in [*stays, (1 / FPS, None)]:
+        start = len(records) / FPS
+        for _ in range(round(seconds * FPS)):
+            t, sample = len(records) / FPS, NO_FACE
+            if point:
+                gaze = Gaze(
+                    chance.gauss(20 - 40 * point[0] + seed / 100, noise), chance.gauss(20 * point[1], noise), True
+                )
+                sample = FACE._replace(gaze=gaze, screen=None if error is None else Screen(*point))
+            counts, sample, told = counts.after(told), sample._replace(events=told), ()
+            calibration = (
+                {}
+                if error is None
+                else {"calibration": "abcdefg" + "abcdefghij"[seed % 10], "calibration_error": error}
+            )
+            records.append(
+                Record(len(records), t, sample, counts=counts, marks=(marks or {}).get(t, ()), **calibration)
+            )
+        told = (Event("fixation", start, t - start),) if point else ()
+    return records

@@ -3,24 +3,14 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from pupiledge.records.fields import Field
 
 LARGEST = 2**53  # up to which a float holds every whole number
-EVENT = np.dtype([("row", np.intp), ("kind", np.intp), ("duration", float)])  # `kind` is a place in EVENT_KINDS
-
-
-class Row(NamedTuple):
-    """One record of a block."""
-
-    values: np.ndarray
-    events: list[tuple[int, float]]  # kinds and durations
-    still: bool
-    calibration: str = ""
-    marks: tuple[str, ...] = ()
+# `kind` is a place in EVENT_KINDS.
+EVENT = np.dtype([("row", np.intp), ("kind", np.intp), ("start", float), ("duration", float)])
 
 
 @dataclasses.dataclass
@@ -40,14 +30,6 @@ class Block:
     def __post_init__(self) -> None:
         if not len(self.calibrations):
             self.calibrations = np.full(len(self), "", object)
-
-    @classmethod
-    def of(cls, fields: Sequence[Field], rows: Sequence[Row]) -> "Block":
-        values = np.array([row.values for row in rows]).reshape(-1, len(fields)).T.copy()
-        events = [(place, *event) for place, row in enumerate(rows) for event in row.events]
-        calibrations = np.array([row.calibration for row in rows], object)
-        marks = [(place, mark) for place, row in enumerate(rows) for mark in row.marks]
-        return cls(fields, values, np.array(events, EVENT), any(row.still for row in rows), calibrations, marks)
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -80,7 +62,7 @@ class Block:
             lowest, highest = (0, 1) if field.kind is bool else (field.lowest, field.highest)
             beyond = (values < max(lowest, -LARGEST)) | (values > min(highest, LARGEST))
             yield f"{field.column} is out of range", beyond
-        durations = self.events["duration"]
-        rows = self.events["row"][~((durations >= 0) & (durations <= LARGEST))]
-        yield "an event's duration is out of range", np.bincount(rows, minlength=len(self)) > 0
+        starts, durations = self.events["start"], self.events["duration"]
+        rows = self.events["row"][~((durations >= 0) & (durations <= LARGEST) & (abs(starts) <= LARGEST))]
+        yield "an event's time is out of range", np.bincount(rows, minlength=len(self)) > 0
         yield "it holds no value", np.isnan(self.values).all(axis=0)

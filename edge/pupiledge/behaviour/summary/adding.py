@@ -1,18 +1,19 @@
-"""The sums of all recordings, and of each recording, person and period."""
+"""The sums of a sitting, and of each of its recordings, people and periods."""
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
-from pupiledge.behaviour.summary.measuring import EVENT_SUMS, PLACE, SPACES, SUMS, Meter, Space, points
+from pupiledge.behaviour.summary.looking import TrialMeter
+from pupiledge.behaviour.summary.measuring import EVENT_SUMS, GAZE, PLACE, SPACES, SUMS, Meter, Space, Sums, points
+from pupiledge.behaviour.summary.noise import NoiseMeter
 from pupiledge.behaviour.summary.ordering import Order, Ordered
 from pupiledge.records.block import Block
 from pupiledge.records.sample import BLINK, EVENT_KINDS, FIXATION
 
-MOST_PEOPLE = 1000
+MOST_PEOPLE = MOST_CALIBRATIONS = 1000
 MOST_PERIODS = 300
 PERIODS_MS = (100, 500, 1000, 5000, 10_000, 30_000, 60_000, 300_000, 600_000, 1_800_000, 3_600_000)  # then doubling
 LONGEST_MS = 60_000  # longer events are binned as this long
@@ -20,28 +21,11 @@ MEASURED_KINDS = (BLINK, FIXATION)  # the others are told as a time is reached, 
 _OF_EVENTS = [PLACE[name] for name in EVENT_SUMS]
 
 
-@dataclass
-class Sums:
-    """Of some records. `recording`, `t` and `time` are those of the first."""
-
-    recording: str = ""
-    t: float = nan
-    time: float = nan
-    values: np.ndarray = field(default_factory=lambda: np.zeros(len(SUMS)))
-
-    def __getitem__(self, name: str) -> float:
-        return float(self.values[PLACE[name]])
-
-    def add(self, other: "Sums") -> None:
-        if not self["records"]:
-            self.recording, self.t, self.time = other.recording, other.t, other.time
-        self.values += other.values
-
-
 class Summary:
     """`people` holds the further faces too. Everything else is of the user alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, trials: TrialMeter | None = None, most_periods: int = MOST_PERIODS) -> None:
+        self._trials, self._most_periods = trials, most_periods
         self.all = Sums()
         self.recordings: list[Sums] = []
         self.people: dict[tuple[int, int], Sums] = {}  # by run and id, since ids start again with the tracker
@@ -50,7 +34,10 @@ class Summary:
         self.period_ms = PERIODS_MS[0]
         self.heat = {space: np.zeros(space.cells[::-1], np.int64) for space in SPACES}  # records in each cell
         self.lengths = {kind: np.zeros(LONGEST_MS + 1, np.int64) for kind in MEASURED_KINDS}  # events of each length
-        self.stills = self.further = 0  # records
+        self.stills = self.further = self.marks = 0  # records, and marks
+        self.crowded_runs: set[int] = set()  # which have further faces
+        self.calibrations: dict[str, float] = {}  # each one's error, or NaN
+        self.noise = NoiseMeter()
         self._order, self._meter = Order(), Meter()
         self._last_user = 0, nan  # the run and the id of the user's latest record
 
@@ -64,6 +51,25 @@ class Summary:
                 self._add_run(name, Ordered(block.between(start, end), begins[start:end], lost[start:end]))
         return self.recordings[-1]
 
+    def absorb(self, other: "Summary") -> None:
+        """Another sitting, but for what has no meaning across sittings: periods, noise and calibrations."""
+        runs = int(self.all["runs"])
+        people = [((runs + run, id), sums) for (run, id), sums in other.people.items()]
+        self.more_people |= other.more_people or len(self.people) + len(people) > MOST_PEOPLE
+        self.people.update(people[: MOST_PEOPLE - len(self.people)])
+        self.crowded_runs |= {runs + run for run in other.crowded_runs}
+        self.all.add(other.all)
+        if other.all.time < self.all.time or (isnan(self.all.time) and not isnan(other.all.time)):
+            self.all.t, self.all.time = other.all.t, other.all.time
+        self.recordings += other.recordings
+        self.stills += other.stills
+        self.further += other.further
+        self.marks += other.marks
+        for space, heat in other.heat.items():
+            self.heat[space] += heat
+        for kind, lengths in other.lengths.items():
+            self.lengths[kind] += lengths
+
     def _add_run(self, name: str, ordered: Ordered) -> None:
         block, where = ordered.block, points(ordered.block)
         amounts, user = self._meter.amounts(ordered, where), block["user"] != 0
@@ -74,26 +80,44 @@ class Summary:
             for start, values in zip(starts, np.add.reduceat(amounts, starts, axis=1).T, strict=True):
                 yield keys[start], Sums(name, t[start], time[start], values)
 
+        run = int(self.all["runs"] + ordered.begins[0])
         if block.stills:
             self.stills += int(user.sum())
         else:
-            self._add_people(name, block, amounts, int(self.all["runs"] + ordered.begins[0]))
+            self._add_people(name, block, amounts, run)
         if not user.all():
             self.further += int((~user).sum())
+            self.crowded_runs.add(run)
             of_the_stream = [PLACE["lost"], PLACE["runs"], PLACE["numbered"]]
             amounts[np.ix_(np.delete(np.arange(len(SUMS)), of_the_stream), ~user)] = 0
         seconds = amounts[PLACE["seconds"]]
         middles_ms = 1000 * (self.all["seconds"] + np.cumsum(seconds) - seconds / 2)
-        while middles_ms[-1] >= MOST_PERIODS * self.period_ms:
+        while middles_ms[-1] >= self._most_periods * self.period_ms:
             self._lengthen_periods()
         for period, sums in stretches(np.maximum.accumulate(middles_ms // self.period_ms)):
             if not np.isnan(sums.t):
                 self.periods.setdefault(int(period), Sums()).add(sums)
             self.all.add(sums)
             self.recordings[-1].add(sums)
+        if user.all():
+            self._add_user(name, block, where, amounts)
+        elif user.any():
+            self._add_user(
+                name, block.only(user), {space: at[:, user] for space, at in where.items()}, amounts[:, user]
+            )
+
+    def _add_user(self, name: str, block: Block, where: dict[Space, np.ndarray], amounts: np.ndarray) -> None:
         for space, point in where.items():
-            self._add_heat(space, point if user.all() else point[:, user])
-        events = block.events[user[block.events["row"]]]
+            self._add_heat(space, point)
+        self.noise.add(block["t"], where[GAZE])
+        self.marks += len(block.marks)
+        ids = block.calibrations
+        for row in [0, *np.flatnonzero(ids[1:] != ids[:-1]) + 1]:
+            if ids[row] and len(self.calibrations) < MOST_CALIBRATIONS:
+                self.calibrations[ids[row]] = float(block["calibration_error"][row])
+        if self._trials:
+            self._trials.add(name, block, amounts)
+        events = block.events
         for kind, lengths in self.lengths.items():
             durations = events["duration"][events["kind"] == EVENT_KINDS.index(kind)]
             np.add.at(lengths, np.minimum(np.rint(1000 * durations), LONGEST_MS).astype(int), 1)

@@ -1,5 +1,7 @@
 """What each record adds to the sums."""
 
+from dataclasses import dataclass, field
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ from pupiledge.behaviour.summary.ordering import Ordered
 from pupiledge.records.block import Block
 from pupiledge.records.fields import FIELDS
 from pupiledge.records.formats import REMEMBERED_PEOPLE
-from pupiledge.records.sample import COUNTED_KINDS, DWELL, EVENT_KINDS, FIXATION, HIDDEN, STATES
+from pupiledge.records.sample import COUNTED_KINDS, DWELL, EVENT_KINDS, FIXATION, HIDDEN, OPEN, SHUT, STATES
 
 GAP_S = 1.0  # a longer step between two records is a gap, unless the camera is that slow
 GAP_STEPS = 3  # for such a camera, in its usual steps
@@ -18,8 +20,9 @@ _READ = {
     *("seq", "t", "face", "id", "user", "time", "gaze_yaw", "gaze_pitch", "gaze_valid", "screen_x", "screen_y"),
     *(f"{eye}_{name}" for eye in EYES for name in ("u", "v", "valid", "state")),
     *COUNTS,
+    "calibration_error",
 }
-READ_FIELDS = [field for field in FIELDS if field.column in _READ]
+READ_FIELDS = [each for each in FIELDS if each.column in _READ]
 
 
 class Space(NamedTuple):
@@ -41,12 +44,30 @@ EVENT_SUMS = [
 ]
 SUMS = (
     *("records", "numbered", "lost", "runs", "gaps", "gap_s", "seconds", "told_of_face", "faces", "tracked_s"),
-    "counted",
+    *("counted", "point_s", "lids_s", "shut_s"),
     *(space.name for space in SPACES),
     *(f"{axis}{power}" for space in SPACES for axis in space.axes for power in ("", "_squared")),
     *EVENT_SUMS,
 )
 PLACE = {name: place for place, name in enumerate(SUMS)}
+
+
+@dataclass
+class Sums:
+    """Of some records. `recording`, `t` and `time` are those of the first."""
+
+    recording: str = ""
+    t: float = nan
+    time: float = nan
+    values: np.ndarray = field(default_factory=lambda: np.zeros(len(SUMS)))
+
+    def __getitem__(self, name: str) -> float:
+        return float(self.values[PLACE[name]])
+
+    def add(self, other: "Sums") -> None:
+        if not self["records"]:
+            self.recording, self.t, self.time = other.recording, other.t, other.time
+        self.values += other.values
 
 
 def points(block: Block) -> dict[Space, np.ndarray]:
@@ -85,8 +106,12 @@ class Meter:
             for axis, values in zip(space.axes, point, strict=True):
                 np.copyto(sums[axis], values, where=valid)
                 np.square(sums[axis], out=sums[f"{axis}_squared"])
+        sums["point_s"][:] = seconds * sums[SCREEN.name]
+        states = np.array([block["left_state"], block["right_state"]])
+        any_open, any_shut = ((states == STATES.index(state)).any(axis=0) for state in (OPEN, SHUT))
+        sums["lids_s"][:], sums["shut_s"][:] = seconds * (any_open | any_shut), seconds * (any_shut & ~any_open)
         hidden = STATES.index(HIDDEN)
-        seen = (block["face"] != 0) & ((block["left_state"] != hidden) | (block["right_state"] != hidden))
+        seen = (block["face"] != 0) & (states != hidden).any(axis=0)
         for index, kind in enumerate(EVENT_KINDS):
             events = block.events[block.events["kind"] == index]
             np.add.at(sums[f"{kind}_told"], events["row"], 1)

@@ -1,21 +1,26 @@
-"""A line of a CSV recording, as pupiledge wrote it or as a spreadsheet saved it."""
+"""Lines of a CSV recording, as pupiledge wrote them or as a spreadsheet saved them."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache, partial
-from operator import call, itemgetter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress, count
 
 import numpy as np
 
-from pupiledge.records.block import Row
+from pupiledge.errors import PupiledgeError
+from pupiledge.records.block import EVENT, Block
 from pupiledge.records.fields import FIELDS, Field
 from pupiledge.records.marks import marks_from_cell
 from pupiledge.records.sample import EVENT_KINDS
 from pupiledge.system.tables import GROUPED, cells_of, columns_of, header_in, plain_number, spellings
 
-_MAY_BE_TRIMMED = ("", "calibration", "calibration_error", "marks")  # an editor drops empty cells at a row's end
 _COLUMNS = spellings(["file", *(field.column for field in FIELDS)])
+_MAY_BE_TRIMMED = ("", "calibration", "calibration_error", "marks")  # an editor drops empty cells at a row's end
 _WORDS = {"": "nan", "true": "1", "false": "0"}
+
+
+class MisreadError(PupiledgeError):
+    """A spreadsheet has changed the numbers, so that even the lines which can be read are not to be trusted."""
 
 
 def parser_for(line: str, fields: Sequence[Field]) -> "CsvParser | None":
@@ -24,53 +29,86 @@ def parser_for(line: str, fields: Sequence[Field]) -> "CsvParser | None":
     return CsvParser(fields, header.columns, header.separator) if header else None
 
 
-def _events(cell: str) -> list[tuple[int, float]]:
+def _events(row: int, cell: str) -> list[tuple[int, int, float, float]]:
     told = [event.split(":") for event in cell.lower().replace(",", ".").split()]
     try:
-        return [(EVENT_KINDS.index(kind), float(duration)) for kind, _, duration in told if kind in EVENT_KINDS]
+        return [
+            (row, EVENT_KINDS.index(kind), float(start), float(duration))
+            for kind, start, duration in told
+            if kind in EVENT_KINDS
+        ]
     except ValueError:
         raise ValueError(f"events is {cell[:40]!r}") from None
 
 
+class _Known(dict[str, float]):
+    """The values of one column's cells, each of which is worked out once."""
+
+    def __init__(self, value_of: Callable[[str], float]) -> None:
+        self._value_of = value_of
+
+    def __missing__(self, cell: str) -> float:
+        self[cell] = value = self._value_of(cell)
+        return value
+
+
 class CsvParser:
+    """It works a column at a time, which leaves the loop over the lines to C."""
+
     def __init__(self, fields: Sequence[Field], columns: list[str], separator: str) -> None:
-        self._columns, self._separator = columns, separator
+        self._fields, self._columns, self._separator = fields, columns, separator
         self.repeated = [name for name in columns if name and columns.count(name) > 1]
+        self.blank = f' \t\r\n"{separator}'  # what an empty row is made of
         self._least = max(place for place, name in enumerate(columns) if name not in _MAY_BE_TRIMMED) + 1
-        places = {name: place for place, name in enumerate(columns)}
-        # A column that the file lacks is read from an empty cell after the last.
-        self._chosen = itemgetter(*(places.get(field.column, -1) for field in fields))
-        self._t, self._events, self._stills = places["t"], places.get("events", -1), "file" in places
-        self._calibration, self._marks = places.get("calibration", -1), places.get("marks", -1)
-        self._readers = [lru_cache(partial(self._value, field)) for field in fields]  # most cells repeat
+        self._places = {name: place for place, name in enumerate(columns)}
         self._decimal_mark = ""
 
-    def parse(self, line: str) -> Row | None:
-        """None for an empty row. Raises ValueError, with the cause, for any other that holds no record."""
+    def is_header(self, line: str) -> bool:
+        """Joined parts repeat it."""
+        return columns_of(cells_of(line, self._separator), _COLUMNS) == self._columns
+
+    def parse(self, lines: Sequence[str]) -> Block:
+        """Raises ValueError, with the cause, if any line holds no record."""
+        cells, width, separator = [], len(self._columns), self._separator
+        for line in lines:
+            own = line.split(separator)
+            cells += own if len(own) == width and '"' not in line else self._cells(line)
+
+        def column(name: str) -> list[str]:
+            return cells[self._places[name] :: width] if name in self._places else []
+
+        self._decimal_mark = self._decimal_mark or re.sub(r"[^.,]", "", "".join(column("t")[:10]))[-1:]
+        values = np.full((len(self._fields), len(lines)), np.nan)
+        for field, row in zip(self._fields, values, strict=True):
+            if own := column(field.column):
+                row[:] = self._numbers(field, own)
+        told, marked = column("events"), column("marks")
+        events = [event for row in compress(count(), told) for event in _events(row, told[row])]
+        marks = [(row, mark) for row in compress(count(), marked) for mark in marks_from_cell(marked[row])]
+        calibrations = np.array(list(map(str.strip, column("calibration"))), object)
+        return Block(self._fields, values, np.array(events, EVENT), "file" in self._places, calibrations, marks)
+
+    def _cells(self, line: str) -> list[str]:
         cells, width = cells_of(line, self._separator), len(self._columns)
-        cells.append("")
-        if not any(map(str.strip, cells)):
-            return None
+        if len(cells) < self._least or "".join(cells[width:]).strip():
+            raise ValueError(f"the header has {width} cells, and this line {len(cells)}")
+        return cells[:width] + [""] * (width - len(cells))
+
+    def _numbers(self, field: Field, cells: list[str]) -> np.ndarray | float:
+        if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
+            return self._value(field, cells[0])
         try:
-            if len(cells) <= self._least or "".join(cells[width:]).strip():
-                raise ValueError(f"the header has {width} cells, and this line {len(cells) - 1}")
-            cells += [""] * (width + 1 - len(cells))
-            self._decimal_mark = self._decimal_mark or re.sub(r"[^.,]", "", cells[self._t])[-1:]
-            values = np.fromiter(map(call, self._readers, self._chosen(cells)), float)
-            events = _events(cells[self._events]) if cells[self._events] else []
-            marks = marks_from_cell(cells[self._marks]) if cells[self._marks] else ()
-            return Row(values, events, self._stills, cells[self._calibration].strip(), marks)
-        except ValueError:
-            if columns_of(cells[:-1], _COLUMNS) == self._columns:  # joined parts repeat the header
-                return None
-            raise
+            if field.kind is float:
+                return np.fromiter(map(float, [cell or "nan" for cell in cells]), float, len(cells))
+            if field.column == "seq":
+                return np.fromiter(map(int, cells), float, len(cells))
+        except (ValueError, OverflowError):
+            pass  # some are spelt in another way
+        return np.fromiter(map(_Known(partial(self._value, field)).__getitem__, cells), float, len(cells))
 
     def _value(self, field: Field, cell: str) -> float:
-        if field.kind is float or (cell.isdecimal() and not field.choices):
-            try:
-                return float(cell)
-            except ValueError:
-                pass  # it is spelt in another way
+        if cell.isdecimal() and not field.choices:
+            return float(cell)
         word = plain_number(cell)
         word = _WORDS.get(word, word)
         try:
@@ -85,6 +123,11 @@ class CsvParser:
         if not (grouped := GROUPED.fullmatch(number)):
             return number
         mark, decimals = grouped.groups()
+        if field.column == "t" and not decimals and number.count(mark) > 1:
+            raise MisreadError(
+                f"t is {number}, so a spreadsheet has taken its decimal mark for one that parts thousands. "
+                "Use the file as it was recorded, or import it again with a point as the decimal mark"
+            )
         if decimals or number.count(mark) > 1 or (field.kind is int and mark != self._decimal_mark):
             return number.replace(mark, "")
         return number

@@ -2,14 +2,16 @@
 
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
-from pupiledge.receiving.recordings.csv_parser import CsvParser, parser_for
+from pupiledge.receiving.recordings.csv_parser import CsvParser, MisreadError, parser_for
 from pupiledge.receiving.recordings.json_parser import JsonParser
 from pupiledge.records.block import Block
 from pupiledge.records.fields import Field
@@ -18,8 +20,9 @@ from pupiledge.system.tables import HEADER_WITHIN
 
 BLOCK_LINES = 4096
 LONGEST_LINE = 1 << 16
+_AT_AN_END, _LAST_BYTES = 32, 1 << 15  # lines, and where the last of them are looked for
 
-_Line = tuple[int, str]  # its number, and its text
+_Parser = JsonParser | CsvParser
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -41,53 +44,100 @@ def _lines(file: TextIO) -> Iterator[str]:
 class Recording:
     """Iterate over it for its blocks. What could not be read is known after that."""
 
-    def __init__(self, path: Path, fields: Sequence[Field]) -> None:
-        self.path, self._fields = path, fields
+    def __init__(self, path: Path, fields: Sequence[Field], stored: Path | None = None) -> None:
+        """`stored` is where a copy is, if `path` is a pipe and can be read only once."""
+        self.path, self._fields, self._stored = path, fields, stored or path
         self.damaged = 0  # lines that hold no record, not counting an unfinished last one
         self.first_damage = ""
         self.torn = False
 
-    def __iter__(self) -> Iterator[Block]:
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            parser, lines = self._beginning(enumerate(_lines(file), 1))
-            for _, batch in itertools.groupby(lines, lambda line: line[0] // BLOCK_LINES):
-                if block := self._block(parser, batch):
-                    yield block
+    def with_fields(self, fields: Sequence[Field]) -> "Recording":
+        return Recording(self.path, fields, self._stored)
 
-    def _beginning(self, lines: Iterator[_Line]) -> tuple[JsonParser | CsvParser, Iterator[_Line]]:
-        """The parser, and the lines that are for it."""
+    @property
+    def size(self) -> int:
+        return self._stored.stat().st_size
+
+    def __iter__(self) -> Iterator[Block]:
+        return self._blocks(BLOCK_LINES)
+
+    def ends(self) -> tuple[Block, Block] | None:
+        """A few records from the beginning and from the end, without reading those between. None if there is none."""
+        unread = self.with_fields(self._fields)
+        if not (first := next(unread._blocks(_AT_AN_END), None)):
+            return None
+        with self._open() as file:
+            parser, *_ = self._beginning(_lines(file))
+            file.seek(start := max(self.size - _LAST_BYTES, 0))
+            lines = list(_lines(file))[bool(start) :][-_AT_AN_END:]
+        with suppress(PupiledgeError):  # reading it all will name the line
+            if last := unread._block(parser, lines, 1):
+                return first, last
+        return first, deque(unread, maxlen=1)[0]
+
+    def _open(self) -> TextIO:
+        return self._stored.open(encoding="utf-8-sig", errors="replace")
+
+    def _blocks(self, size: int) -> Iterator[Block]:
+        with self._open() as file:
+            parser, number, lines = self._beginning(_lines(file))
+            while batch := list(itertools.islice(lines, size)):
+                if block := self._block(parser, batch, number):
+                    yield block
+                number += len(batch)
+
+    def _beginning(self, lines: Iterator[str]) -> tuple[_Parser, int, Iterator[str]]:
+        """The parser, the number of its first line, and its lines."""
         blank = True
-        for number, line in itertools.islice(lines, HEADER_WITHIN):
+        for number, line in enumerate(itertools.islice(lines, HEADER_WITHIN), 1):
             if re.match(r'\s*\{\s*"', line):
-                return JsonParser(self._fields), itertools.chain([(number, line)], lines)
+                return JsonParser(self._fields), number, itertools.chain([line], lines)
             if parser := parser_for(line, self._fields):
                 if parser.repeated:
                     raise PupiledgeError(f"{self.path}, line {number}: there are two {parser.repeated[0]} columns")
-                return parser, lines
+                return parser, number + 1, lines
             blank &= not line.strip()
         if blank and not next(lines, None):
-            return JsonParser(self._fields), lines
+            return JsonParser(self._fields), 1, lines
         raise PupiledgeError(
             f"{self.path} is not a recording: it is neither JSON Lines nor CSV with the columns t and face. "
             "From a spreadsheet, save it as CSV UTF-8"
         )
 
-    def _block(self, parser: JsonParser | CsvParser, lines: Iterator[_Line]) -> Block:
-        rows, causes = {}, {}  # by line number
-        for number, line in lines:
-            try:
-                if row := parser.parse(line.removesuffix("\n")):
-                    rows[number] = row
-            except ValueError as error:
-                causes[number] = str(error)
-        block, numbers = Block.of(self._fields, list(rows.values())), np.array(list(rows), int)
+    def _block(self, parser: _Parser, batch: list[str], first_number: int) -> Block:
+        filled = list(map(bool, map(str.lstrip, batch, itertools.repeat(parser.blank))))
+        lines = list(map(str.removesuffix, itertools.compress(batch, filled), itertools.repeat("\n")))
+        numbers, causes = first_number + np.flatnonzero(filled), {}
+        try:
+            block = parser.parse(lines)
+        except (ValueError, MisreadError):
+            causes = dict(self._causes(parser, lines, numbers))
+            sound = ~np.isin(numbers, list(causes))
+            block, numbers = parser.parse(list(itertools.compress(lines, sound))), numbers[sound]
         for fault, records in block.faults():
             causes = dict.fromkeys(numbers[records].tolist(), fault) | causes
-        block = block.only(~np.isin(numbers, list(causes)))
-        if not line.endswith("\n") and number in causes:
-            del causes[number]
-            self.torn = True
-        self.damaged += len(causes)
-        if causes and not self.first_damage:
-            self.first_damage = "line {}: {}".format(*min(causes.items()))
+        if causes:
+            block = block.only(~np.isin(numbers, list(causes)))
+            self._note(causes, torn=None if batch[-1].endswith("\n") else first_number + len(batch) - 1)
+        block.stills &= not (block["t"] > 0).any()  # anyone may add a column "File", but only pictures have no time
         return block
+
+    def _causes(self, parser: _Parser, lines: list[str], numbers: np.ndarray) -> Iterator[tuple[int, str]]:
+        """The lines that cannot be parsed, found by halving. A repeated header has no cause."""
+        try:
+            parser.parse(lines)
+        except (ValueError, MisreadError) as error:
+            if half := len(lines) // 2:
+                yield from self._causes(parser, lines[:half], numbers[:half])
+                yield from self._causes(parser, lines[half:], numbers[half:])
+            elif isinstance(error, MisreadError):
+                raise PupiledgeError(f"{self.path}, line {numbers[0]}: {error}") from None
+            else:
+                yield int(numbers[0]), "" if parser.is_header(lines[0]) else str(error)
+
+    def _note(self, causes: dict[int, str], torn: int | None) -> None:
+        self.torn |= torn in causes
+        damage = [(number, cause) for number, cause in causes.items() if cause and number != torn]
+        self.damaged += len(damage)
+        if damage and not self.first_damage:
+            self.first_damage = "line {}: {}".format(*min(damage))

@@ -1,5 +1,6 @@
 """Naming files on a page that may be passed on, without telling where they are."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +8,14 @@ from pathlib import Path
 
 def printable(text: str) -> str:
     """A file name may hold control characters or undecodable bytes, which XML and fonts refuse."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+    return text if text.isprintable() else "".join(map(_printable, text))
+
+
+def _printable(character: str) -> str:
+    """Names in Persian, and emoji, need the joiners."""
+    if character.isprintable() or character in "\u200c\u200d" or unicodedata.category(character) == "Zs":
+        return character
+    return " " if character in "\t\n" else "?"
 
 
 def short_names(paths: Iterable[str | Path]) -> dict[Path, str]:

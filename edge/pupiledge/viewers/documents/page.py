@@ -10,17 +10,29 @@ from typing import NamedTuple
 from pupiledge import __version__
 from pupiledge.viewers.documents.names import printable
 
+UNKNOWN = "unknown"
+
 
 class Table(NamedTuple):
     caption: str
     header: list[str]
     rows: list[list[str]]
     text_columns: int  # the others hold numbers
+    marked: int = 0  # how many of the first rows stand out
 
 
 def text(words: str) -> str:
     """As HTML."""
     return escape(printable(words))
+
+
+def spelt(value: object, form: str = "{:,}", unknown: str = UNKNOWN) -> str:
+    return unknown if value is None else form.format(value)
+
+
+def folded(heading: str, body: Iterable[str], is_open: bool) -> str:
+    """A browser does not lay out what is shut, so a page can hold a great deal in this way."""
+    return f"<details{' open' * is_open}><summary>{text(heading)}</summary>{''.join(body)}</details>\n"
 
 
 def page(title: str, body: Iterable[str], method: Iterable[str], arguments: Sequence[str], style: str = "") -> str:
@@ -49,12 +61,13 @@ def table(content: Table) -> str:
     kinds = ["text" if column < content.text_columns else "number" for column in range(len(content.header))]
     head = "".join(f'<th class="{kind}">{text(name)}</th>' for kind, name in zip(kinds, content.header, strict=True))
     rows = "".join(
-        "<tr>"
+        ('<tr class="marked">' if number < content.marked else "<tr>")
         + "".join(
             f'<td class="{kind}" data-name="{text(name)}">{text(cell)}</td>'
             for kind, name, cell in zip(kinds, content.header, cells, strict=True)
         )
         + "\n"
-        for cells in content.rows
+        for number, cells in enumerate(content.rows)
     )
-    return f"<table><caption>{text(content.caption)}</caption><thead><tr>{head}<tbody>\n{rows}</table>\n"
+    caption = content.caption and f"<caption>{text(content.caption)}</caption>"
+    return f"<table>{caption}<thead><tr>{head}<tbody>\n{rows}</table>\n"

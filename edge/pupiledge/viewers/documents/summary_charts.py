@@ -6,7 +6,8 @@ import numpy as np
 
 from pupiledge.behaviour.summary.adding import Summary
 from pupiledge.behaviour.summary.figures import figures
-from pupiledge.behaviour.summary.measuring import GAZE, PUPIL, SCREEN, Space
+from pupiledge.behaviour.summary.measuring import GAZE, PUPIL, SCREEN, Space, Sums
+from pupiledge.behaviour.summary.study import SittingSums
 from pupiledge.records.sample import BLINK, FIXATION
 from pupiledge.viewers.documents.charts import HEAT, Axis, Chart
 
@@ -24,10 +25,10 @@ _LEAST_CELLS = 20  # so that a steady gaze is not enlarged until its noise fills
 _LEAST_WATCHED_S = 10  # a glimpse of a face with no blink in it is no rate of 0
 
 
-def spaces(summary: Summary) -> list[Space]:
+def spaces(sums: Sums) -> list[Space]:
     """The best that the recordings have, and degrees too if much of the gaze had no calibration."""
-    best = [space for space in (SCREEN, GAZE, PUPIL) if summary.all[space.name]][:1]
-    return [SCREEN, GAZE] if best == [SCREEN] and summary.all["screen"] < 0.9 * summary.all["gaze"] else best
+    best = [space for space in (SCREEN, GAZE, PUPIL) if sums[space.name]][:1]
+    return [SCREEN, GAZE] if best == [SCREEN] and sums["screen"] < 0.9 * sums["gaze"] else best
 
 
 def heat_map(summary: Summary, space: Space) -> str:
@@ -75,16 +76,14 @@ def lengths(summary: Summary, kind: str) -> Iterator[str]:
         yield chart.html("The last bar also holds all longer ones." if summary.lengths[kind][end:].any() else "")
 
 
-def over_time(summary: Summary) -> Iterator[str]:
-    seconds = summary.all["seconds"]
-    if not seconds:
-        return
+def over_time(sitting: SittingSums) -> Iterator[str]:
+    seconds = sitting.sums["seconds"]
     unit, size = ("hours", 3600) if seconds > 3 * 3600 else ("minutes", 60) if seconds > 180 else ("seconds", 1)
     time = Axis(f"{unit} recorded", 0, seconds / size)
-    count, period = max(summary.periods) + 1, summary.period_ms / 1000
+    count, period = max(sitting.periods) + 1, sitting.period_ms / 1000
     edges = np.minimum(np.arange(count + 1) * period, seconds) / size
-    found = {index: figures(sums) for index, sums in summary.periods.items()}
-    breaks = [i for i, sums in summary.periods.items() if sums["gaps"] + sums["runs"] > (i == min(summary.periods))]
+    found = {index: figures(sums) for index, sums in sitting.periods.items()}
+    breaks = [i for i, sums in sitting.periods.items() if sums["gaps"] + sums["runs"] > (i == min(sitting.periods))]
 
     def series(column: str) -> np.ndarray:
         return np.array([found[index][column] if index in found else None for index in range(count)], float)
@@ -95,7 +94,7 @@ def over_time(summary: Summary) -> Iterator[str]:
             chart.boxes([at, at + time.end / 250, np.array(y.start), np.array(y.end)], "#888", "a gap or a new start")
         return chart.html()
 
-    for space in spaces(summary):
+    for space in spaces(sitting.sums):
         for axis, way in zip(space.axes, ("sideways", "up and down"), strict=True):
             mean, spread = series(f"{axis}_mean"), np.nan_to_num(series(f"{axis}_sd"))
             if np.isnan(mean).all():
@@ -110,8 +109,8 @@ def over_time(summary: Summary) -> Iterator[str]:
         chart = Chart("Time tracked", time, y := Axis("% with a face", 0, 100))
         chart.boxes([edges[:-1], edges[1:], np.zeros(1), tracked], "#7db8dc")
         yield marked(chart, y)
-    if summary.all["blink_watched_s"]:
-        starts, rates = _blink_rates(summary, count)
+    if sitting.sums["blink_watched_s"]:
+        starts, rates = _blink_rates(sitting, count)
         chart = Chart("Blink rate", time, y := Axis("blinks a minute", 0, max(np.nanmax(rates) * 1.1, 5)))
         ends = edges[[*starts[1:], count]]
         chart.line(np.column_stack([edges[starts], ends]).ravel(), rates.repeat(2))
@@ -126,11 +125,11 @@ def _extent(space: Space, lows: np.ndarray, highs: np.ndarray) -> Sequence[float
     return low - margin, high + margin
 
 
-def _blink_rates(summary: Summary, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _blink_rates(sitting: SittingSums, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Over half a minute at least, since a shorter period holds one blink or none."""
-    starts = np.arange(0, count, -(-30_000 // summary.period_ms))
+    starts = np.arange(0, count, -(-30_000 // sitting.period_ms))
     sums = np.zeros((count, 2))
-    for index, period in summary.periods.items():
+    for index, period in sitting.periods.items():
         sums[index] = period["blink_rated"], period["blink_watched_s"]
     blinks, seconds = np.add.reduceat(sums, starts).T
     enough = seconds >= min(_LEAST_WATCHED_S, seconds.max())

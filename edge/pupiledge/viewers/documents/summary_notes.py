@@ -1,10 +1,13 @@
 """What a summary's reader must know: what the recordings cannot tell, what was odd in them, and the method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from pupiledge.behaviour.summary import quality
 from pupiledge.behaviour.summary.adding import MOST_PEOPLE, Summary
 from pupiledge.behaviour.summary.figures import overall
 from pupiledge.behaviour.summary.measuring import GAP_S, GAP_STEPS
+from pupiledge.behaviour.summary.noise import APART_S
+from pupiledge.behaviour.summary.study import Study
 
 METHOD = (
     f"Each record stands for the time since the one before. A step of more than {GAP_S:g} s, and more than {GAP_STEPS} "
@@ -14,7 +17,19 @@ METHOD = (
     "gives the number of events but not their lengths. A rate is for each minute with a face whose eyes were not both "
     "hidden, and leaves out the events of a gap. Long blinks and winks are not counted as blinks.",
     "Means, standard deviations and heat maps weigh every valid record alike. A gaze of 0 degrees is into the lens. "
-    "Everything is of the user, whoever that was at the time; only the table of people holds further faces.",
+    "Everything is of the user, whoever that was at the time; only the table of faces holds further ones.",
+    f"A sitting is poor if under {quality.LEAST_TRACKED:.0%} of its time is tracked, or under "
+    f"{quality.LEAST_POINTED:.0%} has a valid point on the screen; if its calibration's error is over "
+    f"{quality.MOST_ERROR:.0%} of the screen's width, or its noise over {quality.MOST_NOISE:g}°; if the eyes are shut "
+    f"for over {quality.MOST_SHUT:.0%} of the time that they are seen, or gaps take over {quality.MOST_GAPS:.0%}; or "
+    f"if it lacks a trial, or is under {quality.LEAST_LENGTH:.0%} of the usual length. Poor sittings still count. "
+    "The error is the one that the calibration had on dots left out of its fit. The noise is the standard deviation, "
+    f"on each axis, that would give the gaze's median step over {APART_S:.2f} s.",
+)
+TRIALS_METHOD = (
+    "An area's looking time is its share of the trial's time with a point, on the screen or beside it. Its first look "
+    "is the time from the trial's start to the first point in it. A fixation is at the mean of its points, and belongs "
+    "to the trial that holds its middle. A stimulus is drawn as if it filled the screen."
 )
 
 
@@ -26,7 +41,8 @@ def duration(seconds: float) -> str:
     return "{} h {} min".format(*divmod(round(seconds / 60), 60))
 
 
-def notes(summary: Summary) -> Iterator[str]:
+def notes(study: Study) -> Iterator[str]:
+    summary = study.total
     yield from _unknowns(summary)
     sums, found = summary.all, overall(summary)
     if sums["lost"]:
@@ -35,16 +51,36 @@ def notes(summary: Summary) -> Iterator[str]:
         yield f"Events known only from the counts, and so of unknown length: {found['events_from_counts']:,}."
     if sums["gaps"]:
         yield f"Gaps with no records, which are left out: {sums['gaps']:,.0f}, of {duration(sums['gap_s'])} in all."
-    if sums["runs"] > 1:
-        yield f"There are {sums['runs']:,.0f} runs of the tracker, which are joined end to end."
-    firsts: dict[tuple[float, float], str] = {}
-    for each in summary.recordings:
-        if each.time > 0 and (first := firsts.setdefault((each.time, each.t), each.recording)) != each.recording:
-            yield f"{first} and {each.recording} begin at the same instant, so one sitting may be counted twice."
+    if restarts := sum(max(sitting.sums["runs"] - 1, 0) for sitting in study.sittings):
+        yield f"New starts of the tracker within a sitting, whose runs are joined end to end: {restarts:,.0f}."
+    yield from _likenesses(study)
+    if summary.marks and not study.trials:
+        yield f"Marks in these records: {summary.marks:,}. To take trials from them, add --trials marks."
     if summary.further:
-        yield "Further faces were recorded. They are left out of everything but the table of people."
+        yield "Further faces were recorded. They are left out of everything but the table of faces."
     if summary.more_people:
         yield f"Only the first {MOST_PEOPLE:,} people are listed."
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+
+
+def _likenesses(study: Study) -> Iterator[str]:
+    copies = [f"{sitting.name} of {sitting.copy_of}" for sitting in study.sittings if sitting.copy_of]
+    if copies:
+        yield f"These sittings are copies, with the same records, and are left out of every total: {some(copies)}."
+    by_start: dict[tuple[float, float], list[str]] = {}
+    by_calibration: dict[str, list[str]] = {}
+    for sitting in study.sittings:
+        if sitting.sums.time > 0 and not sitting.copy_of:
+            by_start.setdefault((sitting.sums.time, sitting.sums.t), []).append(sitting.name)
+        for calibration in () if sitting.copy_of else sitting.calibrations:
+            by_calibration.setdefault(calibration, []).append(sitting.name)
+    for names in (names for names in by_start.values() if len(names) > 1):
+        yield f"These begin at the same instant, so one sitting may be counted twice: {some(names)}."
+    for names in (names for names in by_calibration.values() if len(names) > 1):
+        yield f"These used the same calibration, whose error holds only for the person who made it: {some(names)}."
 
 
 def _unknowns(summary: Summary) -> Iterator[str]:

@@ -1,17 +1,29 @@
 """The CSV of `pupiledge summary`."""
 
-import csv
 import re
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TextIO
 
-from pupiledge.behaviour.summary.adding import Summary
-from pupiledge.behaviour.summary.figures import rows
-from pupiledge.records.spreadsheet import path_as_text
+from pupiledge.behaviour.summary.figures import Figures, figures
+from pupiledge.behaviour.summary.measuring import Sums
+from pupiledge.records.spreadsheet import name_as_text, path_as_text
 from pupiledge.viewers.documents.names import printable
 
 _BEGINNING = re.compile(rb"\W*scope\W+recording\W+run\W")  # a spreadsheet may have saved it again
+# Programs may read them by position, so a new one goes last.
+COLUMNS = list(
+    dict.fromkeys(
+        [
+            *("scope", "recording", "run", "id", "from_s"),
+            *figures(Sums()),
+            *("sitting", "calibration", "calibration_error", "noise_deg", "poor"),
+            *("trial", "start_s", "end_s", "area", "look_s", "look_percent", "first_look_s", "first_fixation_s"),
+        ]
+    )
+)
+HEADER = ",".join(f'"{column}"' for column in COLUMNS) + "\n"
+_PLACES = {column: place for place, column in enumerate(COLUMNS)}
 
 
 def is_summary(path: Path) -> bool:
@@ -21,25 +33,21 @@ def is_summary(path: Path) -> bool:
         return bool(_BEGINNING.match(file.read(64)))
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="milliseconds")
-    if isinstance(value, str):
-        return printable(path_as_text(value))
-    return round(value, 4) + 0.0 if isinstance(value, float) else value
-
-
-def write_table(summary: Summary, file: TextIO) -> None:
+def _cell(column: str, value: object) -> str:
     """Texts are quoted, or a spreadsheet that splits at semicolons would find a formula in "a;=1.csv"."""
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    for number, row in enumerate(rows(summary)):
-        if number == 0:
-            writer.writerow(row)
-        writer.writerow([_Nothing() if value is None else _cell(value) for value in row.values()])
+    if isinstance(value, float):
+        return f"{round(value, 4) + 0.0}"
+    if isinstance(value, str):
+        text = path_as_text(value) if column == "recording" else name_as_text(value)
+        return '"' + printable(text).replace('"', '""') + '"'
+    return f'"{value.isoformat(timespec="milliseconds")}"' if isinstance(value, datetime) else str(value)
 
 
-class _Nothing(float):
-    """An empty cell with no quotes, which every reader takes for a missing number."""
-
-    def __repr__(self) -> str:
-        return ""
+def lines(rows: Iterable[Figures], sittings: Mapping[str, str]) -> Iterable[str]:
+    """`sittings` names the sitting of each file. What a row lacks is an empty cell, which readers take for missing."""
+    for row in rows:
+        cells = [""] * len(COLUMNS)
+        for column, value in (row | {"sitting": sittings.get(row["recording"])}).items():
+            if value is not None:
+                cells[_PLACES[column]] = _cell(column, value)
+        yield ",".join(cells) + "\n"

@@ -1,0 +1,1 @@
+"""What `summary` and `bids` share: finding the sittings, and their trials and areas."""

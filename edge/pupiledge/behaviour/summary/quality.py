@@ -1,0 +1,49 @@
+"""Which sittings are poor, and why."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from pupiledge.behaviour.summary.study import SittingSums
+
+LEAST_TRACKED, LEAST_POINTED = 0.8, 0.7  # of the time recorded; blinks take about a tenth of the points
+MOST_SHUT, MOST_GAPS = 0.25, 0.2
+MOST_ERROR = 0.1  # of the screen's width, by which a look at the middle of a third of it starts to miss
+MOST_NOISE = 1.0  # degrees; a fixation's circle is then as wide as a sixth of a screen
+LEAST_LENGTH = 0.5  # of the median sitting's
+
+
+def faults(sittings: Sequence[SittingSums]) -> list[list[str]]:
+    """For each sitting. A study in which nobody was calibrated, and which has no trials, is about something else."""
+    needs_points = any(sitting.sums["screen"] or sitting.trials for sitting in sittings)
+    usual_s = median([sitting.sums["seconds"] for sitting in sittings if sitting.sums["seconds"]] or [0])
+    return [list(_faults(sitting, needs_points, usual_s)) for sitting in sittings]
+
+
+def _faults(sitting: SittingSums, needs_points: bool, usual_s: float) -> Iterator[str]:
+    sums, seconds = sitting.sums, sitting.sums["seconds"]
+    if sitting.copy_of:
+        yield f"a copy of {sitting.copy_of}"
+    if not sums["records"]:
+        yield "no records"
+        return
+    if sums["told_of_face"] and not sums["faces"]:
+        yield "no face"
+        return
+    if sums["told_of_face"] and sums["tracked_s"] < LEAST_TRACKED * seconds:
+        yield "little tracked"
+    if needs_points and not sums["screen"] and not sitting.calibrations:
+        yield "no calibration"
+    elif needs_points and sums["point_s"] < LEAST_POINTED * seconds:
+        yield "few points"
+    if (sitting.error or 0) > MOST_ERROR:
+        yield "a large error"
+    if (sitting.noise or 0) > MOST_NOISE:
+        yield "a noisy gaze"
+    if sums["shut_s"] > MOST_SHUT * sums["lids_s"]:
+        yield "eyes often shut"
+    if sums["gap_s"] > MOST_GAPS * (seconds + sums["gap_s"]):
+        yield "long gaps"
+    if sitting.trials_missed:
+        yield f"{sitting.trials_missed:,} of {sitting.trials:,} trials not recorded"
+    elif 0 < seconds < LEAST_LENGTH * usual_s:
+        yield "short"
