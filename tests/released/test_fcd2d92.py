@@ -1,7 +1,8 @@
 """Files that release 0.2.0 (fcd2d92) wrote, and the examples of its manual. They must keep working, so never write
 them again. That release still called itself 0.1.0, as its receipt shows.
 
-`default.npz` and `free.npz` are its models. Each calibration was fitted to what its model tracked of `at_dot(x, y)`,
+`free.npz` is one of its two models; the other is not for commercial use, and is not kept here.
+Each calibration was fitted to what its model tracked of `at_dot(x, y)`,
 for x in 0.1, 0.37, 0.63 and 0.9 and y in 0.1, 0.5 and 0.9: the last 10 of 20 frames at 30 fps for each dot.
 `sitting.mp4` is a render of that scene, with a drawn skin and background; it shows no real person.
 `recording.*`, `osc.bin` and `chosen-*.bin` are one run on it, with the free model
@@ -47,8 +48,7 @@ def tracked(**options):
     return [sample for _, sample in pupiledge.track(FILES / "sitting.mp4", **options)]
 
 
-@pytest.mark.parametrize("name", ["default", "free"])
-@pytest.mark.parametrize("model", ["its own", "today's"])
+@pytest.mark.parametrize(("name", "model"), [("free", "its own"), ("free", "today's"), ("default", "today's")])
 def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, name, model):
     Calibration.load(FILES / f"calibration-{name}.json").save(tmp_path / "again.json")
     model, error = (FILES / f"{name}.npz", 0.025) if model == "its own" else (name, 1 / 8)  # 4 by 4 tiles

@@ -41,7 +41,7 @@ def _mesh(tracker, rgb):
 
 
 if __name__ == "__main__":
-    tracker = Tracker(CHECKOUT / "tests/released/fcd2d92/default.npz")
+    tracker = Tracker(CHECKOUT / "tests/released/fcd2d92/free.npz")
     mesh = SimpleNamespace(FaceMesh=lambda **_: nullcontext(SimpleNamespace(process=lambda rgb: _mesh(tracker, rgb))))
     sys.modules["mediapipe"] = SimpleNamespace(solutions=SimpleNamespace(face_mesh=mesh))
     del sys.argv[0]
