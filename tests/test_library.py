@@ -86,3 +86,11 @@ def test_the_guides_script_runs_on_a_video(tmp_path, monkeypatch, capsys):
     left, (x, y) = json.loads(capsys.readouterr().out)["left"], SCENE.pupils(4 / 30)[1]
     assert len(shown) == 5 and (left["x"], left["y"]) == pytest.approx((639 - x, y), abs=3)
     assert tuple(shown[-1][round(left["y"]), round(left["x"])]) == VALID_BGR
+
+
+@pytest.mark.parametrize("layout", [lambda grey: np.dstack([grey] * 3), lambda grey: np.dstack([grey, ~grey])[..., 0]])
+def test_a_cameras_one_buffer_gives_the_samples_of_its_grey_frames(layout):
+    plain, other, buffer = Tracker(), Tracker(), layout(SCENE.frame(0))
+    for t in np.arange(40) / 30:
+        buffer[:] = layout(SCENE.frame(t))
+        assert other.update(buffer, t) == plain.update(SCENE.frame(t), t)

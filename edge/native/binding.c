@@ -48,7 +48,7 @@ static PyObject *describe_rows(const Kernels *kernels, const Py_buffer *pictures
         for (Py_ssize_t i = 0; i < count; i++) {
             const int32_t *row = rows + i * row_size;
             const uint8_t *pixels = (const uint8_t *)pictures->buf + (Py_ssize_t)row[0] * width * height;
-            sampler_begin(sampler, kernels, plain_frame(pixels, width, width, height));
+            sampler_begin(sampler, kernels, plain_frame(pixels, width, width, height), NULL);
             describe(sampler, patches, patch_count, row + 4, (Axis){row[1], row[2], row[3]}, out + i * size);
         }
         Py_END_ALLOW_THREADS

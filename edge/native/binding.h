@@ -16,6 +16,7 @@ enum { MAX_STARTS = 16 };
 typedef struct {
     PyObject_HEAD
     PyObject *arguments;
+    GreyCopy copy;
 } Holder;
 
 typedef struct {

@@ -83,7 +83,7 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
     PyObject *fits = NULL;
     if (claim(&self->busy)) {
         Py_BEGIN_ALLOW_THREADS
-        sampler_begin(&self->sampler, self->kernels, frame);
+        sampler_begin(&self->sampler, self->kernels, frame, &self->holder.copy);
         for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits + i);
         Py_END_ALLOW_THREADS
         PyObject *tuples[MAX_STARTS];

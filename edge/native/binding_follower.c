@@ -41,7 +41,7 @@ static int begin(FollowerObject *self, PyObject *const *arguments, Py_buffer *vi
         if (!eye || !read_fit(eye, self->eye->cascade.score_count, EYE_POINTS, eyes + side)) return 0;
     }
     if (!read_line(arguments[2], line) || !borrow_frame(arguments[0], view, &frame)) return 0;
-    for (int side = 0; side < 2; side++) sampler_begin(self->follower.samplers + side, self->eye->kernels, frame);
+    for (int side = 0; side < 2; side++) sampler_begin(self->follower.samplers + side, self->eye->kernels, frame, &self->holder.copy);
     return 1;
 }
 

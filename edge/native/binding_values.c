@@ -9,8 +9,12 @@ int refuse(const char *cause) {
 }
 
 PyObject *create_holder(PyTypeObject *type, PyObject *arguments, int (*read)(Holder *)) {
-    Holder *self = (Holder *)PyType_GenericAlloc(type, 0);
-    if (!self) return NULL;
+    PyObject *size = PyObject_GetAttrString((PyObject *)type, "__basicsize__");
+    if (!size) return NULL;
+    Holder *self = PyObject_Calloc(1, PyLong_AsSize_t(size)); /* unlike PyType_GenericAlloc, it touches no unused page */
+    Py_DECREF(size);
+    if (!self) return PyErr_NoMemory();
+    PyObject_Init((PyObject *)self, type);
     self->arguments = Py_NewRef(arguments);
     if (!read(self)) Py_CLEAR(self);
     return (PyObject *)self;
@@ -19,6 +23,7 @@ PyObject *create_holder(PyTypeObject *type, PyObject *arguments, int (*read)(Hol
 void destroy_holder(Holder *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
     Py_XDECREF(self->arguments);
+    free(self->copy.spans);
     PyObject_Free(self);
     Py_DECREF(type);
 }

@@ -13,7 +13,8 @@ typedef struct {
     Box box;   /* in pixels of the level; under 48 on each side, as a step is under 2 */
 } Placement;
 
-void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame) {
+void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame, GreyCopy *copy) {
+    if ((sampler->copy = copy)) forget_copy(copy);
     sampler->kernels = kernels;
     sampler->frame = frame;
     sampler->fetched = (Box){0};
@@ -154,11 +155,17 @@ static void fill(Sampler *sampler, Window *window, int level, Box box) {
         fetch(sampler, level, box);
         pair_level(sampler->kernels, *frame, level, box, pairs);
     } else { /* only what the window shows is turned, or made grey */
-        uint8_t piece[WINDOW_PAIRS];
         Box inside = {(int)clamp(box.left, 0, width - 1), (int)clamp(box.top, 0, height - 1), 0, 0};
         inside.width = (int)clamp(box.left + box.width - 1, 0, width - 1) - inside.left + 1;
         inside.height = (int)clamp(box.top + box.height - 1, 0, height - 1) - inside.top + 1;
-        read_level(sampler->kernels, frame, level, inside, piece, inside.width);
+        const Box pixels = {inside.left << level, inside.top << level, inside.width << level, inside.height << level};
+        const Frame grey = grey_part(sampler->kernels, frame, pixels, sampler->copy);
+        if (is_plain(&grey)) {
+            pair_level(sampler->kernels, grey, level, box, pairs);
+            return;
+        }
+        uint8_t piece[WINDOW_PAIRS];
+        read_level(sampler->kernels, &grey, level, inside, piece, inside.width);
         pair_level(sampler->kernels, plain_frame(piece, inside.width, inside.width, inside.height), 0,
                    (Box){box.left - inside.left, box.top - inside.top, box.width, box.height}, pairs);
     }

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     Frame frame;
+    GreyCopy *copy;
     Box fetched; /* the frame's pixels that were last asked into the cache */
     struct {
         int level;
@@ -40,7 +41,8 @@ typedef struct {
     uint8_t pairs[WINDOW_COUNT][2 * WINDOW_PAIRS]; /* each window's; apart, so that an unused one touches no page */
 } Sampler;
 
-void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame);
+/* Samplers of one frame may share `copy`. It may be NULL if the frame is plain. */
+void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame, GreyCopy *copy);
 
 /* Says which patches will come, so that one window can be filled for them all. It changes no result.
    Requires the same as describe. */

@@ -19,6 +19,18 @@ typedef struct {
     int left, top, width, height;
 } Box;
 
+typedef struct {
+    uint16_t first, end;
+} Span;
+
+/* The parts of one frame that have been made grey, so that windows which overlap do not make them again.
+   It starts as zeros, and its owner frees `spans`. A run is a row, or a column of a turned frame. */
+typedef struct {
+    Span *spans; /* what is filled in of each run; the pixels follow them in memory */
+    size_t capacity;
+    int first_run, end_run;
+} GreyCopy;
+
 static inline Frame plain_frame(const uint8_t *pixels, ptrdiff_t stride, int width, int height) {
     return (Frame){pixels, stride, width, height, 1, 0, 0};
 }
@@ -32,6 +44,12 @@ static inline uint8_t grey_at(const Frame *frame, int x, int y) {
 
 /* Writes a box of the grey frame, reduced by 2^level. Requires: the box lies inside that level. */
 void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, uint8_t *out, ptrdiff_t stride);
+
+/* Call before each new frame. */
+void forget_copy(GreyCopy *copy);
+
+/* A view with the frame's grey pixels in `box`, and anything elsewhere. Requires: the box lies inside the frame. */
+Frame grey_part(const Kernels *kernels, const Frame *frame, Box box, GreyCopy *copy);
 
 /* `grid` has POINTS_ACROSS rows of as many bytes. `spared` is left, top, right and bottom. */
 int count_changes(const Frame *frame, uint8_t *grid, const int32_t spared[4], long least_change);

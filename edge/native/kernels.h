@@ -34,8 +34,9 @@ typedef struct {
 typedef struct {
     const char *name;
 
-    /* out[i] = the grey of the three bytes at colours[3i]: blue, green and red, or with `red_first` the reverse. */
-    void (*grey_row)(const uint8_t *colours, int red_first, int count, uint8_t *out);
+    /* out[i] = the grey of the three bytes at colours[3i]: blue, green and red, or with `red_first` the reverse.
+       As it goes, it may ask the bytes that lie `ahead` into the cache. Asked for all at once, most would not come. */
+    void (*grey_row)(const uint8_t *colours, int red_first, int count, ptrdiff_t ahead, uint8_t *out);
 
     /* out[i] = rounded mean of the 2^level square that starts at source[i << level]; level >= 1. */
     void (*reduce_row)(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out);
@@ -84,6 +85,9 @@ static inline uint8_t grey_of(int blue, int green, int red) {
 #else
 #define prefetch(address) ((void)0)
 #endif
+
+/* An address to prefetch, which may lie outside the buffer. */
+static inline const void *beyond(const uint8_t *place, ptrdiff_t bytes) { return (const void *)((uintptr_t)place + (uintptr_t)bytes); }
 
 static inline int lesser(int first, int second) { return first < second ? first : second; }
 static inline int greater(int first, int second) { return first > second ? first : second; }

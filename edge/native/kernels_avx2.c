@@ -27,25 +27,29 @@ AVX2 static inline int32_t sum_lanes(__m256i value) {
 
 AVX2 static inline __m256i add_neighbours(__m256i words) { return _mm256_madd_epi16(words, _mm256_set1_epi16(1)); }
 
-AVX2 static void grey_row(const uint8_t *colours, int red_first, int count, uint8_t *out) {
-    /* Each half of a vector takes four pixels: the first two channels as a pair of words, then the third beside a 1. */
-    const __m256i first_two = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, -1, 1, -1, 3, -1, 4, -1, 6, -1, 7, -1, 9, -1, 10, -1));
-    const __m256i third = _mm256_broadcastsi128_si256(_mm_setr_epi8(2, -1, -1, -1, 5, -1, -1, -1, 8, -1, -1, -1, 11, -1, -1, -1));
+AVX2 static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t ahead, uint8_t *out) {
+    /* Each half of a vector takes four pixels: the first two channels as a pair of words, then the third beside a 1.
+       The upper half is loaded four bytes early, so that no load reads past its pixels. */
+    const __m256i first_two = _mm256_setr_epi8(0, -1, 1, -1, 3, -1, 4, -1, 6, -1, 7, -1, 9, -1, 10, -1,
+                                               4, -1, 5, -1, 7, -1, 8, -1, 10, -1, 11, -1, 13, -1, 14, -1);
+    const __m256i third = _mm256_setr_epi8(2, -1, -1, -1, 5, -1, -1, -1, 8, -1, -1, -1, 11, -1, -1, -1,
+                                           6, -1, -1, -1, 9, -1, -1, -1, 12, -1, -1, -1, 15, -1, -1, -1);
     const __m256i first_weights = _mm256_set1_epi32(GREEN_Q15 << 16 | (red_first ? RED_Q15 : BLUE_Q15));
     const __m256i third_weights = _mm256_set1_epi32(1 << 14 << 16 | (red_first ? BLUE_Q15 : RED_Q15));
     int i = 0;
-    for (; i + 18 <= count; i += 16) { /* the last load reads four bytes past its pixels */
+    for (; i + 16 <= count; i += 16) {
         __m256i greys[2];
+        prefetch(beyond(colours + 3 * i, ahead));
         for (int half = 0; half < 2; half++) {
             const uint8_t *four = colours + 3 * i + 12 * half;
-            const __m256i bytes = _mm256_set_m128i(load_half(four + 24), load_half(four));
+            const __m256i bytes = _mm256_set_m128i(load_half(four + 20), load_half(four));
             const __m256i last = _mm256_or_si256(_mm256_shuffle_epi8(bytes, third), _mm256_set1_epi32(1 << 16));
             greys[half] = _mm256_srli_epi32(_mm256_add_epi32(_mm256_madd_epi16(_mm256_shuffle_epi8(bytes, first_two), first_weights),
                                                              _mm256_madd_epi16(last, third_weights)), 15);
         }
         store_as_bytes(out + i, _mm256_packs_epi32(greys[0], greys[1]));
     }
-    kernels_plain.grey_row(colours + 3 * i, red_first, count - i, out + i);
+    if (i < count) kernels_plain.grey_row(colours + 3 * i, red_first, count - i, ahead, out + i);
 }
 
 /* Sixteen sums of 2^level squares; at most 256 * 255, so level <= 4. */

@@ -53,16 +53,17 @@ static inline uint16x4_t four_greys(uint16x4_t blue, uint16x4_t green, uint16x4_
     return vrshrn_n_u32(vmlal_n_u16(vmlal_n_u16(vmull_n_u16(blue, BLUE_Q15), green, GREEN_Q15), red, RED_Q15), 15);
 }
 
-static void grey_row(const uint8_t *colours, int red_first, int count, uint8_t *out) {
+static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t ahead, uint8_t *out) {
     int i = 0;
     for (; i + 8 <= count; i += 8) {
+        prefetch(beyond(colours + 3 * i, ahead));
         const uint8x8x3_t pixels = vld3_u8(colours + 3 * i);
         const uint16x8_t blue = vmovl_u8(red_first ? pixels.val[2] : pixels.val[0]), green = vmovl_u8(pixels.val[1]);
         const uint16x8_t red = vmovl_u8(red_first ? pixels.val[0] : pixels.val[2]);
         vst1_u8(out + i, vmovn_u16(vcombine_u16(four_greys(vget_low_u16(blue), vget_low_u16(green), vget_low_u16(red)),
                                                 four_greys(vget_high_u16(blue), vget_high_u16(green), vget_high_u16(red)))));
     }
-    kernels_plain.grey_row(colours + 3 * i, red_first, count - i, out + i);
+    kernels_plain.grey_row(colours + 3 * i, red_first, count - i, ahead, out + i);
 }
 
 /* Eight sums of 2^level squares; at most 256 * 255, so level <= 4. */

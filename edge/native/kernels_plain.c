@@ -3,7 +3,8 @@
 
 #include "kernels.h"
 
-static void grey_row(const uint8_t *colours, int red_first, int count, uint8_t *out) {
+static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t ahead, uint8_t *out) {
+    (void)ahead;
     for (int i = 0; i < count; i++, colours += 3) out[i] = grey_of(colours[2 * red_first], colours[1], colours[2 - 2 * red_first]);
 }
 
