@@ -15,7 +15,10 @@ from looking import Shot, read_sittings
 from streams import Figures, video_frames
 
 from pupiledge import Calibration, PupiledgeError, Sample, Tracker
+from pupiledge.behaviour.grading import judged
+from pupiledge.behaviour.sitting import Sitting
 from pupiledge.records.sample import Point
+from pupiledge.vision.orientation import Orientation
 
 PEOPLE_AT_A_DESK = 3
 FIRST_SEED = 8000  # no model has learnt from these people, and no setting was chosen on them
@@ -83,6 +86,32 @@ def gaze(model: str | None, folder: Path) -> Figures:
     }
 
 
+def sitting_of(looks: Looks) -> Sitting:
+    sitting = Sitting()
+    sitting.looks = {dot: [sample] for sample, dot in looks}
+    return sitting
+
+
+def replacing(model: str | None, folder: Path) -> Figures:
+    """Each real sitting is judged against the calibration from each other sitting of that person."""
+    shots = read_sittings(Tracker(model), folder)
+    sittings, found = {name: looks_of(each) for name, each in shots.items()}, []
+    calibrations = {name: fitted(looks) for name, looks in sittings.items()}
+    for first, second in permutations(sittings, 2):
+        if first[0] == second[0] and (rival := calibrations[first]):
+            outcome = judged(sitting_of(sittings[second]), rival, Orientation(), shots[second][0].label["aspect"])
+            if outcome.scored and outcome.rival_error:
+                found.append((outcome.rival_error, outcome.scored.error, outcome.wins))
+    before, after, wins = np.array(found).T
+    return {
+        "Pairs of real sittings": len(found),
+        "Mean error of the earlier calibration on the later sitting": 100 * before.mean(),
+        "Of the one that is kept": 100 * np.where(wins, after, before).mean(),
+        "Later sittings that measure better (%)": 100 * np.mean(after < before),
+        "That replace the earlier one (%)": 100 * wins.mean(),
+    }
+
+
 def at_desk(sitter: Sitter, desk: Desk, seed: int) -> dict[tuple[str, str], float]:
     """The mean error after each change, for a calibration with a still head and for one that ends with a circle."""
     looks = sitter.looks(desk.dots(seed) + desk.circle(seed))
@@ -127,6 +156,7 @@ def main() -> None:
     parser.add_argument("--model", help="a bundle; default: the shipped one")
     args = parser.parse_args()
     real = [measure(args.model, args.data / measure.__name__) for measure in (seats, dots, gaze) if args.data]
+    real += [replacing(args.model, args.data / "gaze")] if args.data else []
     for figures in [*real, speed(args.model)]:
         for name, figure in figures.items():
             print(f"{name}: {figure:.3g}")

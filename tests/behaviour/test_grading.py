@@ -38,7 +38,7 @@ def test_the_error_is_that_on_each_dot_when_it_is_left_out():
 
 @pytest.mark.parametrize("stray", [0.05, 0.1, 0.14])
 def test_a_careless_sitting_leaves_a_good_calibration(good, stray):
-    outcomes = [outcome(good, stray=stray, seed=seed) for seed in range(12)]
+    outcomes = [outcome(good, stray=stray, seed=seed) for seed in range(20)]
     assert not any(each.wins for each in outcomes) and any(each.rival_error for each in outcomes)
 
 

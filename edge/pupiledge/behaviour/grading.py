@@ -16,9 +16,8 @@ from pupiledge.vision.orientation import Orientation
 
 FEWEST_TILES = 2  # each way that the dots run
 LEAST_COVER = 0.5  # of the screen; dots that span less say too little about the rest to replace a calibration
-# A fit to careless looks can beat a good calibration on those same looks, but only narrowly. So a sitting whose error
-# is this many times the one saved with its rival must get under this share of the rival's.
-POOR_SITTING, CLEAR_WIN = 1.5, 0.8
+LUCK = 1.3  # the margin that `_share_to_beat` asks; less lets careless sittings through, and more refuses honest ones
+FINE_ERROR = 0.015  # a saved error under this counts as this, so that no calibration is too good to be replaced
 LEAST_CIRCLE = 3.0  # degrees, as a spread; a head that moves less teaches nothing
 MOST_DRAG = 0.5  # a gaze that spreads more than this share of the head's spread has left the dot
 CIRCLE_COST = 1.25  # the circle may raise the error at the other dots so many times
@@ -78,9 +77,17 @@ def judged(sitting: Sitting, rival: Calibration | None, orientation: Orientation
     rival_error = _error_of(rival, scored, aspect)
     if scored.error >= rival_error:
         return Outcome(False, "The earlier calibration is the better one.", scored, rival_error)
-    if rival.error is not None and scored.error > max(POOR_SITTING * rival.error, CLEAR_WIN * rival_error):
+    if scored.error >= rival_error * _share_to_beat(rival, scored.error, len(looks)):
         return Outcome(False, "This sitting was unsteady, and is not clearly better.", scored, rival_error)
     return Outcome(True, _praise(new), scored, rival_error)
+
+
+def _share_to_beat(rival: Calibration, error: float, dots: int) -> float:
+    """A fit to careless looks can beat a good calibration on those same looks by luck.
+
+    So the poorer a sitting is than its rival's own was, and the fewer its dots, the more it must win by.
+    """
+    return 1.0 if rival.error is None else min(1.0, max(rival.error, FINE_ERROR) / (error + 1e-9)) ** (LUCK / dots**0.5)
 
 
 def _axes(calibration: Calibration) -> int:

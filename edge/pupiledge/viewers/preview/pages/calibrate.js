@@ -9,7 +9,7 @@ import { drawPicture } from "./picture.js";
 import { Tiles, answerTiles, trialTiles } from "./tiles.js";
 import * as words from "./words.js";
 
-const SEATED_S = 3; // the verdict must be good for this long, which is also time to read what comes next
+const SEATED_S = 4; // the verdict must be good for this long, which is also time to read what comes next
 const ADVISING_S = 15; // then the dots begin in spite of the advice, which not everyone can follow
 const SEATING_S = 40;
 const LEFT_S = 4;
@@ -41,7 +41,7 @@ const offers = () => ({
 function enter(id, handlers) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
   menu.close();
-  stage = { id, since: last?.t, seconds: 0, absent: null, madeFor: known?.calibration?.id, ...handlers };
+  stage = { id, since: last?.t, seconds: 0, absent: last?.left ? 0 : null, madeFor: known?.calibration?.id, ...handlers };
 }
 
 const rest = () => (known?.calibration ? showTrial() : showStart());
@@ -68,7 +68,7 @@ function begin() {
     onFrame(facts, pixels, step) {
       showSeat(facts, pixels, words.seating(known, isFull()));
       element("ways").hidden = Boolean(isFull());
-      const isReady = facts.verdict.good || (stage.seconds > ADVISING_S && facts.left);
+      const isReady = facts.left && (facts.verdict.good || stage.seconds > ADVISING_S);
       seated = heedsEyes() && isReady ? seated + step : 0;
       if (known.busy) stopped(words.BUSY);
       else if (stage.absent > LEFT_S) stopped(words.LEFT);
@@ -206,7 +206,6 @@ follow({
   onOutage(verdict) {
     document.body.className = "stale";
     showVerdict(verdict);
-    menu.close();
     stage.onOutage?.(verdict);
     outageSince ??= performance.now();
     if (performance.now() - outageSince > OUTAGE_MS || verdict.isFinal) stage.stop?.(verdict.advice);
