@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from pupiledge import Calibration, Tracker
+from pupiledge.app import used_calibrations
 from pupiledge.app.settings import Settings
 from pupiledge.behaviour.calibration_file import may_be_replaced
 from pupiledge.errors import PupiledgeError, UsageError
@@ -29,12 +30,14 @@ class KeptCalibration:
     def __init__(self, settings: Settings, tracker: Tracker, *, for_any_source: bool = False) -> None:
         self.tracker, self.path = tracker, settings.calibration or state_folder() / DEFAULT_NAME
         self._previous_path = self.path.parent / f"{self.path.stem}.previous{self.path.suffix}"
-        self.orientation = settings.orientation
+        self._settings, self.orientation = settings, settings.orientation
         self._is_named = settings.calibration is not None
         self.calibration: Calibration | None = None
         self.problem = ""
         is_curable = not self._is_named or (settings.served_at is not None and may_be_replaced(self.path))
-        is_wanted = self._is_named or for_any_source or scheme_of(settings.source).camera
+        is_wanted = self._is_named or (
+            settings.default_calibration and (for_any_source or scheme_of(settings.source).camera)
+        )
         if is_wanted and (self.path.exists() or not is_curable):
             try:
                 self.calibration = self._load(self.path)
@@ -42,6 +45,10 @@ class KeptCalibration:
                 if not is_curable:
                     raise UsageError(str(error)) from error
                 self.problem = str(error)
+        if self.calibration and not self._is_named and used_calibrations.is_spent(settings, self.calibration.id):
+            if not for_any_source:
+                raise UsageError(used_calibrations.refusal(self.path))
+            self.calibration = None  # a new one is about to be made
 
     def _load(self, path: Path) -> Calibration:
         calibration = Calibration.load(path)
@@ -54,6 +61,7 @@ class KeptCalibration:
 
     def apply(self) -> None:
         self.tracker.calibration = self.calibration
+        self._note_use()
         if self.problem:
             log.warning("%s", self.problem)
         elif self.calibration and self.calibration.is_carried_over(self.tracker.bundle.fingerprint):
@@ -102,6 +110,11 @@ class KeptCalibration:
     def use(self, calibration: Calibration) -> None:
         self.tracker.calibration = self.calibration = calibration
         self.problem = ""
+        self._note_use()
+
+    def _note_use(self) -> None:
+        if self.calibration and self.path == state_folder() / DEFAULT_NAME:
+            used_calibrations.note_use(self._settings, self.calibration.id)
 
     def _usable(self, path: Path) -> Calibration | None:
         with suppress(PupiledgeError):

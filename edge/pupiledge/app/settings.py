@@ -48,6 +48,7 @@ class Settings(NamedTuple):
     use_eye: str = "both"
     faces: int = 1
     calibration: Path | None = None
+    default_calibration: bool = True
     fov: float | None = None  # None: the camera's own if it knows it, else the usual one
     long_blink: float = EventTimes.long_blink
     wink: float = EventTimes.wink
@@ -192,8 +193,11 @@ OPTIONS = {
     ),
     "faces": Option(_count(MOST_FACES), "N", f"how many people to report, up to {MOST_FACES} (default: 1, the user)"),
     "calibration": Option(
-        _path, "PATH", "the calibration's file (default: for a camera, the one that calibrate saved)"
+        _path,
+        "PATH",
+        "the calibration's file, in which {name} is a video's (default: for a camera, the one that calibrate saved)",
     ),
+    "default_calibration": Option(_switch, "", "use the one that calibrate saved, if none is named (default: on)"),
     "fov": Option(
         lambda value: _number(value, *FOV_LIMITS, "degrees"),
         "DEGREES",
@@ -212,7 +216,7 @@ OPTIONS = {
 }
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -224,9 +228,9 @@ def add_flags(parser: argparse.ArgumentParser, *names: str) -> None:
             parser.add_argument(name, nargs="?", metavar=option.metavar, help=option.help)
         elif option.metavar:
             action = "append" if name == "out" else "store"
-            parser.add_argument(_flag(name), action=action, metavar=option.metavar, help=option.help)
+            parser.add_argument(flag_of(name), action=action, metavar=option.metavar, help=option.help)
         else:
-            parser.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=option.help)
+            parser.add_argument(flag_of(name), action=argparse.BooleanOptionalAction, help=option.help)
 
 
 def _texts(value: object) -> list[str]:
@@ -293,7 +297,7 @@ def load_settings(flags: Mapping[str, object], config: Path | None = None) -> Se
     values = read_config(config) if config is not None else {}
     for name, value in flags.items():
         if name in OPTIONS and value is not None:
-            values[name] = _parse(name, value, "" if name == "source" else f"{_flag(name)}: ")
+            values[name] = _parse(name, value, "" if name == "source" else f"{flag_of(name)}: ")
     if flags.get("preview_address") is not None and flags.get("preview") is None:
         values["preview"] = True
     return Settings(**values)
