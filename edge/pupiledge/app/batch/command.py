@@ -1,13 +1,14 @@
-"""`pupiledge track` with several videos, or with {name} in a destination."""
+"""`pupiledge track` and `calibrate` with several videos, or with {name} in what they write."""
 
 import logging
 import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from pupiledge.app.batch.job import Job, Result
-from pupiledge.app.batch.planning import plan
+from pupiledge.app.batch.planning import plan, plan_from_dots
 from pupiledge.app.batch.reporting import Progress, table
 from pupiledge.app.batch.workers import Workers, usable_cores
 from pupiledge.app.settings import Settings
@@ -37,9 +38,17 @@ def _make_folders(jobs: Sequence[Job]) -> None:
 
 def track_many(sources: Sequence[str], settings: Settings, most_workers: int | None) -> int:
     """Returns the exit status."""
-    if not sources:
+    return _do(plan(sources, settings), most_workers)
+
+
+def calibrate_many(sources: Sequence[str], settings: Settings, dots: Path, most_workers: int | None) -> int:
+    return _do(plan_from_dots(sources, settings, dots), most_workers)
+
+
+def _do(jobs: Sequence[Job], most_workers: int | None) -> int:
+    if not jobs:
         raise UsageError("{name} stands for a video file's name, and no video file is given")
-    started, jobs = time.monotonic(), plan(sources, settings)
+    started = time.monotonic()
     _make_folders(jobs)
     progress = Progress(jobs)
     with _stop_requests() as stop:

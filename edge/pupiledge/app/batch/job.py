@@ -15,13 +15,16 @@ class Job:
 
     video: str  # as the user named it
     size: int  # in bytes, as a measure of the work
-    settings: Settings  # `out` and `annotate` are still patterns
+    settings: Settings  # `out` and `annotate` are still patterns, but `calibration` is this video's
     recordings: tuple[Path, ...]
     annotation: Path | None
-    recipe: dict[str, Any]  # all that decides the results, besides the video
+    recipe: dict[str, Any]  # all that decides the results, besides the video and its calibration or dot log
+    dots: Path | None = None  # with a log, the job is to make the calibration
 
     @property
     def targets(self) -> tuple[Path, ...]:
+        if self.dots and self.settings.calibration:
+            return (self.settings.calibration,)
         return (*self.recordings, self.annotation) if self.annotation else self.recordings
 
 
@@ -33,6 +36,8 @@ class Result:
     frames_with_face: int = 0
     seconds: float = 0.0  # that the work took
     messages: tuple[str, ...] = ()
+    error: float | None = None  # of a calibration that was made, as a share of the screen's width
+    offset: float | None = None  # the seconds that would bring its log's times into step with the video
 
     @property
     def ok(self) -> bool:

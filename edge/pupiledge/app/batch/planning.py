@@ -7,6 +7,7 @@ from typing import Any
 
 from pupiledge.app.batch.job import Job
 from pupiledge.app.batch.receipts import recipe_of
+from pupiledge.app.dot_file import read_dot_log
 from pupiledge.app.kept_calibration import KeptCalibration
 from pupiledge.app.name_fields import filled_in, has_name_field
 from pupiledge.app.settings import OPTIONS, Settings, load_settings
@@ -25,12 +26,24 @@ _EXAMPLE = '--out "results/{name}.csv"'
 
 def plan_videos(videos: Iterable[str | os.PathLike[str]], **options: Any) -> list[Job]:
     """A job for each video. `options` are the keys of the configuration file. Writes nothing. Raises PupiledgeError."""
-    if isinstance(videos, str | os.PathLike):
-        videos = [videos]
+    return plan(_texts(videos), _settings(options))
+
+
+def plan_calibrations(
+    videos: Iterable[str | os.PathLike[str]], *, dots: str | os.PathLike[str], **options: Any
+) -> list[Job]:
+    """As `plan_videos`, for jobs that write each video's `calibration` from its log of `dots`."""
+    return plan_from_dots(_texts(videos), _settings(options), Path(dots).expanduser())
+
+
+def _texts(videos: Iterable[str | os.PathLike[str]]) -> list[str]:
+    return [os.fspath(videos)] if isinstance(videos, str | os.PathLike) else [os.fspath(each) for each in videos]
+
+
+def _settings(options: dict[str, Any]) -> Settings:
     if unknown := options.keys() - (OPTIONS.keys() - {"source"}):
         raise UsageError(f"there is no option {min(unknown)!r}")
-    settings = load_settings({name: _as_in_toml(value) for name, value in options.items()})
-    return plan([os.fspath(video) for video in videos], settings)
+    return load_settings({name: _as_in_toml(value) for name, value in options.items()})
 
 
 def _as_in_toml(value: object) -> object:
@@ -48,28 +61,47 @@ def plan(videos: Sequence[str], settings: Settings) -> list[Job]:
         )
     patterns = list(map(_recording_pattern, settings.out or ()))
     _check_options(settings, patterns)
+    return _jobs(videos, sources, settings, patterns, None)
+
+
+def plan_from_dots(videos: Sequence[str], settings: Settings, dots: Path) -> list[Job]:
+    sources = [_video_file(text, number) for number, text in enumerate(videos, 1)]
+    if not has_name_field(str(settings.calibration)):
+        raise UsageError('several videos need a calibration each, as with --calibration "calibrations/{name}.json"')
+    if not has_name_field(str(dots)):
+        read_dot_log(dots)  # or every video would fail alike
+    require_pyav("reading a video")
+    return _jobs(videos, sources, settings._replace(out=None, annotate=None), [], dots)
+
+
+def _jobs(
+    videos: Sequence[str], sources: Sequence[SourceSpec], settings: Settings, patterns: Sequence[str], dots: Path | None
+) -> list[Job]:
     if not sources:
         return []
-    settings = settings._replace(
-        source=sources[0],
-        model=settings.model and bundle_path(settings.model).absolute(),
-        calibration=settings.calibration and settings.calibration.absolute(),
-    )
-    KeptCalibration(settings, settings._replace(calibration=None).tracker())  # or every video would fail alike
+    settings = settings._replace(source=sources[0], model=settings.model and bundle_path(settings.model).absolute())
+    tracker = settings._replace(calibration=None).tracker()
+    if not has_name_field(str(settings.calibration)):
+        KeptCalibration(settings, tracker)  # or every video would fail alike
     recipe = recipe_of(settings)
     jobs: dict[object, Job] = {}
     for video, source in zip(videos, sources, strict=True):
         job = Job(
             video,
             os.path.getsize(source.path) if os.path.isfile(source.path) else 0,
-            settings._replace(source=source),
+            settings._replace(source=source, calibration=_own(settings.calibration, source)),
             tuple(filled_in(pattern, source.path).absolute() for pattern in patterns),
-            filled_in(str(settings.annotate), source.path).absolute() if settings.annotate else None,
+            _own(settings.annotate, source),
             recipe,
+            _own(dots, source),
         )
         jobs.setdefault((os.path.realpath(source.path), job.targets), job)  # wildcards may overlap
     _check_clashes(list(jobs.values()))
     return list(jobs.values())
+
+
+def _own(pattern: Path | None, source: SourceSpec) -> Path | None:
+    return pattern and filled_in(str(pattern), source.path).absolute()
 
 
 def _video_file(text: str, number: int) -> SourceSpec:
@@ -124,6 +156,6 @@ def _check_clashes(jobs: Sequence[Job]) -> None:
                 raise UsageError(f"{readers[place].video} is one of the videos and also a result; use another folder")
             if other := writers.get(place):
                 differ = len({filled_in("{folder}", each.settings.source.path) for each in (job, other)}) > 1
-                cure = "use both {folder} and {name}" if differ else "rename one, or give it another --out"
+                cure = "use both {folder} and {name}" if differ else "rename one, or write it elsewhere"
                 raise UsageError(f"{other.video} and {job.video} would both be written to {target}: {cure}")
             writers[place] = job

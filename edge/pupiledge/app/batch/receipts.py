@@ -19,6 +19,8 @@ _WITHOUT_EFFECT = {
     "out",
     "annotate",
     "overwrite",
+    "calibration",  # each job adds the content of its own
+    "default_calibration",
     "backend",
     "focus",
     "save_count",
@@ -33,12 +35,10 @@ def checksum(path: str | Path) -> str:
 
 
 def recipe_of(settings: Settings) -> dict[str, Any]:
-    """As JSON gives it back. The model and the calibration count by their content, wherever they are."""
+    """As JSON gives it back. The model counts by its content, wherever it is."""
     usual = Settings()._asdict()
     recipe = {name: value for name, value in settings._asdict().items() if value != usual[name]}
     recipe |= {"version": __version__, "model": checksum(bundle.bundle_path(settings.model))}
-    if settings.calibration:
-        recipe["calibration"] = checksum(settings.calibration)
     return json.loads(json.dumps({name: recipe[name] for name in recipe.keys() - _WITHOUT_EFFECT}, default=str))
 
 
@@ -71,6 +71,8 @@ class Receipt(NamedTuple):
     frames: int
     frames_with_face: int
     damaged: bool
+    error: float | None = None
+    offset: float | None = None
 
     def save(self, target: Path) -> None:
         with replacing(_receipt_path(target)) as scratch:

@@ -83,22 +83,27 @@ class Progress:
 
 
 def table(results: Sequence[Result], seconds: float) -> str:
-    rows = [("video", "result", "frames", "face", "seconds", "note")]
+    rows = [["video", "result", "frames", "face", "error", "offset", "seconds", "note"]]
     for result in results:
         note, *more = result.messages or ("",)
         rows.append(
-            (
+            [
                 _printable(result.video),
                 result.status,
                 str(result.frames or "-"),
                 f"{result.frames_with_face / result.frames:.0%}" if result.frames else "-",
+                "-" if result.error is None else f"{result.error:.1%}",
+                "-" if result.offset is None else f"{result.offset:+.1f} s",
                 f"{result.seconds:.1f}" if result.status in ("done", "damaged") else "-",
                 _printable(note.removeprefix(result.video).lstrip(": ")) + (f" (and {len(more)} more)" if more else ""),
-            )
+            ]
         )
+    if all(result.error is None for result in results):  # no calibration was made
+        rows = [row[:4] + row[6:] for row in rows]
+    sides = "<<" + ">" * (len(rows[0]) - 3) + "<"
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True)).rstrip()
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()
         for row in rows
     ]
     counts = ", ".join(f"{count} {status}" for status, count in Counter(each.status for each in results).items())

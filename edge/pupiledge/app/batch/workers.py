@@ -1,4 +1,4 @@
-"""Processes that each track one video at a time.
+"""Processes that each work on one video at a time.
 
 The standard library's pools lose every job when one process dies, and cannot stop a job that has begun.
 """
@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, Self, cast
 
+from pupiledge.app.batch.calibrating import calibrate_video
 from pupiledge.app.batch.job import Job, Result
 from pupiledge.app.batch.tracking import track_video
 
@@ -36,7 +37,7 @@ def _work(pipe: Connection) -> None:
         while True:
             job = pipe.recv()
             try:
-                result = track_video(job, pipe.send)
+                result = (calibrate_video if job.dots else track_video)(job, pipe.send)
             except Exception as error:  # such as a lack of memory
                 result = Result(job.video, "failed", messages=(repr(error),))
             pipe.send(result)

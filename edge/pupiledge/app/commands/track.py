@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from pupiledge.app.name_fields import has_name_field
+from pupiledge.app.name_fields import filled_in, has_name_field
 from pupiledge.app.session import Session
 from pupiledge.app.settings import OPTIONS, Settings, add_flags, load_settings
 from pupiledge.errors import UsageError
@@ -31,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     many = "; or several videos, with {name} in --out"
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help=OPTIONS["source"].help + many)
     add_settings(parser, [name for name in OPTIONS if name != "source"])
-    parser.add_argument("--jobs", type=int, metavar="N", help="track N videos at a time (default: one for each core)")
+    add_jobs(parser)
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help="do N videos at a time (default: one for each core)")
 
 
 def _expanded(text: str, *, names_results: bool) -> list[str]:
@@ -59,23 +63,41 @@ def _with_default_out(settings: Settings, args: argparse.Namespace) -> Settings:
     return settings
 
 
-def run(args: argparse.Namespace) -> int:
+def sources_of(args: argparse.Namespace, settings: Settings, *, names_results: bool) -> list[str]:
+    """Those of the command line, or else a configured file, with wildcards expanded."""
     if args.jobs is not None and args.jobs < 1:
         raise UsageError(f"--jobs: expected a whole number from 1 up, not {args.jobs}")
+    configured = [settings.source.path] if settings.source.kind in ("video", "pictures") else []
+    return [source for text in args.sources or configured for source in _expanded(text, names_results=names_results)]
+
+
+def _with_own_calibration(settings: Settings) -> Settings:
+    if not has_name_field(pattern := str(settings.calibration)):
+        return settings
+    if settings.source.kind not in ("video", "replay"):
+        raise UsageError("calibration: {name} stands for a video file's name, and the source is not a video file")
+    return settings._replace(calibration=filled_in(pattern, settings.source.path))
+
+
+def run(args: argparse.Namespace) -> int:
     settings = load_settings(vars(args), args.config)
     names_results = any(map(has_name_field, (*(settings.out or ()), str(settings.annotate))))
-    configured = [settings.source.path] if settings.source.kind in ("video", "pictures") else []
-    sources = [source for text in args.sources or configured for source in _expanded(text, names_results=names_results)]
+    sources = sources_of(args, settings, names_results=names_results)
     if len(sources) > 1 or names_results:
         from pupiledge.app.batch.command import track_many
 
         return track_many(sources, settings, args.jobs)
     flags = vars(args)
-    if args.sources or sources != configured:
+    if args.sources or sources not in ([], [settings.source.path]):
         flags = flags | {"source": sources[0]}
         settings = settings._replace(source=load_settings({"source": sources[0]}).source)
     unused = [settings]  # the file is read again only for a reload
-    return run_session(lambda: _with_default_out(unused.pop() if unused else load_settings(flags, args.config), args))
+
+    def read_settings() -> Settings:
+        given = unused.pop() if unused else load_settings(flags, args.config)
+        return _with_own_calibration(_with_default_out(given, args))
+
+    return run_session(read_settings)
 
 
 def run_session(read_settings: Callable[[], Settings], *, calibrating: bool = False) -> int:

@@ -71,7 +71,7 @@ class VideoSource:
             self._check_size(stream.codec_context)
             self.fps = fps or _stated_fps(stream)
             seconds = (stream.container.duration or 0) / av.time_base
-            self._seconds = None if fps else seconds
+            self.stated_seconds = None if fps else seconds
             self.stated_frames: float = stream.frames or seconds * float(stream.average_rate or 0)
             self._decoder = Decoder(av, stream, self._losses, self.fps, own_timing=fps is None)
             aspect, frames = containers.overruling_aspect(av, stream), iter(self._decoder)
@@ -90,7 +90,7 @@ class VideoSource:
     @property
     def progress(self) -> str:
         """Such as "3.2 s of 10.0 s"."""
-        return f"{self._decoder.t:.1f} s" + (f" of {self._seconds:.1f} s" if self._seconds else "")
+        return f"{self._decoder.t:.1f} s" + (f" of {self.stated_seconds:.1f} s" if self.stated_seconds else "")
 
     def wait_until_open(self, timeout: float) -> bool:
         return True
