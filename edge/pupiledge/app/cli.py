@@ -18,7 +18,7 @@ from pupiledge.system.systemd import JournalFormatter, is_journal
 
 DEVICE_COMMANDS = {
     "track": "follow the pupils in a camera or video and send out a record per frame",
-    "calibrate": "find out where on a screen the user looks, with a page in a browser",
+    "calibrate": "find out where on a screen the user looks, with a page in a browser or from a video and its dots",
     "summary": "sum up recordings as a page and a table",
     "locate": "find the pupils in still pictures",
     "listen": "show what arrives over UDP or a serial port",
@@ -27,6 +27,7 @@ DEVICE_COMMANDS = {
     "bench": "time this machine",
 }
 WORKSTATION_COMMANDS = {
+    "example": "make a small study of rendered people, to try calibrate, track and summary on",
     "render": "draw heads with exact labels, to train and test on",
     "label": "model-label the pupils and eye corners in photographs, with MediaPipe",
     "train": "train a model, or adapt one to your own camera",
