@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from pupiledge.app import cli
-from pupiledge.app.batch import Result, command, plan_videos, track_video, tracking
+from pupiledge.app.batch import Result, command, plan_videos, running, track_video
 from pupiledge.app.batch.reporting import Progress, table
 from pupiledge.errors import UsageError
 from pupiledge.model.bundle import bundle_path
@@ -191,7 +191,7 @@ def test_a_damaged_video_keeps_its_records_and_is_tried_again():
     ],
 )
 def test_what_happens_during_a_job_is_noticed(monkeypatch, meanwhile, reason, left):
-    monkeypatch.setattr(tracking, "PROGRESS_EVERY_S", 0)
+    monkeypatch.setattr(running, "PROGRESS_EVERY_S", 0)
     result = track_video(plan_videos(A, out=OUT)[0], lambda share: share == 0.5 and meanwhile())
     assert result.status == "failed" and reason in result.messages[-1]
     assert [file.read_text() for file in Path("results").iterdir()] == left
