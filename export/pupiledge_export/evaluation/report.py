@@ -13,7 +13,8 @@ from pupiledge.system.pictures import read_grey
 from pupiledge.viewers.documents.charts import Chart
 from pupiledge.viewers.documents.names import short_names
 from pupiledge.viewers.documents.page import page, table, text
-from pupiledge_export.evaluation.figures import CURVE_LIMITS, CURVE_X, CURVE_Y, cumulative
+from pupiledge_export.evaluation.figures import CURVE_LIMITS, CURVE_X, CURVE_Y, cumulative, summarise
+from pupiledge_export.evaluation.headlines import explanations, headlines
 from pupiledge_export.evaluation.scoring import Evaluation, Results
 from pupiledge_export.evaluation.tables import tables, title
 
@@ -64,6 +65,12 @@ def _with_short_names(evaluation: Evaluation) -> Evaluation:
 
 def _section(evaluation: Evaluation) -> Iterator[str]:
     yield f"<h2>{text(title(evaluation))}</h2>\n"
+    summary = summarise(evaluation)
+    yield '<dl class="tiles">'
+    for model, value, meaning, detail in (map(text, headline) for headline in headlines(summary)):
+        yield f'<div><dt>{model}</dt><dd class="value">{value}</dd><dd>{meaning}.</dd>'
+        yield f'<dd class="aside">{detail}</dd></div>'
+    yield "</dl>\n"
     pupil_results = evaluation.results if evaluation.faces else {}
     if pupil_results:
         chart = Chart("Cumulative error", CURVE_X, CURVE_Y)
@@ -71,6 +78,7 @@ def _section(evaluation: Evaluation) -> Iterator[str]:
             chart.line(CURVE_LIMITS, cumulative(results.errors()), index, name)
         yield chart.html()
     yield from map(table, tables(evaluation))
+    yield from (f"<p>{text(words)}</p>\n" for words in explanations(summary))
     names = short_names(face.path.absolute() for face in evaluation.faces)
     for name, results in pupil_results.items():
         errors = results.errors()

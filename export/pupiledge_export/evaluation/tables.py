@@ -2,6 +2,7 @@
 
 from pupiledge.viewers.documents.page import Table
 from pupiledge_export.evaluation.figures import BAD_EYE, DIRECTION_ERRORS, LIMITS, Figures, summarise
+from pupiledge_export.evaluation.headlines import explanations, headlines
 from pupiledge_export.evaluation.scoring import Evaluation
 
 TITLES = {"300w": "300-W", "bioid": "BioID", "gi4e": "GI4E", "muct": "MUCT", "own": "Own labels", "renders": "Renders"}
@@ -61,7 +62,11 @@ def _pupil_tables(summary: dict[str, Figures]) -> list[Table]:
 
 
 def markdown(evaluation: Evaluation) -> str:
-    return "\n\n".join([f"## {title(evaluation)}", *map(markdown_table, tables(evaluation))])
+    summary = summarise(evaluation)
+    leads = (f"{model}: **{value}** {meaning}. {detail}" for model, value, meaning, detail in headlines(summary))
+    return "\n\n".join(
+        [f"## {title(evaluation)}", *leads, *map(markdown_table, tables(evaluation)), *explanations(summary)]
+    )
 
 
 def _accuracy_table(caption: str, kind: str, subsets: Subsets, columns: list[str] = SHARES) -> Table:

@@ -55,4 +55,4 @@ def start_of(trial: int) -> float:
     return DOTS_END_S + CROSS_S + trial * (CROSS_S + TRIAL_S)
 
 
-END_S = start_of(len(TRIALS)) - CROSS_S / 2
+END_S = start_of(len(TRIALS))  # a last cross ends the sitting

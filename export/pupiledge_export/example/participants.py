@@ -40,6 +40,7 @@ class Participant(NamedTuple):
                 else:
                     script.append((t, ASIDE if what == "aside" else None))
                 t += seconds
+        script.append((design.start_of(len(TRIALS)) - design.CROSS_S + DELAY_S, MIDDLE))
         return script
 
     def frames(self, fps: int) -> list[tuple[Point | None, bool]]:

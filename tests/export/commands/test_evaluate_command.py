@@ -54,6 +54,15 @@ def test_the_report_tells_how_it_was_made_holds_no_absolute_path_and_fits_any_sc
     assert browser.find_element("tag name", "pre").text == command
 
 
+def test_a_headline_leads_and_off_centre_is_explained(bioid, capsys):
+    (bioid / "off_centre.txt").write_text("BioID_0001\n")
+    (bioid / "BioID_0001.eye").write_text("#LX LY RX RY\n300 20 200 20\n")
+    assert main(["evaluate", str(bioid), "--report", str(bioid / "report.html")]) == 0
+    for words in (capsys.readouterr().out, (bioid / "report.html").read_text().partition("<h2>")[2]):
+        assert words.index("66.7%") < words.index("off centre, it is 0.0%") < words.index("Share of pictures")
+        assert "The group off_centre holds" in words
+
+
 def test_a_bad_picture_fails_the_run_after_the_table(bioid, capsys, caplog):
     (bioid / "BioID_0001.pgm").write_bytes(b"P5")
     assert main(["evaluate", str(bioid)]) == 1
