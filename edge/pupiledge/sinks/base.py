@@ -58,9 +58,9 @@ class Trouble:
         self._last_seen = 0.0
         self._lost = 0
 
-    def count_loss(self) -> None:
-        """For a record left out for a cause that is reported elsewhere."""
-        self._lost += 1
+    def count_loss(self, lost: int = 1) -> None:
+        """For records left out for a cause that is reported elsewhere."""
+        self._lost += lost
 
     def report(self, cause: str, lost: int = 1, level: int = logging.WARNING) -> None:
         self._last_seen = self._clock.monotonic()

@@ -5,20 +5,24 @@ import os
 import select
 import stat
 import threading
+from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from queue import SimpleQueue
-from typing import NamedTuple
+from itertools import chain
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.records import csv_rows
+from pupiledge.records.record import Record
 from pupiledge.sinks.base import RETRY_LONGEST_S, Clock, Run, Sink, Trouble
 from pupiledge.system import host
 from pupiledge.system.systemd import clear_alarm, raise_alarm
 
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
 READER_PATIENCE_S = 1.0
+GATHER_S = 0.5  # a recording's records are written together, as waking a thread costs about as much as a frame
 
 
 class OpenFile(NamedTuple):
@@ -56,6 +60,10 @@ class Writer(Sink):
     on_disk: bool
     trouble: Trouble
 
+    @abstractmethod
+    def send(self, *records: bytes) -> None:
+        """Each is written whole, or not at all."""
+
 
 class Stream(Writer):
     """Standard output, a named pipe or a device.
@@ -71,7 +79,11 @@ class Stream(Writer):
         self._header = header
         self._begun = False
 
-    def send(self, data: bytes) -> None:
+    def send(self, *records: bytes) -> None:
+        for record in records:
+            self._write(record)
+
+    def _write(self, data: bytes) -> None:
         try:
             write_whole(self._file.descriptor, data if self._begun else self._header + data)
         except BrokenPipeError:
@@ -105,7 +117,7 @@ class LateStream(Writer):
         self._stream: Writer | None = None
         self._retry_at = 0.0
 
-    def send(self, data: bytes) -> None:
+    def send(self, *records: bytes) -> None:
         if self._stream is None and self._clock.monotonic() >= self._retry_at:
             self._retry_at = self._clock.monotonic() + RETRY_LONGEST_S
             with suppress(PupiledgeError):
@@ -114,9 +126,9 @@ class LateStream(Writer):
                 clear_alarm(self)
         if self._stream is None:
             self.failed = True
-            self.trouble.count_loss()
+            self.trouble.count_loss(len(records))
             return
-        self._stream.send(data)
+        self._stream.send(*records)
         self.failed |= self._stream.failed
         self.trouble.delivered()
 
@@ -127,32 +139,53 @@ class LateStream(Writer):
             self.failed |= self._stream.failed
 
 
+class Encoding(Sink):
+    """A Writer that takes records and not bytes."""
+
+    def __init__(self, stream: Writer, encode: Callable[[Record], Sequence[bytes]]) -> None:
+        self._stream, self._encode = stream, encode
+
+    def send(self, record: Record) -> None:
+        self._stream.send(*self._encode(record))
+        self.failed = self._stream.failed
+
+    def close(self, deadline: float) -> None:
+        self._stream.close(deadline)
+        self.failed = self._stream.failed
+
+
 class LiveStream(Sink):
     """A Writer behind a thread, so that a paused disk or a stuck reader never holds up the frame loop.
 
     Only that thread logs while records flow, because standard error may be the very pipe that is stuck.
+    With `encode`, it takes records and not bytes, and gathers those for a disk. Encoding several in a row finds its
+    code in the cache, which a single one between two frames does not.
     """
 
-    def __init__(self, stream: Writer, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, stream: Writer, clock: Clock, encode: Callable[[Record], Sequence[bytes]] | None = None) -> None:
+        self._clock, self._encode = clock, encode
+        self._gathering = False  # whether the thread will look again without being woken
         self.failed = False
         self._stream = stream
-        self._waiting: deque[tuple[float, bytes]] = deque()
+        self._waiting: deque[tuple[float, Any]] = deque()
         self._changed = threading.Lock()
         self._bell: SimpleQueue[None] = SimpleQueue()  # unlike a Condition, it wakes the thread with no Python code
         self._dropped = 0
         self._closing = False
-        self._writing = False
+        self._writing = 0  # records
         self._reader_left = False
         self._writer = threading.Thread(target=self._write_all, name="pupiledge-writer", daemon=True)
         self._writer.start()
 
     @property
     def awaits_disk(self) -> bool:
+        """Whoever asks is waiting, so what has been gathered is written now."""
+        if self._bell.empty():
+            self._bell.put(None)
         with self._changed:
-            return self._stream.on_disk and (self._writing or bool(self._waiting))
+            return self._stream.on_disk and bool(self._writing or self._waiting)
 
-    def send(self, data: bytes) -> None:
+    def send(self, message: bytes | Record) -> None:
         if self._reader_left:
             raise BrokenPipeError
         now = self._clock.monotonic()
@@ -161,8 +194,8 @@ class LiveStream(Sink):
             while self._waiting and self._waiting[0][0] < now - patience:
                 self._waiting.popleft()
                 self._dropped += 1
-            self._waiting.append((now, data))
-        if self._bell.empty():
+            self._waiting.append((now, message))
+        if not self._gathering and self._bell.empty():
             self._bell.put(None)
 
     def _report_loss(self, count: int) -> None:
@@ -170,21 +203,29 @@ class LiveStream(Sink):
         culprit = "disk" if self._stream.on_disk else "reader"
         self._stream.trouble.report(f"the {culprit} does not keep up; records are left out", count)
 
+    def _await_records(self) -> None:
+        if self._gathering and not self._closing:
+            with suppress(Empty):
+                self._bell.get(timeout=GATHER_S)
+        self._gathering = False
+        while not (self._waiting or self._closing):
+            self._bell.get()
+
     def _write_all(self) -> None:
         try:
             while True:
-                self._writing = False
-                while not (self._waiting or self._closing):
-                    self._bell.get()
+                self._writing = 0
+                self._await_records()
                 with self._changed:
                     if not self._waiting:
                         return
-                    _, data = self._waiting.popleft()
-                    self._writing = True
+                    self._gathering = bool(self._encode) and self._stream.on_disk
+                    self._writing = len(self._waiting) if self._gathering else 1
+                    messages = [self._waiting.popleft()[1] for _ in range(self._writing)]
                     dropped, self._dropped = self._dropped, 0
                 if dropped:
                     self._report_loss(dropped)
-                self._stream.send(data)
+                self._stream.send(*(chain.from_iterable(map(self._encode, messages)) if self._encode else messages))
                 self.failed |= self._stream.failed
         except BrokenPipeError:
             self._reader_left = True

@@ -120,7 +120,7 @@ def test_earlier_runs_go_first_though_the_clock_goes_back(tmp_path, monkeypatch)
 
 def test_only_its_own_files_are_deleted(tmp_path):
     run(tmp_path / "a.jsonl", 50)  # made without keep
-    run(f"{tmp_path}/a.jsonl{KEEP}", 300)
+    run(f"{tmp_path}/a.jsonl{KEEP}", 200)
     (tmp_path / "a-2.jsonl").write_text("another file under its name")
     (tmp_path / "a-3.jsonl").rename(tmp_path / "saved.jsonl")
     (tmp_path / "a-3.jsonl").symlink_to("saved.jsonl")

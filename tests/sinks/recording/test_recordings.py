@@ -11,6 +11,7 @@ import pytest
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.sinks import Outputs, stream
+from pupiledge.sinks.recording import part
 from pupiledge.sinks.recording.recorder import Recorder
 from sinks.clock import Clock
 from support import wire
@@ -111,6 +112,20 @@ def test_a_full_disk_is_reported_once_and_the_other_outputs_go_on(tmp_path, capl
     assert seqs(wire.read_json((tmp_path / "b.jsonl").read_bytes())) == list(range(50))
 
 
+def test_gathered_records_fill_the_disk_as_single_ones_would(tmp_path):
+    code = """
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
+with Outputs(sys.argv[1:], fps=30, live=True) as out:
+    for seq in range(10):
+        out.send(wire.record(seq))
+    wire.wait_for(lambda: not out.awaits_disk)
+sys.exit(7 if out.failed else 0)
+"""
+    assert sender(code, tmp_path / "a.jsonl", stderr=subprocess.DEVNULL).wait(wire.PATIENCE_S) == 7
+    assert seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == [0, 1, 2]
+
+
 def test_a_disk_that_fills_in_mid_line_leaves_whole_lines_and_recording_resumes(tmp_path):
     code = """
 import resource
@@ -135,6 +150,18 @@ def test_a_paused_disk_holds_up_nothing_and_loses_nothing(tmp_path, monkeypatch)
         resume.set()
     assert not outputs.failed
     assert seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == list(range(100))
+
+
+def test_a_cameras_records_are_gathered_into_few_writes_and_none_is_left_at_the_end(tmp_path, monkeypatch):
+    writes, write = [], part.write_whole
+    monkeypatch.setattr(stream, "GATHER_S", 3600)
+    monkeypatch.setattr(part, "write_whole", lambda file, data: (write(file, data), writes.append(data.count(b"\n"))))
+    with Outputs([f"{tmp_path}/a.jsonl"], fps=30, live=True, clock=Clock()) as outputs:
+        outputs.send(wire.record(0))
+        wire.wait_for(lambda: writes, "the first record, which does not wait")
+        for seq in range(1, 16):
+            outputs.send(wire.record(seq))
+    assert writes == [1, 15] and seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == list(range(16))
 
 
 def test_a_stuck_standard_output_holds_up_neither_other_outputs_nor_the_end(tmp_path):

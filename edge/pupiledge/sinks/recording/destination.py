@@ -4,19 +4,21 @@ import logging
 import math
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
 
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.records.formats import Encoder
+from pupiledge.records.record import Record
 from pupiledge.sinks.base import Run, Sink
 from pupiledge.sinks.destination import Destination
 from pupiledge.sinks.recording.limits import Limits, parse_limits
 from pupiledge.sinks.recording.naming import open_first, open_next
 from pupiledge.sinks.recording.recorder import Recorder
 from pupiledge.sinks.recording.room import RESUME_FACTOR, size_in_words, space_at
-from pupiledge.sinks.stream import LateStream, LiveStream, Stream, Writer, header_of
+from pupiledge.sinks.stream import Encoding, LateStream, LiveStream, Stream, Writer, header_of
 from pupiledge.system.finding import Finding
 from pupiledge.system.systemd import supervised
 
@@ -42,6 +44,14 @@ class Recording(Destination):
     def place(self) -> str:
         return os.path.realpath(self.target)
 
+    @property
+    def encoding(self) -> Hashable:
+        return self.kind
+
+    def encoder(self) -> Callable[[Record], Sequence[Record]]:
+        """The sink encodes, so that a camera's frame loop need not."""
+        return lambda record: (record,)
+
     def _open_writer(self, run: Run) -> Writer:
         if self.limits.splits:
             file = open_next(self.target)
@@ -65,7 +75,8 @@ class Recording(Destination):
             if not run.patient:
                 raise
             writer = LateStream(str(self), lambda: self._open_writer(run), error, run.clock)
-        return LiveStream(writer, run.clock) if run.live else writer
+        encode = Encoder(self.format)
+        return LiveStream(writer, run.clock, encode) if run.live else Encoding(writer, encode)
 
     def check(self, fps: float) -> Iterator[Finding]:
         folder = os.path.dirname(self.place)

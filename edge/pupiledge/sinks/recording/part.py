@@ -45,24 +45,25 @@ class Part:
             return "cut short" if status.st_size else "emptied"
         return None if named else "moved"
 
-    def size_with(self, record: bytes) -> int:
-        return (self.size or len(self._header)) + len(record)
+    def size_with(self, more: int) -> int:
+        return (self.size or len(self._header)) + more
 
-    def append(self, record: bytes) -> bool:
-        """False if the file was emptied or deleted just now, so that the record must be written again."""
+    def append(self, records: list[bytes]) -> bool:
+        """False if the file was emptied or deleted just now, so that the records must be written again."""
+        data = b"".join(records)
         if self._replace:
             os.ftruncate(self.descriptor, 0)
             self._replace = False
-        write_whole(self.descriptor, record if self.size else self._header + record)
+        write_whole(self.descriptor, data if self.size else self._header + data)
         self._syncer.unsynced = True
         end = os.lseek(self.descriptor, 0, os.SEEK_CUR)
-        if self.size and end == len(record):  # it stands where the header belongs
+        if self.size and end == len(data):  # it stands where the header belongs
             os.ftruncate(self.descriptor, 0)
             return False
         if not (os.fstat(self.descriptor).st_nlink or self._has_its_name()):
             return False
         self.size = end
-        self._latest.append(record)
+        self._latest.extend(records)
         return True
 
     def _copied_size(self) -> int:

@@ -2,7 +2,9 @@
 
 import logging
 import math
+from bisect import bisect
 from collections import deque
+from itertools import accumulate, islice
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sinks.base import RETRY_LONGEST_S, Run, Trouble
@@ -16,9 +18,11 @@ from pupiledge.system.systemd import clear_alarm, raise_alarm
 
 log = logging.getLogger(__name__)
 
+MOST_IN_WRITE = 64  # records
+
 
 class Recorder(Writer):
-    """Looks at its file before each record, so that none goes to a file that is gone. `send` waits for the disk."""
+    """Looks at its file before each write, so that no record goes to a file that is gone. `send` waits for the disk."""
 
     on_disk = True
 
@@ -29,6 +33,7 @@ class Recorder(Writer):
         self._room = Room(run.clock, live=run.live)
         self._keeper = Keeper(pattern, limits.kept_bytes) if limits.kept_bytes < math.inf else None
         self._owed: deque[bytes] = deque()  # records that are in no file yet
+        self._most_owed = REMEMBERED_RECORDS * max((run.fps or 0) / 30, 1)  # a fast camera may wait as long
         self._lost = 0
         self._split_at = math.inf
         self._retry_at = -math.inf
@@ -78,39 +83,49 @@ class Recorder(Writer):
         return True
 
     def _split_if_due(self, record: bytes) -> None:
-        due = self._part.size_with(record) > self._limits.file_bytes or self._clock.monotonic() >= self._split_at
+        due = self._part.size_with(len(record)) > self._limits.file_bytes or self._clock.monotonic() >= self._split_at
         if due and self._part.size and self._change_file(same_name=False):
             log.info("recording to %s", self._part.path)
 
-    def _write_oldest(self) -> None:
-        record = self._owed[0]
-        self._split_if_due(record)
-        part, is_first = self._part, not self._part.size
+    def _oldest(self, most: int) -> list[bytes]:
+        """One record, and as many more as surely fit in the file and on the disk."""
+        spare = min(self._limits.file_bytes - self._part.size_with(0), self._room.granted)
+        totals = list(accumulate(map(len, islice(self._owed, most))))
+        return list(islice(self._owed, max(bisect(totals, spare), 1)))
+
+    def _write_oldest(self, most: int) -> None:
+        self._split_if_due(self._owed[0])
+        part, records = self._part, self._oldest(most)
+        is_first, size = not part.size, part.size_with(sum(map(len, records)))
         if self._keeper:
-            self._keeper.make_room(part.path, part.size_with(record))
-        if not self._room.take(part.path, part.descriptor, part.size_with(record) - part.size):
+            self._keeper.make_room(part.path, size)
+        if not self._room.take(part.path, part.descriptor, size - part.size):
             reserve = size_in_words(self._room.reserve)
             self._lose_oldest(f"the disk is nearly full, and its last {reserve} are left to the system")
-        elif part.append(record):
-            self._owed.popleft()
+        elif part.append(records):
+            for _ in records:
+                self._owed.popleft()
             self.trouble.delivered()
             clear_alarm(self)
             if is_first:
                 self._split_at = self._clock.monotonic() + self._limits.file_seconds
                 if self._keeper:
-                    self._keeper.add(part.path, self._header + record)
+                    self._keeper.add(part.path, self._header + records[0])
 
     def _write_owed(self) -> None:
+        most = min(len(self._owed), MOST_IN_WRITE)
         while self._owed and self._follow():
             try:
-                self._write_oldest()
+                self._write_oldest(most)
             except OSError as error:
-                self._lose_oldest(f"cannot write ({error.strerror})")
+                if most == 1:
+                    self._lose_oldest(f"cannot write ({error.strerror})")
+                most = 1  # some of them may still fit
 
-    def send(self, record: bytes) -> None:
-        self._owed.append(record)
+    def send(self, *records: bytes) -> None:
+        self._owed.extend(records)
         self._write_owed()
-        if len(self._owed) > REMEMBERED_RECORDS:
+        while len(self._owed) > self._most_owed:
             self._lose_oldest(self._obstacle)
 
     def close(self, deadline: float) -> None:

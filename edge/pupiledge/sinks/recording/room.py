@@ -40,6 +40,11 @@ class Room:
         self._granted = 0.0
         self._look_at = -math.inf
 
+    @property
+    def granted(self) -> float:
+        """The bytes that can be taken without asking the disk."""
+        return 0 if self._low else self._granted
+
     def take(self, path: str, descriptor: int, size: int) -> bool:
         """Whether `size` more bytes may be written to this file."""
         now = self._clock.monotonic()
