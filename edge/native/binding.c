@@ -158,6 +158,22 @@ static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments)
     return outputs;
 }
 
+/* The twin of weigh_look in following.py. */
+static PyObject *weigh_look(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 2 || !PyBytes_Check(arguments[0]) || !PyBytes_Check(arguments[1]) || PyBytes_Size(arguments[0]) > MAX_FEATURES ||
+        PyBytes_Size(arguments[1]) != 8 * PyBytes_Size(arguments[0]))
+        return PyErr_Format(PyExc_ValueError, "weigh_look takes a look, and two rows of weights for it");
+    const Py_ssize_t size = PyBytes_Size(arguments[0]);
+    const uint8_t *look = (const uint8_t *)PyBytes_AsString(arguments[0]);
+    const int32_t *weights = (const int32_t *)PyBytes_AsString(arguments[1]);
+    int64_t first = 0, second = 0;
+    for (Py_ssize_t i = 0; i < size; i++) {
+        first += (int64_t)weights[i] * look[i];
+        second += (int64_t)weights[size + i] * look[i];
+    }
+    return PyComplex_FromDoubles((double)first, (double)second);
+}
+
 static PyObject *kernel_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     PyObject *names[MOST_KERNELS];
     for (int i = 0; i < available_count; i++) names[i] = PyUnicode_FromString(available[i]->name);
@@ -170,6 +186,7 @@ static PyMethodDef functions[] = {
     {"to_grey", to_grey, METH_VARARGS, "to_grey(kernel, frame)"},
     {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared, least_change)"},
     {"measure", FASTCALL(measure_eyes), "measure(places, eyes, frame_shape)"},
+    {"weigh_look", FASTCALL(weigh_look), "weigh_look(look, weights)"},
     {"fit_svr", FASTCALL(fit_svr), "fit_svr(expert, peak, frame, *outlines)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},

@@ -18,6 +18,7 @@ from pupiledge.model.bundle import bundle_path, load
 from pupiledge.model.parts import Model
 from pupiledge.records.mirroring import mirrored as mirror_image
 from pupiledge.records.sample import NO_FACE, Sample
+from pupiledge.system.tuples import make
 from pupiledge.vision.following import Track, means_of
 from pupiledge.vision.frames import checked_frame
 from pupiledge.vision.lids import USED_EYES
@@ -29,6 +30,7 @@ from pupiledge.vision.svr import PatchFinder
 from pupiledge.vision.timing import Clock
 
 EYE_METHODS = ("sdm", "svr")
+_SCREEN = Sample._fields.index("screen")  # `_replace` takes three times as long
 
 
 class Tracker:
@@ -184,4 +186,6 @@ class Tracker:
 
     def _on_screen(self, sample: Sample) -> Sample:
         """For the user alone: a calibration fits one person."""
-        return sample._replace(screen=self._calibration.point(sample)) if self._calibration else sample
+        if self._calibration is None:
+            return sample
+        return make(Sample, (*sample[:_SCREEN], self._calibration.point(sample), *sample[_SCREEN + 1 :]))

@@ -7,7 +7,7 @@ import pytest
 
 from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
-from pupiledge.engine.kernels import describe, detector, frames
+from pupiledge.engine.kernels import describe, detector, following, frames
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
 from pupiledge.model.parts import Layer
@@ -212,3 +212,12 @@ def test_features_ignore_brightness_and_nearly_ignore_contrast():
     for feature in (describe.hog, describe.tones):
         np.testing.assert_array_equal(feature(patch), feature(patch + 200))
         assert abs(feature(patch) - feature(2 * patch)).max() <= 2
+
+
+def test_weighing_a_look_matches():
+    rng = np.random.default_rng(9)
+    for size in (1, 7, 512, 2048):
+        look, weights = rng.bytes(size), rng.bytes(8 * size)
+        assert _native.weigh_look(look, weights) == following.weigh_look(look, weights) != 0
+    with pytest.raises(ValueError, match="two rows"):
+        _native.weigh_look(look, weights[:-4])

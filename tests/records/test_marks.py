@@ -5,6 +5,7 @@ import io
 import json
 import random
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_an_output_of_numbers_refuses_marks():
 
 def test_the_id_outlasts_saving_and_changes_with_the_points(tmp_path):
     calibration = Calibration.load(SAVED)
-    shifted = calibration.shifted(np.array([0.01, 0]))
+    shifted = replace(calibration, screen_map=calibration.screen_map.reading(np.ones(2), np.array([0.1, 0])))
     assert re.fullmatch("[a-z]{8}", calibration.id) and shifted.id != calibration.id
     for each in (calibration, shifted):
         each.save(tmp_path / "saved.json")

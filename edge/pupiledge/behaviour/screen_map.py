@@ -11,6 +11,7 @@ import numpy as np
 
 from pupiledge.behaviour.screen_place import ScreenPlace
 from pupiledge.engine.kernels.following import LOOK_PATCHES
+from pupiledge.engine.looks import weigh_look
 from pupiledge.model.parts import feature_count
 from pupiledge.records.sample import Gaze, Head, Sample, Screen
 from pupiledge.system.tuples import make
@@ -43,13 +44,14 @@ class LinearMap:
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
         self.for_angles = (rows[: LOOKS.start] @ (1, 1j)).tolist()  # plain numbers are quicker than NumPy for so few
-        self.for_looks = rows[LOOKS] @ (1, 1j) if rows[LOOKS].any() else None
+        self.look_step = float(abs(rows[LOOKS]).max()) / 2**30  # what one count of `for_looks` stands for
+        self.for_looks = (rows[LOOKS].T / self.look_step).round().astype(np.int32).tobytes() if self.look_step else None
 
 
 @lru_cache(64)  # a frame's look stays in the appearance of the frames that follow it
 def _shift_by(linear: LinearMap, look: bytes) -> complex:
     assert linear.for_looks is not None
-    return complex(linear.for_looks.dot(np.frombuffer(look, np.uint8)))
+    return weigh_look(look, linear.for_looks) * linear.look_step
 
 
 class ScreenMap(NamedTuple):

@@ -23,7 +23,7 @@ def _cell(field: Field, present: Collection[str]) -> bytes | Slot:
     if field.part and field.part not in present:
         return b"0" if field.kind is bool else b""
     if field.kind is tuple:
-        return Slot(field, b"%b", _events)
+        return steady(Slot(field, b"%b", _events))
     if field.kind is list:
         return steady(Slot(field, b"%b", marks.as_cell))
     if field.choices:

@@ -23,7 +23,7 @@ def _slot(field: Field) -> Slot:
     if field.kind is bool:
         return Slot(field, b"%b", {False: b"false", True: b"true"}.__getitem__)
     if field.kind is tuple:
-        return Slot(field, b"[%b]", _events)
+        return steady(Slot(field, b"[%b]", _events))
     if field.kind is list:
         return steady(Slot(field, b"%b", marks.as_json))
     if field.choices:

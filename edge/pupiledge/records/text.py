@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 from operator import itemgetter
+from types import NoneType
 from typing import Any, NamedTuple
 
 from pupiledge.records.fields import PARTS, Field, path_to
@@ -16,14 +17,13 @@ class Slot(NamedTuple):
     field: Field
     placeholder: bytes
     spell: Callable[[Any], bytes] | None = None  # for a value that the placeholder alone cannot write
+    nothing: bytes | None = None  # stands in its place if the value is None
 
 
 def number_slot(field: Field, nothing: bytes) -> Slot:
     """`nothing` is written for None."""
     placeholder = b"%%.%df" % field.decimals if field.kind is float else b"%d"
-    if field.optional:
-        return Slot(field, b"%b", lambda value: nothing if value is None else placeholder % value)
-    return Slot(field, placeholder)
+    return Slot(field, placeholder, nothing=nothing if field.optional else None)
 
 
 def steady(slot: Slot) -> Slot:
@@ -36,6 +36,32 @@ def choice_slot(field: Field, quoting: bytes, nothing: bytes) -> Slot:
     return Slot(field, b"%b", spellings.__getitem__)
 
 
+class _Form(NamedTuple):
+    """How a line is written, for one set of parts and of optional values that are there."""
+
+    template: bytes
+    in_order: itemgetter
+    spellings: list[tuple[int, Callable[[Any], bytes]]]
+
+
+def _forms(pieces: Sequence[bytes | Slot], paths: list[str]) -> tuple[itemgetter, Callable[..., _Form]]:
+    """What gets the optional values from all that `paths` name, and what gives the form for their types."""
+    optional = [piece for piece in pieces if isinstance(piece, Slot) and piece.nothing is not None]
+
+    @cache
+    def form(*kinds: type) -> _Form:
+        absent = {slot: slot.nothing or b"" for slot, kind in zip(optional, kinds, strict=True) if kind is NoneType}
+        left = [absent.get(piece, piece) if isinstance(piece, Slot) else piece for piece in pieces]
+        slots = [piece for piece in left if isinstance(piece, Slot)]
+        return _Form(
+            b"".join(piece.placeholder if isinstance(piece, Slot) else piece for piece in left),
+            itemgetter(*(paths.index(slot.field.path) for slot in slots)),
+            [(paths.index(slot.field.path), slot.spell) for slot in slots if slot.spell],
+        )
+
+    return itemgetter(*(paths.index(slot.field.path) for slot in optional)), form
+
+
 def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> Callable[[Record], bytes]:
     """`layout` gives the pieces of a line, given which parts the sample has. It is asked once for each such set.
 
@@ -45,14 +71,10 @@ def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> 
     parts_in = itemgetter(*(paths.index(path_to(part)) for part in PARTS))
 
     @cache
-    def prepared(present_bits: int) -> tuple[bytes, itemgetter, list[tuple[int, Callable[[Any], bytes]]]]:
+    def prepared(present_bits: int) -> tuple[itemgetter, Callable[..., _Form]]:
         present = [part for bit, part in enumerate(PARTS) if present_bits >> len(PARTS) - 1 - bit & 1]
         joined = paths + [f"{path_to(part)}.{name}" for part in present for name in PARTS[part]._fields]
-        pieces = layout(present)
-        slots = [piece for piece in pieces if isinstance(piece, Slot)]
-        template = b"".join(piece.placeholder if isinstance(piece, Slot) else piece for piece in pieces)
-        spellings = [(joined.index(slot.field.path), slot.spell) for slot in slots if slot.spell]
-        return template, itemgetter(*(joined.index(slot.field.path) for slot in slots)), spellings
+        return _forms(layout(present), joined)
 
     def write(record: Record) -> bytes:
         values: list[Any] = [*record, *record.sample]
@@ -62,7 +84,8 @@ def line_writer(layout: Callable[[Collection[str]], Sequence[bytes | Slot]]) -> 
             if part:
                 present_bits += 1
                 values += part
-        template, in_order, spellings = prepared(present_bits)
+        optional_in, form = prepared(present_bits)
+        template, in_order, spellings = form(*map(type, optional_in(values)))
         for index, spell in spellings:
             values[index] = spell(values[index])
         return template % in_order(values)

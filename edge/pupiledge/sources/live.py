@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from queue import Empty, SimpleQueue
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sources.base import WEDGED_S, Camera, CameraError, Frame, Undecoded, longest_gap
@@ -53,13 +54,17 @@ class LiveSource:
         self._open_camera, self._clock = open_camera, clock
         self._freeze_watch = FreezeWatch()
         self._closing = threading.Event()
-        self._changed = threading.Condition()  # guards all that follows
+        # Unlike a Condition, these two run no Python code, which is what counts on every frame.
+        self._bell: SimpleQueue[None] = SimpleQueue()  # rung for a new frame
+        self._lock = threading.Lock()  # guards all that follows
+        self._changed = threading.Condition(self._lock)
         self._patient = patient
         self._tried = False
         self._fatal: Exception | None = None
         self._newest: Frame | Undecoded | None = None
         self._arrived: float | None = None  # when the last frame came; None while the camera is lost
         self._lent: Frame | Undecoded | None = None
+        self._awaits_lent = False
         self._undecodable: tuple[float, float] | None = None  # when the first and last failures in a row were
         self._reported: set[str] = set()  # in this outage
         self._unanswered_s = 0.0  # how long the reader has waited on the thread's present call
@@ -95,11 +100,18 @@ class LiveSource:
         self._thread.join(CLOSING_S)
 
     def _borrow_newest(self, timeout: float) -> Frame | Undecoded | None:
-        with self._changed:
+        with self._lock:
             self._take_back()
             self._patient = True
             self._forget_if_stale()
-            if not self._changed.wait_for(lambda: self._newest is not None, timeout):
+            if self._newest is None and not self._bell.empty():  # it rang for a frame that has been taken
+                self._bell.get()
+        try:  # noqa: SIM105
+            self._bell.get(self._newest is None, timeout)
+        except Empty:
+            pass
+        with self._lock:
+            if self._newest is None:
                 self._raise_if_hopeless(timeout)
             self._lent, self._newest = self._newest, None
             return self._lent
@@ -116,7 +128,8 @@ class LiveSource:
         if self._lent is not None:
             lent, self._lent = self._lent, None
             _release(lent)
-            self._changed.notify_all()
+            if self._awaits_lent:
+                self._changed.notify_all()
 
     def _replace_newest(self, frame: Frame | Undecoded | None) -> None:
         self.dropped += self._newest is not None
@@ -174,7 +187,9 @@ class LiveSource:
         finally:
             with self._changed:
                 self._replace_newest(None)
+                self._awaits_lent = True
                 self._changed.wait_for(lambda: self._lent is None)  # closing unmaps the pixels being tracked
+                self._awaits_lent = False
             camera.close()
 
     def _deliver(self, camera: Camera, first: bool) -> bool:
@@ -186,7 +201,7 @@ class LiveSource:
         if content is not None and self._freeze_watch.is_frozen(content, now, decode):
             _release(frame)
             return True
-        with self._changed:
+        with self._lock:
             if not first and now - asked > longest_gap(self.fps):  # it may have been exposed before the stall
                 self.dropped += 1
                 _release(frame)
@@ -196,5 +211,6 @@ class LiveSource:
             if self._reported and self._undecodable is None:
                 self._reported.clear()
                 log.info("%s: the camera is sending frames", self.name)
-            self._changed.notify_all()
+            if self._bell.empty():
+                self._bell.put(None)
         return False

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -126,14 +125,15 @@ class UsbCamera:
 
     def grab(self) -> Frame | Undecoded:
         """A frame damaged on the cable can fail to come, which looks the same as an unplug."""
-        deadline = self._clock() + longest_gap(self.fps)
-        for _ in range(MOST_DAMAGED + 1):
-            with suppress(self._cv2.error):
+        asked, damaged = self._clock(), 0
+        while not damaged or (damaged <= MOST_DAMAGED and self._clock() - asked <= longest_gap(self.fps)):
+            try:
                 got, picture = self._capture.read()
                 if got and (frame := self._frame_of(picture)):
                     return frame
-            if self._clock() > deadline:
-                break
+            except self._cv2.error:
+                pass
+            damaged += 1
         raise CameraError(f"{self.name}: no frame came; the camera is unplugged, stalled or in use")
 
     def _frame_of(self, picture: np.ndarray) -> Frame | Undecoded | None:
@@ -143,12 +143,14 @@ class UsbCamera:
         if self._format is None:
             to_grey = partial(self._cv2.cvtColor, picture, self._cv2.COLOR_BGR2GRAY)
             return Frame(picture, t) if picture.ndim == 2 else Undecoded(to_grey, t, picture)
-        data = picture.reshape(-1)  # OpenCV 4.6 gives it the picture's shape, and later versions one row
+        # OpenCV 4.6 gives the bytes the picture's shape, and later versions one row.
         if self._format in JPEG_FORMATS:
+            data = picture.reshape(-1)
             return Undecoded(partial(grey_of_jpeg, data), t, data)
-        first, step = LUMA_LAYOUTS[self._format]
-        end = step * self._shape[0] * self._shape[1]
-        return Frame(data[first:end:step].reshape(self._shape), t) if len(data) >= end else None
+        (first, step), (height, width) = LUMA_LAYOUTS[self._format], self._shape
+        if picture.nbytes < step * height * width:
+            return None
+        return Frame(np.ndarray(self._shape, np.uint8, picture, first, (step * width, step)), t)
 
     def close(self) -> None:
         self._capture.release()

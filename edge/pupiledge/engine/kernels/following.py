@@ -83,3 +83,8 @@ def _look(frame: np.ndarray, points: np.ndarray, line: EyeLine) -> bytes:
     """The features of LOOK_PATCHES on the right eye, then on the left."""
     places = zip(points, _axes(line).tolist(), strict=True)
     return b"".join(describe(frame, at, tuple(axis), LOOK_PATCHES).tobytes() for at, axis in places)
+
+
+def weigh_look(look: bytes, weights: bytes, /) -> complex:
+    """The look's features times each of two rows of int32, as the parts of one number. Both sums are exact."""
+    return complex(*np.frombuffer(weights, np.int32).reshape(2, -1) @ np.frombuffer(look, np.uint8).astype(np.int64))
