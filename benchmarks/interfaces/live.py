@@ -38,7 +38,9 @@ class Live(NamedTuple):
     floor_tracks: bool = True
     keeps_sending: bool = True
     supervised: bool = False
-    page: str = ""  # what a browser keeps asking for, and how long it leaves between its requests
+    page: str = (
+        ""  # what a browser keeps asking for, with a place for `after`, and how long it leaves between its requests
+    )
     pause_s: float = 0.1
 
     def measure(self, inputs: Inputs) -> Times:
@@ -87,7 +89,7 @@ class Live(NamedTuple):
             after = ""
             while (now := time.monotonic()) < end:
                 if self.page:
-                    browser.request("GET", f"/{self.page}{after}")
+                    browser.request("GET", f"/{self.page.format(after)}")
                     facts = json.loads(browser.getresponse().read().partition(b"\n")[0])
                     after = f"&after={facts['seq']}"
                 time.sleep(max(now + self.pause_s - time.monotonic(), 0))
@@ -141,8 +143,8 @@ ROWS = [
     _row("`mouse:gadget` to a pipe, the pointer at rest", _MOUSE),
     _row("`--mirror`", Live(flags=lambda _: ["--mirror"])),
     _row("`--calibration`", Live(flags=lambda inputs: ["--calibration", inputs.calibration()])),
-    _row("the aiming page open", Live(page="frame?picture=yes", pause_s=0.066)),
-    _row("the calibration page open", Live(page="frame?picture=no", pause_s=0.03)),
+    _row("the aiming page open", Live(page="frame?picture=yes{}", pause_s=0.066)),
+    _row("the calibration page open", Live(page="frame?picture=no{}&page=1&lead=yes", pause_s=0.03)),
     _row("from `replay:`, H.264", Live(source=_replay), CAMERA_LOOP),
     _row("from `http://`, Motion JPEG", Live(source=surroundings.http_camera), CAMERA_LOOP),
     _row("from `rtsp://`, H.264, 320x240", Live(source=surroundings.rtsp_camera), CAMERA_LOOP),

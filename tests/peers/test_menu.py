@@ -44,10 +44,10 @@ def outcome(browser, act):
         control.send(record)
         gestures.add(record)
         if record.seq % 2 == 0:  # a page misses frames
-            gaze = record.sample.gaze._asdict()
+            looking = record.sample.gaze.valid
             closure = gestures.after(record.seq - 2)
             frames.append(
-                {"t": record.t, "closure": closure, "calibration": {"times": {"long_blink": 1}}, "gaze": gaze}
+                {"t": record.t, "closure": closure, "calibration": {"times": {"long_blink": 1}}, "looking": looking}
             )
 
     user = act(Sitter(send).look(1).shut(4).look(1)).look(1)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pupiledge.loop import View
 from pupiledge.records.fields import PARTS, fields_of, parts_of
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Event, Sample
 from pupiledge.viewers.preview.gestures import Gestures
 from pupiledge.viewers.preview.judge import USER
 from pupiledge.viewers.preview.verdict import Verdict
@@ -32,10 +32,10 @@ class Wish(NamedTuple):
     after: int  # the `seq` of the page's last frame, up to which it knows everything; -1 if it has had none
 
 
-def _traced(sample: Sample) -> list[float | None]:
-    """The gaze's yaw and pitch, then each eye's gap."""
+def _traced(seq: int, t: float, sample: Sample) -> list[float | None]:
+    """The record's number and time, the gaze's yaw and pitch, then each eye's gap."""
     gaze = [round(angle, 2) for angle in sample.gaze[:2]] if sample.gaze and sample.gaze.valid else [None, None]
-    return [*gaze, *(eye and eye.gap and round(eye.gap, 3) for eye in (sample.left, sample.right))]
+    return [seq, round(t, 4), *gaze, *(eye and eye.gap and round(eye.gap, 3) for eye in (sample.left, sample.right))]
 
 
 def _face(sample: Sample, is_user: bool, verdict: Verdict | None) -> dict[str, Any]:
@@ -56,8 +56,8 @@ class Feed:
         self._run = secrets.token_hex(4)  # by which a page knows that the tracker has restarted
         self._watched_until = 0.0
         self._waiting: dict[queue.SimpleQueue[Snapshot], Wish] = {}
-        self._trace: deque[list[Any]] = deque(maxlen=TRACE_LENGTH)
-        self._events: deque[dict[str, Any]] = deque(maxlen=EVENTS_KEPT)
+        self._trace: deque[tuple[int, float, Sample]] = deque(maxlen=TRACE_LENGTH)
+        self._events: deque[tuple[int, Event]] = deque(maxlen=EVENTS_KEPT)
         self._gestures = Gestures()
 
     @property
@@ -66,9 +66,12 @@ class Feed:
 
     def show(self, view: View, verdicts: dict[int, Verdict]) -> None:
         record, sample = view.record, view.record.sample
-        self._trace.append([record.seq, round(record.t, 4), *_traced(sample)])
-        self._events.extend({"seq": record.seq, **event._asdict()} for event in sample.events)
+        self._trace.append((record.seq, record.t, sample))
+        for event in sample.events:
+            self._events.append((record.seq, event))
         self._gestures.add(record)
+        if not self._waiting:
+            return
         with self._turn:
             waiting, self._waiting = self._waiting, {}
         for answer, wish in waiting.items():
@@ -82,9 +85,10 @@ class Feed:
             "seq": record.seq,
             "t": record.t,
             "video": record.time is None,
-            **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
+            "face": sample.face,
+            "looking": bool(sample.gaze and sample.gaze.valid),
+            "point": sample.screen,
             "verdict": verdicts[USER]._asdict(),
-            "events": [event for event in self._events if event["seq"] > after],
             "closure": self._gestures.after(after),
         }
         if not wish.pixels:
@@ -93,6 +97,8 @@ class Feed:
         picture = view.shown[::step, ::step]
         others = [_face(other, False, verdicts.get(other.id or -1)) for other in sample.others]
         facts |= {
+            **{name: part and part._asdict() for name, part in zip(PARTS, parts_of(record), strict=True)},
+            "events": [{"seq": seq, **event._asdict()} for seq, event in self._events if seq > after],
             "size": view.shown.shape[::-1],
             "sent_size": picture.shape[::-1],
             "mirrored": view.orientation.mirror,
@@ -100,7 +106,7 @@ class Feed:
             "fields": _FIELDS if after < 0 else None,
             "fps": view.status.fps,
             "dropped": view.status.dropped,
-            "trace": [row for row in self._trace if row[0] > after],
+            "trace": [_traced(*row) for row in self._trace if row[0] > after],
         }
         return facts, picture.tobytes()
 

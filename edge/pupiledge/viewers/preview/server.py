@@ -10,8 +10,9 @@ import sys
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.system.access import is_own_host, lasting_secret, own_names
@@ -26,6 +27,7 @@ _FRAME = re.compile(
     r"frame(?:\?picture=(yes|no)(?:&after=([0-9]{1,18}))?(?:&pixels=([1-9][0-9]{0,8}))?"
     r"(?:&page=(?P<page>\w{1,16})&lead=(?P<lead>yes|no))?)?"
 )
+_GET = re.compile(rb"GET ([!-~]+) HTTP/1\.1\r\n")
 _PAGES = Path(__file__).with_name("pages")
 _TEXT = "text/plain; charset=utf-8"
 _KINDS = {".html": "text/html; charset=utf-8", ".css": "text/css", ".js": "text/javascript"}
@@ -34,13 +36,13 @@ _FILES = {
     for path in _PAGES.iterdir()
     if path.suffix in _KINDS
 }
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+_HEADERS = (
+    "Cache-Control: no-store\r\n"
+    "Content-Security-Policy: default-src 'self'; img-src data:; frame-ancestors 'none'\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Referrer-Policy: same-origin\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+)
 
 
 def _wish(picture: str | None, after: str | None, pixels: str | None) -> Wish:
@@ -54,12 +56,30 @@ class _Handler(BaseHTTPRequestHandler):
     wbufsize = -1  # the headers and a short body go out as one
     disable_nagle_algorithm = True  # or a body would wait until its headers are acknowledged
 
+    _head, _is_own = b"", False  # the last request's headers if it was a GET, and whether they passed the guard
+
+    def parse_request(self) -> bool:
+        """A page asks for every frame with the same headers, and reading them costs more than answering."""
+        head, end, _ = cast(BufferedReader, self.rfile).peek().partition(b"\r\n\r\n")
+        line = _GET.fullmatch(self.raw_requestline)  # type: ignore[attr-defined]
+        if line and end and head + end == self._head:
+            self.rfile.read(len(self._head))
+            self.path = line[1].decode()
+            return True
+        if not super().parse_request():
+            return False
+        self._head = head + end if line and head.count(b"\n") + 1 == len(self.headers) else b""
+        self._is_own = is_own_host(self.headers.get("Host", ""), self.server.own_names) and is_from_own_page(
+            self.headers
+        )
+        return True
+
     def _allowed_path(self) -> str | None:
         """What follows the link's start. A request that may not be made is answered here."""
         root, path = self.server.root, self.path
         if self.server.is_closed:  # a kept connection must not outlast a reload that takes the pages away
             self.close_connection = True
-        elif not (is_own_host(self.headers.get("Host", ""), self.server.own_names) and is_from_own_page(self.headers)):
+        elif not self._is_own:
             self._answer(HTTPStatus.FORBIDDEN, b"Type or paste the link into the browser's address bar.\n")
         elif hmac.compare_digest(path[: len(root)].encode(), root.encode()):
             return path[len(root) :]
@@ -109,13 +129,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(HTTPStatus.OK, json.dumps(answer).encode(), "application/json")
 
     def _answer(self, status: HTTPStatus, body: bytes, kind: str = _TEXT, pixels: bytes = b"") -> None:
-        self.send_response_only(status)
-        for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body) + len(pixels))}).items():
-            self.send_header(name, value)
+        head = f"HTTP/1.1 {status} {status.phrase}\r\n{_HEADERS}Content-Type: {kind}\r\n"
         if status >= HTTPStatus.BAD_REQUEST:  # its body may be unread, and must not pass for the next request
-            self.send_header("Connection", "close")
-        self.end_headers()
-        self.wfile.write(body)
+            self.close_connection, head = True, f"{head}Connection: close\r\n"
+        self.wfile.write(f"{head}Content-Length: {len(body) + len(pixels)}\r\n\r\n".encode() + body)
         self.wfile.write(pixels)  # apart, as joining them would copy the picture
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -21,6 +21,7 @@ from pupiledge.vision.orientation import Orientation
 REST_S, CONTENT_REST_S = 1.0, 3.0  # between two trials; the longer after one that has found the followed face
 LARGEST_SEARCHED = 100  # pixels between the eyes; a larger face is thinned
 HEAD_ROOM = 2.5  # eye distances that are searched on each side of a followed face
+PLAINLY_UPRIGHT = 1.6  # the sum of two eyes' confidence, which no face that is upside down reaches
 CHECKING = Verdict("checking", "Hold still for a moment.")
 HARD_TO_FIND = Verdict(
     "hard to find", "The next start would not find you. Uncover your face, light it evenly and face the camera."
@@ -37,7 +38,11 @@ def _confidence(sample: Sample) -> float:
 
 def _likeliest(tracker: Tracker, picture: np.ndarray, turns: tuple[int, ...]) -> tuple[int, Sample]:
     """The turn that shows the surest eyes, and their face. One upside down can pass for a poor upright one."""
-    faces = [(turn, tracker.locate(Orientation(turn).upright(picture))) for turn in turns]
+    faces = []
+    for turn in turns:
+        faces.append((turn, tracker.locate(Orientation(turn).upright(picture))))
+        if turn == 0 and _confidence(faces[0][1]) >= PLAINLY_UPRIGHT:
+            break
     return max(faces, key=lambda pair: _confidence(pair[1]))
 
 

@@ -5,6 +5,7 @@ They read the upright, unmirrored picture, whose left is the person's right.
 
 import cmath
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -82,12 +83,18 @@ def at_the_edge(middle: complex, unit: float, shape: tuple[int, ...]) -> Verdict
     return None
 
 
+@lru_cache(16)
+def _spectrum_tools(height: int, width: int, unit: int) -> tuple[np.ndarray, np.ndarray]:
+    """A window, and rows that average a spectrum over its coarse detail, its fine detail and its noise."""
+    cycles = unit * np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width)).ravel()  # in an eye distance
+    bands = np.array([(low <= cycles) & (cycles < high) for low, high in ((2, 4), (6, 10), (16, 99))])
+    return np.outer(np.hanning(height), np.hanning(width)), bands / bands.sum(axis=1, keepdims=True)
+
+
 def _is_blurred(eyes: np.ndarray, unit: float) -> bool:
     """Compares detail of the size of an iris with that of the size of an eye, so light and distance do not count."""
-    height, width = eyes.shape
-    power = abs(np.fft.rfft2((eyes - eyes.mean()) * np.outer(np.hanning(height), np.hanning(width)))) ** 2
-    cycles = unit * np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width))  # in an eye distance
-    coarse, fine, noise = (power[(low <= cycles) & (cycles < high)].mean() for low, high in ((2, 4), (6, 10), (16, 99)))
+    window, bands = _spectrum_tools(*eyes.shape, round(unit))
+    coarse, fine, noise = bands @ abs(np.fft.rfft2((eyes - eyes.mean()) * window)).ravel() ** 2
     return bool(fine - noise < LEAST_DETAIL**2 * coarse)
 
 

@@ -41,7 +41,7 @@ const offers = () => ({
 function enter(id, handlers) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
   menu.close();
-  stage = { id, since: last?.t, seconds: 0, absent: last?.left ? 0 : null, madeFor: known?.calibration?.id, ...handlers };
+  stage = { id, since: last?.t, seconds: 0, absent: last?.face ? 0 : null, madeFor: known?.calibration?.id, ...handlers };
 }
 
 const rest = () => (known?.calibration ? showTrial() : showStart());
@@ -68,12 +68,12 @@ function begin() {
     onFrame(facts, pixels, step) {
       showSeat(facts, pixels, words.seating(known, isFull()));
       element("ways").hidden = Boolean(isFull());
-      const isReady = facts.left && (facts.verdict.good || stage.seconds > ADVISING_S);
+      const isReady = facts.face && (facts.verdict.good || stage.seconds > ADVISING_S);
       seated = heedsEyes() && isReady ? seated + step : 0;
       if (known.busy) stopped(words.BUSY);
       else if (stage.absent > LEFT_S) stopped(words.LEFT);
       else if (stage.seconds > SEATING_S) stopped(words.NOT_SEATED);
-      else if (seated >= SEATED_S && facts.gaze?.valid) run({ do: "calibrate", aspect: innerWidth / innerHeight, circle: true });
+      else if (seated >= SEATED_S && facts.looking) run({ do: "calibrate", aspect: innerWidth / innerHeight, circle: true });
     },
   });
 }
@@ -119,10 +119,10 @@ function showResult(result) {
   describe();
   enter("result", {
     hasMenu: true,
-    onFrame({ gaze }, _, step) {
+    onFrame({ looking }, _, step) {
       describe();
       if (stage.absent > 1) read = 0;
-      else if (gaze?.valid && heedsEyes() && !menu.isOpen) read += step;
+      else if (looking && heedsEyes() && !menu.isOpen) read += step;
       if (known.calibration && read > READING_S[result.saved ? "saved" : "refused"]) showTrial();
     },
   });
@@ -136,9 +136,9 @@ function showTiles(id, tiles, hint, handlers) {
       point.hidden = true;
       say("hint", advice);
     },
-    onFrame({ screen: gaze, verdict }, _, step) {
+    onFrame({ point: gaze, verdict }, _, step) {
       point.hidden = !gaze;
-      if (gaze) place(point, [gaze.x, gaze.y].map((share) => Math.max(0, Math.min(share, 1))));
+      if (gaze) place(point, gaze.map((share) => Math.max(0, Math.min(share, 1))));
       say("hint", words.whyNotHeeded(known, isFull()) ?? (verdict.good ? hint : verdict.advice));
       say("using", words.file(known));
       const mine = stage;
@@ -194,7 +194,7 @@ follow({
     showVerdict(facts.verdict);
     if (!stage.stop && stage.madeFor !== known.calibration?.id) rest();
     stage.seconds += step;
-    if (facts.left) stage.absent = 0;
+    if (facts.face) stage.absent = 0;
     else if (stage.absent !== null) stage.absent += step; // nobody has left until somebody has come
     stage.onFrame(facts, pixels, step);
     // A long blink that began in an earlier stage has done its work there.

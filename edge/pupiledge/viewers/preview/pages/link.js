@@ -75,7 +75,7 @@ export async function follow({ wantsPicture, wantsLead, onFrame, onOutage }) {
       return { outage: isVideo && error instanceof TypeError ? VIDEO_OVER : SILENT }; // a timeout is no TypeError
     });
     if (outage) onOutage(outage);
-    else onFrame(facts, pixels, facts.run === last?.run ? facts.events : []);
+    else onFrame(facts, pixels, facts.run === last?.run ? (facts.events ?? []) : []);
     isVideo = facts?.video ?? isVideo;
     last = facts;
     await (outage && outage !== NO_CAMERA ? pause(500) : paced);

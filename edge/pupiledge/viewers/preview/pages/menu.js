@@ -25,7 +25,7 @@ export class Menu {
   }
 
   // `ended` names the closure that has just ended, `step` is the time since the last frame, and `offers` maps a label to what it starts.
-  step({ closure, gaze, calibration }, ended, step, offers) {
+  step({ closure, looking, calibration }, ended, step, offers) {
     if (ended) {
       const take = offers[this.showing];
       this.close();
@@ -34,7 +34,7 @@ export class Menu {
       this.clock = -closure.pair_s;
     } else if (!this.isOpen) {
       return;
-    } else if (closure.shut || !gaze?.valid) {
+    } else if (closure.shut || !looking) {
       this.unseen += step; // nothing moves on while it cannot be seen
       return this.unseen > calibration.times.long_blink + UNSEEN_S && this.close();
     } else {

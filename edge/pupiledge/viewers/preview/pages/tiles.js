@@ -49,8 +49,8 @@ export class Tiles {
 
   // A gaze far beside the screen is on no tile.
   at(screen) {
-    if (!screen || Math.max(Math.abs(screen.x - 0.5), Math.abs(screen.y - 0.5)) > 0.6) return null;
-    const [column, row] = [screen.x, screen.y].map((share, axis) =>
+    if (!screen || screen.some((share) => Math.abs(share - 0.5) > 0.6)) return null;
+    const [column, row] = screen.map((share, axis) =>
       Math.max(0, Math.min(Math.floor(share * this.grid[axis]), this.grid[axis] - 1)),
     );
     return this.tiles[row * this.grid[0] + column];
