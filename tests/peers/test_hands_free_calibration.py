@@ -24,6 +24,7 @@ from support.pointing import Sitter
 from support.running import until
 
 PICTURE = np.full((48, 64), 128, np.uint8)
+UNPACED = "const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms <= 100 ? 0 : ms)"
 YELLOW, YES, NO, MIDDLE = (0.97, 0.97), (0.2, 0.2), (0.8, 0.2), (0.4, 0.6)
 
 
@@ -128,6 +129,7 @@ def room(browser, tmp_path, monkeypatch):
 
     threading.Thread(target=serve).start()
     resize(browser, 800, 500)
+    browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": UNPACED})
     with closing(room.preview):
         yield room
         is_over.set()

@@ -138,6 +138,14 @@ def test_a_page_keeps_its_connection_and_is_sent_only_what_is_new(preview):
             connection.getresponse()
 
 
+def test_headers_that_change_on_a_kept_connection_are_read_afresh(preview):
+    with closing(http.client.HTTPConnection("127.0.0.1", preview.port, timeout=30)) as connection:
+        for path, host, status in [("/", "localhost", 200), ("/aim.js", "localhost", 200), ("/", "a.example", 403)]:
+            connection.request("GET", path, headers={"Host": host})
+            response = connection.getresponse()
+            assert response.status == status and response.read().startswith(b"//") == path.endswith(".js")
+
+
 def test_the_body_of_a_refused_action_is_not_taken_for_a_request(preview):
     inner = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
     with socket.create_connection(("127.0.0.1", preview.port), 30) as connection:

@@ -18,10 +18,10 @@ from pupiledge.viewers.preview import verdict
 from pupiledge.viewers.preview.verdict import Verdict, around, eye_line
 from pupiledge.vision.orientation import Orientation
 
-REST_S, CONTENT_REST_S = 1.0, 3.0  # between two trials; the longer after one that has found the followed face
+REST_S, CONTENT_REST_S = 1.0, 5.0  # between two trials; the longer after one that has found the followed face
 LARGEST_SEARCHED = 100  # pixels between the eyes; a larger face is thinned
 HEAD_ROOM = 2.5  # eye distances that are searched on each side of a followed face
-PLAINLY_UPRIGHT = 1.6  # the sum of two eyes' confidence, which no face that is upside down reaches
+PLAINLY_UPRIGHT = 1.6  # the sum of two eyes' confidence, about twice what a face that is upside down gets
 CHECKING = Verdict("checking", "Hold still for a moment.")
 HARD_TO_FIND = Verdict(
     "hard to find", "The next start would not find you. Uncover your face, light it evenly and face the camera."

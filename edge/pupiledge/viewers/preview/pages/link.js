@@ -1,5 +1,6 @@
 // What both pages share: asking the tracker for frames, and noticing when it stops answering.
 
+const PACE_MS = { picture: 100, plain: 66 }; // each request costs the tracker as much as a frame; benchmarks/interfaces keeps this pace
 const SILENT_MS = 1500;
 const PICTURE_MS = 250; // on a slow link, the picture is thinned until it arrives in this time
 const LEAST_PIXELS = 5000;
@@ -69,7 +70,7 @@ export async function follow({ wantsPicture, wantsLead, onFrame, onOutage }) {
   expectAnswer();
   for (;;) {
     await new Promise(requestAnimationFrame); // a hidden tab waits here, and costs the Pi nothing
-    const paced = pause(wantsPicture() ? 66 : 30);
+    const paced = pause(wantsPicture() ? PACE_MS.picture : PACE_MS.plain);
     const { facts, pixels, outage } = await nextFrame(wantsPicture(), wantsLead, last, expectAnswer).catch((error) => {
       clearTimeout(silence);
       return { outage: isVideo && error instanceof TypeError ? VIDEO_OVER : SILENT }; // a timeout is no TypeError
