@@ -43,6 +43,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("start,x\ninf,1\n", "not a number"),
         ("start,x\n1.266.667,1\n", "misread"),
         ("start;x\n1.500;1\n2000;0,5\n", "line 2: start is 1.500, which can be read in two ways"),
+        ('start,x\n1,0.5\n"1,500",1\nx,x\n', "line 3: .* two ways"),
         ('start,x\n"1,500",1\n', "two ways"),
         ('start,x,name\n1,1,"open\n2,1,lost\n', "line 2: a quote is never closed"),
     ],

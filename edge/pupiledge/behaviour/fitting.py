@@ -65,8 +65,11 @@ class _Looks(NamedTuple):
     weights: np.ndarray  # 0 where the eye is not valid
 
 
-def fit_map(samples: Sequence[Sample], targets: np.ndarray) -> Fitted:
-    """Raises PupiledgeError with the cause if the samples cannot give a calibration."""
+def fit_map(samples: Sequence[Sample], targets: np.ndarray, groups: np.ndarray | None = None) -> Fitted:
+    """Raises PupiledgeError with the cause if the samples cannot give a calibration.
+
+    `groups` numbers the samples that are left out together, where those are not each dot's.
+    """
     usable = np.flatnonzero([_is_usable(sample) for sample in samples])
     if lack := _too_few(targets[usable]):
         raise PupiledgeError(f"{len(usable)} of {len(samples)} samples have a valid gaze, and {lack}")
@@ -77,6 +80,8 @@ def fit_map(samples: Sequence[Sample], targets: np.ndarray) -> Fitted:
         targets[:, 1] = row
     together, *own = _read(samples, targets)
     eyes = _following(own)
+    if groups is not None:
+        eyes = {side: looks._replace(dots=groups[usable]) for side, looks in eyes.items()}
 
     seen = np.array([looks.weights for looks in eyes.values()])
     weights = seen.max(axis=0)

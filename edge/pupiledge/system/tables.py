@@ -138,10 +138,8 @@ class Table:
         for row in self.unchecked_rows():
             row.check_width()
             yield row
-        for mark, doubt in self._doubts.items():
-            # A comma is taken for a decimal mark only on some sign of that habit.
-            if self._decimal_marks - {mark} or (mark == "," and not self._decimal_marks and self.separator != ";"):
-                raise doubt
+        if "," in self._doubts and not self._decimal_marks and self.separator != ";":
+            raise self._doubts[","]  # a comma is taken for a decimal mark only on some sign of that habit
 
     def unchecked_rows(self) -> Iterator["Row"]:
         """For a caller that goes on after a bad row."""
@@ -167,7 +165,7 @@ class Table:
             raise TableError(f"{self.path}, line {line}: {error}") from None
 
     def value_of(self, cell: str, row: "Row", column: str) -> float:
-        """Raises ValueError unless it is a number. One that can be read in two ways is judged after the last row."""
+        """Raises ValueError unless it is a number. One that can be read in two ways is judged by the others."""
         number = cell if cell.replace(".", "").isdecimal() else plain_number(cell)
         if "_" in number:  # which Python alone takes for part of a number
             raise ValueError
@@ -182,6 +180,9 @@ class Table:
             self._doubts[grouped[1]] = row.fault(
                 f"{column} is {cell}, which can be read in two ways; save numbers with no thousands separator"
             )
+        for mark, doubt in self._doubts.items():
+            if self._decimal_marks - {mark}:
+                raise doubt
         return float(number.replace(",", "."))
 
 

@@ -77,5 +77,7 @@ def _from_one_video(settings: Settings, dots: Path, target: Path) -> int:
     )
     alone = "" if calibration.eyes == "both" else f" The {calibration.eyes} eye alone is used."
     print(f"The gaze was near the dot for {followed:.0%} of the time.{alone}")
+    if calibration.screen_map.row is not None:
+        print("The dots lie in about one row, so only left and right are calibrated.")
     print(f"The calibration is saved in {target}, and recordings call it {calibration.id}.")
     return int(made.damaged)

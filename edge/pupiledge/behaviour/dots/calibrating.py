@@ -1,8 +1,6 @@
 """From a video's samples and its dot log to a calibration, or to the reason why they give none."""
 
 import random
-from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +20,6 @@ FEWEST_KEPT, LEAST_SEEN = 10, 0.2  # the latter is the share of frames with a va
 MOST_ERROR = 0.2  # of the screen's width; with more, its halves could not be told apart
 FEWEST_JUMPS, LEAST_ANSWER = 4, 0.5  # the middle jump of so many must take the gaze this share of the way
 STRETCHES = 8  # a moving dot's time is cut into so many, which are left out in turn
-STRETCH_SAMPLES = 240  # for each of those fits
 SOME_MOVING = 0.25  # of the time; less is a dot that glides between its rests
 ON_DOT = 0.2  # of the screen
 LEAST_FOLLOWED = 0.6
@@ -72,11 +69,14 @@ def calibrated(gathered: Gathered, log: DotLog, orientation: Orientation) -> Cal
     _check_swap(gazes_of(samples), log.at(times - lag.delay))
     times, samples = times[settled] - lag.seconds, [samples[index] for index in settled]
     targets, gazes = log.at(times), gazes_of(samples)
-    misses, trust = trusted_line(gazes, targets, np.ones(len(targets)))
+    misses = trusted_line(gazes, targets, np.ones(len(targets)))[0]
     followed = float(np.mean(np.hypot(*misses.T) < ON_DOT))
     _check_way_up(gazes, targets)
+    # A moment of a movement, if it were left out alone, would be told too well by the moments beside it.
+    by_stretches, rows = log.moving_share > SOME_MOVING, log.rows_at(times)
+    stretches = np.searchsorted(rows, rows) * STRETCHES // len(rows)  # a rest is not cut in two
     try:
-        fitted = fit_map(samples, targets)
+        fitted = fit_map(samples, targets, stretches if by_stretches else None)
     except PupiledgeError as refusal:
         raise _misfit(str(refusal), log) from refusal
     if followed < LEAST_FOLLOWED:
@@ -92,12 +92,8 @@ def calibrated(gathered: Gathered, log: DotLog, orientation: Orientation) -> Cal
             f"the log fits the video only with {lag.offset:+.1f} s added to its times, which is far more than the "
             "second that it may be out. If it is this video's log, correct its times"
         )
-    by_stretches = log.moving_share > SOME_MOVING
-    misses, weights = fitted.misses, fitted.weights
-    if by_stretches:
-        misses, weights = _misses_by_stretches(samples, targets, log.rows_at(times), trust)
     calibration = Calibration(fitted.screen_map, samples[0].model, orientation.rotate, orientation.mirrored_source)
-    calibration = calibration.measured(misses, np.clip(fitted.aspect, *ASPECTS), weights)
+    calibration = calibration.measured(fitted.misses, np.clip(fitted.aspect, *ASPECTS), fitted.weights)
     if (error := calibration.error or 0) > MOST_ERROR:
         raise PupiledgeError(f"the error would be {error:.0%} of the screen's width, too much to be of use. {_CAUSES}")
     return Calibrated(calibration, lag, followed, by_stretches)
@@ -151,24 +147,3 @@ def _misfit(cause: str, log: DotLog) -> PupiledgeError:
             f"the gaze does not follow {span}. {_CAUSES} Is its t the seconds since the video's first frame?"
         )
     return PupiledgeError(cause)
-
-
-def _misses_by_stretches(
-    samples: Sequence[Sample], targets: np.ndarray, rows: np.ndarray, trust: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """With their weights. A moment that is left out alone would be told too well by the moments beside it."""
-    stretches = np.searchsorted(rows, rows) * STRETCHES // len(rows)  # a rest is not cut in two
-    misses = np.full_like(targets, np.nan)
-    for stretch in np.unique(stretches):
-        others, own = (_some(np.flatnonzero(which)) for which in (stretches != stretch, stretches == stretch))
-        with suppress(PupiledgeError):  # the others may cover too little of the screen
-            screen_map = fit_map([samples[index] for index in others], targets[others]).screen_map
-            misses[own] = [screen_map.point(samples[index]) or (np.nan, np.nan) for index in own] - targets[own]
-    told = np.isfinite(misses[:, 0])
-    if len(np.unique(stretches[told])) <= len(np.unique(stretches)) / 2:
-        raise PupiledgeError(f"no part of the dot's path can be told from the rest of it. {_CAUSES}")
-    return misses[told], trust[told]
-
-
-def _some(indices: np.ndarray) -> np.ndarray:
-    return indices[np.linspace(0, len(indices) - 1, min(len(indices), STRETCH_SAMPLES)).astype(int)]

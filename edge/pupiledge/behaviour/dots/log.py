@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-MOVING_S, MOVING_STEP = 0.4, 0.03  # a place that is left sooner, or for one as near as this, is part of a movement
+MOVING_S = 0.4  # a place that is left sooner is part of a movement
+CREEPING_S, CREEPING_STEP = 1.05, 0.11  # so is one that is left this soon for one as near, as in a sparse log
 LONGEST_REST_S = 10.0  # nobody looks at a dot for longer; the log has probably not said that it went
 # The eyes' delay differs from one jump to the next, so a margin is left out on each side of it.
 AFTER_JUMP_S, BEFORE_JUMP_S = 0.3, 0.15
@@ -26,7 +27,7 @@ class DotLog:
         lengths = np.minimum(np.append(lengths, max(usual, last_t - starts[-1])), LONGEST_REST_S)
         self._starts, self._places, self._lengths = starts[has_dot], places[has_dot], lengths[has_dot]
         steps = np.hypot(*np.diff(places, axis=0, append=np.nan).T)[has_dot]
-        self._moves = (self._lengths < MOVING_S) | (steps < MOVING_STEP)
+        self._moves = (self._lengths < MOVING_S) | ((self._lengths < CREEPING_S) & (steps < CREEPING_STEP))
 
     @property
     def places(self) -> np.ndarray:
