@@ -20,6 +20,7 @@ DEVICE_COMMANDS = {
     "track": "follow the pupils in a camera or video and send out a record per frame",
     "calibrate": "find out where on a screen the user looks, with a page in a browser or from a video and its dots",
     "summary": "sum up recordings as a page and a table",
+    "bids": "write recordings as a BIDS eye-tracking data set",
     "locate": "find the pupils in still pictures",
     "listen": "show what arrives over UDP or a serial port",
     "doctor": "check this device and say how to cure what is wrong",

@@ -56,6 +56,11 @@ class Block:
         marks = [(row - start, mark) for row, mark in self.marks if start <= row < end]
         return Block(self.fields, self.values[:, start:end], events, self.stills, self.calibrations[start:end], marks)
 
+    def calibration_errors(self) -> dict[str, float]:
+        """Of the calibrations in use, by their ids. NaN where it is not known."""
+        ids, errors = self.calibrations, self["calibration_error"]
+        return {ids[row]: float(errors[row]) for row in [0, *np.flatnonzero(ids[1:] != ids[:-1]) + 1] if ids[row]}
+
     def faults(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each way in which a record can break the field table, with which records do."""
         for field, values in zip(self.fields, self.values, strict=True):

@@ -126,7 +126,10 @@ def run(args: argparse.Namespace) -> int:
     design = Design(args.trials, args.areas)
     paths = recording_paths(args.recordings, design.tables)
     names = short_names(paths)
-    with opened_sittings(paths) as sittings, tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
+    with (
+        opened_sittings(paths, READ_FIELDS) as sittings,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool,
+    ):
         page, table = _targets(args.out, sittings)
         if _is_recording(table):
             raise UsageError(f"{table} is a recording, so it is never replaced; choose another name with --out")

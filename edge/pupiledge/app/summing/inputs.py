@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pupiledge.behaviour.summary.measuring import READ_FIELDS
 from pupiledge.behaviour.summary.soundness import checked
 from pupiledge.errors import UsageError
 from pupiledge.receiving.recordings.reading import Recording, in_order
 from pupiledge.receiving.recordings.sittings import Sitting, sittings_of
 from pupiledge.records.block import Block
+from pupiledge.records.fields import Field
 from pupiledge.system.names import with_wildcards_expanded
 from pupiledge.viewers.documents.summary_table import is_summary
 
@@ -39,7 +39,7 @@ def recording_paths(given: Sequence[Path], tables_of: Callable[[Path], list[Path
 
 
 @contextmanager
-def opened_sittings(paths: Sequence[Path]) -> Iterator[list[Sitting]]:
+def opened_sittings(paths: Sequence[Path], fields: Sequence[Field]) -> Iterator[list[Sitting]]:
     """A recording is read more than once, so what comes through a pipe is kept until the block ends."""
     with tempfile.TemporaryDirectory() as folder:
 
@@ -50,7 +50,7 @@ def opened_sittings(paths: Sequence[Path]) -> Iterator[list[Sitting]]:
                 shutil.copyfileobj(pipe, copy)
             return Path(copy.name)
 
-        yield sittings_of(Recording(path, READ_FIELDS, stored(number, path)) for number, path in enumerate(paths))
+        yield sittings_of(Recording(path, fields, stored(number, path)) for number, path in enumerate(paths))
 
 
 def blocks_of(recording: Recording) -> Iterator[Block]:

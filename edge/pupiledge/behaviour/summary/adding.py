@@ -111,10 +111,8 @@ class Summary:
             self._add_heat(space, point)
         self.noise.add(block["t"], where[GAZE])
         self.marks += len(block.marks)
-        ids = block.calibrations
-        for row in [0, *np.flatnonzero(ids[1:] != ids[:-1]) + 1]:
-            if ids[row] and len(self.calibrations) < MOST_CALIBRATIONS:
-                self.calibrations[ids[row]] = float(block["calibration_error"][row])
+        if len(self.calibrations) < MOST_CALIBRATIONS:
+            self.calibrations |= block.calibration_errors()
         if self._trials:
             self._trials.add(name, block, amounts)
         events = block.events

@@ -76,7 +76,8 @@ def lengths(summary: Summary, kind: str) -> Iterator[str]:
         yield chart.html("The last bar also holds all longer ones." if summary.lengths[kind][end:].any() else "")
 
 
-def over_time(sitting: SittingSums) -> Iterator[str]:
+def over_time(sitting: SittingSums, is_named: bool) -> Iterator[str]:
+    whose = f"{sitting.name}: " * is_named
     seconds = sitting.sums["seconds"]
     unit, size = ("hours", 3600) if seconds > 3 * 3600 else ("minutes", 60) if seconds > 180 else ("seconds", 1)
     time = Axis(f"{unit} recorded", 0, seconds / size)
@@ -101,17 +102,17 @@ def over_time(sitting: SittingSums) -> Iterator[str]:
                 continue
             low, high = _extent(space, mean - spread, mean + spread)
             y = Axis(_LABELS[axis], *((low, high) if way == "sideways" else (high, low)))
-            chart = Chart(f"{_SUBJECTS[space]}, {way}", time, y)
+            chart = Chart(f"{whose}{_SUBJECTS[space]}, {way}", time, y)
             chart.boxes([edges[:-1], edges[1:], mean - spread, mean + spread], "#bcd9ec", "± one standard deviation")
             chart.line((edges[:-1] + edges[1:]) / 2, mean, name=f"mean of {period:g} s")
             yield marked(chart, y)
     if not np.isnan(tracked := series("tracked_percent")).all():
-        chart = Chart("Time tracked", time, y := Axis("% with a face", 0, 100))
+        chart = Chart(f"{whose}Time tracked", time, y := Axis("% with a face", 0, 100))
         chart.boxes([edges[:-1], edges[1:], np.zeros(1), tracked], "#7db8dc")
         yield marked(chart, y)
     if sitting.sums["blink_watched_s"]:
         starts, rates = _blink_rates(sitting, count)
-        chart = Chart("Blink rate", time, y := Axis("blinks a minute", 0, max(np.nanmax(rates) * 1.1, 5)))
+        chart = Chart(f"{whose}Blink rate", time, y := Axis("blinks a minute", 0, max(np.nanmax(rates) * 1.1, 5)))
         ends = edges[[*starts[1:], count]]
         chart.line(np.column_stack([edges[starts], ends]).ravel(), rates.repeat(2))
         yield marked(chart, y)

@@ -61,6 +61,8 @@ def _body(study: Study, pictures: Mapping[Path, Stimulus], notes: Sequence[str])
     yield spelt(found["first_time"], "<p>The first record is of {:%Y-%m-%d at %H:%M:%S} UTC.</p>", "")
     if sittings:
         yield "<h2>Quality</h2>\n" + table(_quality(sittings, poor))
+        yield '<p class="aside">The error is a share of the screen\'s width. '
+        yield '<a href="#method">Method</a> says what makes a sitting poor.</p>\n'
     if notes:
         yield f'<ul class="notes">{"".join(f"<li>{text(note)}" for note in notes)}</ul>\n'
     yield '<h2>In all</h2>\n<dl class="tiles">'
@@ -78,7 +80,7 @@ def _body(study: Study, pictures: Mapping[Path, Stimulus], notes: Sequence[str])
     for heading, charts in sections.items():
         if charts:
             yield f'<h2>{heading}</h2>\n<div class="charts">{"".join(charts)}</div>\n'
-    yield from _over_time([sitting for sitting in sittings if sitting.sums["seconds"]])
+    yield from _over_time([sitting for sitting in sittings if sitting.sums["seconds"]], len(sittings) > 1)
     yield "<h2>Figures</h2>\n"
     names = [kind.replace("_", " ").capitalize() for kind in EVENT_KINDS]
     counts = [spelt(found[f"{kind}_count"]) for kind in EVENT_KINDS]
@@ -102,14 +104,14 @@ def _quality(sittings: Sequence[SittingSums], poor: Mapping[str, str]) -> Table:
     return Table(caption, [*header, "Eyes shut"], rows, text_columns=2, marked=len(poor))
 
 
-def _over_time(sittings: Sequence[SittingSums]) -> Iterator[str]:
+def _over_time(sittings: Sequence[SittingSums], is_study: bool) -> Iterator[str]:
     if sittings:
         yield "<h2>Over time</h2>\n"
     if len(sittings) > MOST_CHARTED:
         yield f"<p>These are the first {MOST_CHARTED:,} sittings. The CSV has the periods of all.</p>\n"
     for sitting in sittings[:MOST_CHARTED]:
-        charts = ['<div class="charts">', *summary_charts.over_time(sitting), "</div>"]
-        yield folded(sitting.name, charts, len(sittings) <= MOST_OPEN) if len(sittings) > 1 else "".join(charts)
+        charts = ['<div class="charts">', *summary_charts.over_time(sitting, is_study), "</div>"]
+        yield folded(sitting.name, charts, len(sittings) <= MOST_OPEN) if is_study else "".join(charts)
 
 
 def _people(study: Study) -> Iterator[str]:

@@ -15,7 +15,7 @@ from pupiledge.viewers.documents.stimuli import Stimulus, heat_picture, read_sti
 
 _WIDTH = 1000  # of a drawing, in its own units
 _USUAL_ASPECT = 16 / 9
-_BLUR_CELLS = 1.2  # about 2% of the screen, which is less than a calibration's error
+_BLUR = 20  # 2% of the screen's width, which is less than a calibration's error
 _MOST_OWN_PATHS = 1500  # on the whole page
 _MOST_FIXATIONS = 150  # of one path
 _MOST_LABELS = 12  # a page of text has an area for each word
@@ -81,8 +81,8 @@ class _Screen:
         )
 
     def heat(self, seconds: np.ndarray) -> str:
-        columns, rows = (np.arange(count) for count in HEAT_CELLS)
-        across, down = (np.exp(-(((at[:, None] - at) / _BLUR_CELLS) ** 2) / 2) for at in (columns, rows))
+        columns, rows = (np.arange(count) / count * size for count, size in zip(HEAT_CELLS, self._scale, strict=True))
+        across, down = (np.exp(-(((at[:, None] - at) / _BLUR) ** 2) / 2) for at in (columns, rows))
         heat = down @ seconds.reshape(HEAT_CELLS[::-1]) @ across
         address = heat_picture(np.sqrt(heat / (heat.max() or 1)))
         return f'<image class="heat" {_size(self._aspect)} preserveAspectRatio="none" href="{address}"/>'
@@ -100,7 +100,7 @@ class _Screen:
         circles = [f"M{a - r} {b}a{r} {r} 0 1 0 0-.1z" for a, b, r in zip(x, y, radii, strict=True)]
         line = "L".join(f"{a} {b}" for a, b in zip(x, y, strict=True))
         return line and (
-            f'<g class="scan" color="{colour}"><path class="halo" d="M{line}"/><path class="way" d="M{line}"/>'
+            f'<g class="scan" color="{colour}"><path class="halo" d="M{line}{"".join(circles)}"/><path class="way" d="M{line}"/>'
             f'<path class="stops" d="{"".join(circles)}"/><path class="first" d="{circles[0]}"/></g>'
         )
 
