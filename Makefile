@@ -20,7 +20,7 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-peers: .venv/dev-installed
+test-peers: .venv/peers-installed
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest tests/peers --numprocesses 2 --dist loadfile
 
 test-platforms: .venv/dev-installed
@@ -47,3 +47,7 @@ $(BIN)/pip:
 	rm -f $(EXTENSION) .venv/*-installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch .venv/runtime-installed $@
+
+.venv/peers-installed: .venv/dev-installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[peers]"
+	@touch $@

@@ -105,9 +105,8 @@ def study(folder: Path, participants: int) -> int:
         ours = summary_s(many, folder / "study.csv", count * participants)
     print(f"a study: {participants} sittings of {TRIALS} trials, {sum(p.stat().st_size for p in paths) / 1e6:.0f} MB")
     print(f"processor time: summary {ours:.2f} s, parsing alone {floor:.2f} s, ratio {ours / floor:.2f}")
-    print(
-        f"by the clock: {time.perf_counter() - start:.2f} s; the page has {(folder / 'study.html').stat().st_size / 1e6:.1f} MB"
-    )
+    page = (folder / "study.html").stat().st_size
+    print(f"by the clock: {time.perf_counter() - start:.2f} s; the page has {page / 1e6:.1f} MB")
     print(f"peak memory: {peaks[1]:.0f} MB, and {peaks[0]:.0f} MB for 1/{SMALLER} of the sittings")
     return verdict("memory ratio", peaks[1] / peaks[0], 1.15)
 

@@ -1,12 +1,15 @@
 """`pupiledge summary --trials --areas` on recordings whose looks are known."""
 
+import multiprocessing
 import random
+import re
 from glob import glob
 from pathlib import Path
 
 import pytest
 
 from pupiledge.app.cli import main
+from pupiledge.app.summing import spreading
 from pupiledge.behaviour.summary.trials import trials_from_marks
 from pupiledge.receiving.recordings import reading
 from pupiledge.records.fields import NUMBERS
@@ -155,6 +158,29 @@ def test_a_sitting_that_was_cut_short_is_poor_and_stops_nobody():
     write(Path("p02.csv"), looking((40, LEFT), seed=1)), write(Path("p01.csv"), looking((2, LEFT)))
     rows = summary("p01.csv", "p02.csv", "--trials", "t.csv")
     assert [row["poor"] for row in scope(rows, "sitting")] == ["1 of 2 trials not recorded", ""]
+
+
+def test_a_trials_means_leave_out_poor_sittings_unless_there_is_no_other():
+    Path("results").mkdir()
+    (
+        write(Path("results/good.csv"), looking((10, LEFT))),
+        write(Path("results/bad.csv"), looking((10, RIGHT), error=0.3)),
+    )
+    for names, share in ((["good", "bad"], "100.0%"), (["bad"], "0.0%")):
+        assert {key[0] for key in results(*(f"results/{name}.csv" for name in names))} == set(names)
+        assert re.search(r">left</td><td [^>]*>([^<]*)", Path("out.html").read_text())[1] == share
+
+
+def test_workers_give_the_same_table_and_the_same_refusals(monkeypatch, caplog):
+    paths = ["p01.csv", *(write(Path(f"p0{n}.csv"), looking(*STAYS, seed=n)) for n in (2, 3))]
+    alone = results(*paths)
+    monkeypatch.setattr(spreading, "BYTES_A_WORKER", 1)
+    monkeypatch.setattr(spreading, "usable_cores", lambda: 2)
+    monkeypatch.setattr(spreading, "sum_up", None)  # in this process
+    assert results(*paths) == alone
+    write(paths[1], sitting(9)[::-1])
+    summary(*paths, status=1)
+    assert "p02.csv: the records are not in order" in caplog.text and not multiprocessing.active_children()
 
 
 def test_names_stay_text():

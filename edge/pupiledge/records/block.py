@@ -31,6 +31,15 @@ class Block:
         if not len(self.calibrations):
             self.calibrations = np.full(len(self), "", object)
 
+    @classmethod
+    def joined(cls, blocks: Sequence["Block"]) -> "Block":
+        starts = np.cumsum([0, *map(len, blocks[:-1])])
+        events = np.concatenate([block.events for block in blocks], dtype=EVENT)
+        events["row"] += starts.repeat([len(block.events) for block in blocks])
+        marks = [(int(start + row), mark) for start, own in zip(starts, blocks, strict=True) for row, mark in own.marks]
+        values, ids = np.hstack([own.values for own in blocks]), np.hstack([own.calibrations for own in blocks])
+        return cls(blocks[0].fields, values, events, any(block.stills for block in blocks), ids, marks)
+
     def __len__(self) -> int:
         return self.values.shape[1]
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from pupiledge.app.batch.job import Job, Result
 from pupiledge.app.batch.planning import plan, plan_from_dots
 from pupiledge.app.batch.reporting import Progress, table
-from pupiledge.app.batch.workers import Workers, usable_cores
+from pupiledge.app.batch.workers import Workers
 from pupiledge.app.settings import Settings
 from pupiledge.errors import UsageError
 from pupiledge.loop import POLL_S
+from pupiledge.system.cores import usable_cores
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, Self, cast
@@ -19,13 +18,10 @@ from typing import NamedTuple, Self, cast
 from pupiledge.app.batch.calibrating import calibrate_video
 from pupiledge.app.batch.job import Job, Result
 from pupiledge.app.batch.tracking import track_video
+from pupiledge.system.cores import ctrl_c_held_back, keep_workers_to_one_thread
 
 STOPPING_S = 1.5  # then a worker is killed
 _MOST_ON_WINDOWS = 60  # it can wait for no more pipes at once
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _work(pipe: Connection) -> None:
@@ -44,20 +40,6 @@ def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-@contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """A process that starts in this block inherits that, so Ctrl-C gives no traceback while it is still importing."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # its own start would lift the block
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 class _Busy(NamedTuple):
     process: BaseProcess
     job: Job
@@ -71,8 +53,7 @@ class Workers:
         self._waiting = deque(sorted(jobs, key=lambda job: -job.size))  # so that no long video is left to run alone
         self._busy: dict[Connection, _Busy] = {}
         self._processes: list[BaseProcess] = []
-        for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # or each would start a thread for every core
-            os.environ.setdefault(name, "1")
+        keep_workers_to_one_thread()
 
     @property
     def have_work(self) -> bool:
@@ -103,7 +84,7 @@ class Workers:
         context = multiprocessing.get_context("spawn")  # the one method that every system has
         ours, theirs = context.Pipe()
         process = context.Process(target=_work, args=(theirs,), daemon=True)
-        with theirs, _ctrl_c_held_back():
+        with theirs, ctrl_c_held_back():
             process.start()
         self._processes.append(process)
         return ours, process

@@ -5,13 +5,15 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import IO
 
 from pupiledge.app.summing.design import Design, add_trials_argument
 from pupiledge.app.summing.inputs import damage, opened_sittings, recording_paths, sitting_names
-from pupiledge.app.summing.sitting import Task, sum_up
+from pupiledge.app.summing.sitting import Summed, Task
+from pupiledge.app.summing.spreading import summed_up
 from pupiledge.behaviour.summary.adding import MOST_PERIODS
 from pupiledge.behaviour.summary.figures import rows, sitting_rows
 from pupiledge.behaviour.summary.measuring import READ_FIELDS
@@ -69,12 +71,12 @@ def _is_recording(path: Path) -> bool:
 class _Reading:
     """Reads the sittings into a study. The rows of their trials wait in `spool`, since they come last in the table."""
 
-    def __init__(self, tasks: Sequence[Task], spool: IO[str]) -> None:
+    def __init__(self, tasks: Sequence[Task], results: Iterable[Summed], spool: IO[str]) -> None:
         self.study, self.damaged = Study(), False
         self.remarks: list[str] = []
         self.trials_with_areas: dict[str, bool] = {}
         stems: dict[str, Path] = {}
-        for task, summed in zip(tasks, map(sum_up, tasks), strict=True):
+        for task, summed in zip(tasks, results, strict=True):
             stems[task.name] = task.sitting.parts[0].path.with_suffix("")
             for part, sums in zip(summed.parts, summed.summary.recordings, strict=True):
                 self.remarks += [
@@ -140,7 +142,8 @@ def run(args: argparse.Namespace) -> int:
         design.check(sittings)
         tasks = list(_tasks(sittings, names, design))
         try:
-            reading = _Reading(tasks, spool)
+            with closing(summed_up(tasks)) as results:
+                reading = _Reading(tasks, results, spool)
         except KeyboardInterrupt:
             log.warning("stopped; nothing is written")
             raise

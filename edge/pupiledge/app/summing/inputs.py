@@ -1,6 +1,7 @@
 """From the files that were named to sittings with names."""
 
 import logging
+import os
 import shutil
 import tempfile
 from collections import Counter
@@ -58,7 +59,9 @@ def blocks_of(recording: Recording) -> Iterator[Block]:
 
 
 def sitting_names(files: Sequence[str]) -> list[str]:
-    """From the name of each one's first file, which loses its suffix unless only that tells it from another."""
+    """From the name of each one's first file, less the folders that all share, and its suffix if that is not needed."""
+    shared = len(os.path.commonprefix([file.split("/")[:-1] for file in files]))  # noqa: RUF071
+    files = [file.split("/", shared)[-1] for file in files]
     stems = [file.removesuffix(Path(file).suffix) for file in files]
     uses = Counter(stems)
     return [stem if uses[stem] == 1 else file for stem, file in zip(stems, files, strict=True)]

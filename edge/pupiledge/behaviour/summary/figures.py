@@ -11,8 +11,8 @@ import numpy as np
 from pupiledge.behaviour.summary.adding import LONGEST_MS, MEASURED_KINDS, Summary
 from pupiledge.behaviour.summary.looking import Looks
 from pupiledge.behaviour.summary.measuring import SPACES, SUMS, Sums
-from pupiledge.behaviour.summary.quality import faults
-from pupiledge.behaviour.summary.study import SittingSums, Study
+from pupiledge.behaviour.summary.quality import SittingSums, faults
+from pupiledge.behaviour.summary.study import Study
 from pupiledge.records.sample import COUNTED_KINDS
 
 Figures = dict[str, Any]

@@ -1,9 +1,10 @@
-"""Which sittings are poor, and why."""
+"""What is kept of each sitting, and whether it is poor."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from statistics import median
 
-from pupiledge.behaviour.summary.study import SittingSums
+from pupiledge.behaviour.summary.measuring import Sums
 
 LEAST_TRACKED, LEAST_POINTED = 0.8, 0.7  # of the time recorded; blinks take about a tenth of the points
 MOST_SHUT, MOST_GAPS = 0.25, 0.2
@@ -12,11 +13,35 @@ MOST_NOISE = 1.0  # degrees; a fixation's circle is then as wide as a sixth of a
 LEAST_LENGTH = 0.5  # of the median sitting's
 
 
+@dataclass
+class SittingSums:
+    name: str
+    sums: Sums
+    periods: dict[int, Sums]
+    period_ms: int
+    noise: float | None
+    calibrations: dict[str, float]  # each one's error, or NaN
+    stills: bool
+    trials: int
+    trials_missed: int  # that have no record
+    copy_of: str = ""  # the sitting that has the same records
+
+    @property
+    def error(self) -> float | None:
+        """That of the worst calibration."""
+        return max((error for error in self.calibrations.values() if error >= 0), default=None)
+
+
 def faults(sittings: Sequence[SittingSums]) -> list[list[str]]:
     """For each sitting. A study in which nobody was calibrated, and which has no trials, is about something else."""
     needs_points = any(sitting.sums["screen"] or sitting.trials for sitting in sittings)
     usual_s = median([sitting.sums["seconds"] for sitting in sittings if sitting.sums["seconds"]] or [0])
     return [list(_faults(sitting, needs_points, usual_s)) for sitting in sittings]
+
+
+def is_unfit(sitting: SittingSums) -> bool:
+    """For a trial's means. One that is only short is as good as any in the trials that it has."""
+    return any(_faults(sitting, needs_points=True, usual_s=0))
 
 
 def _faults(sitting: SittingSums, needs_points: bool, usual_s: float) -> Iterator[str]:

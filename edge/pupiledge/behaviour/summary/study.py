@@ -10,29 +10,11 @@ import numpy as np
 from pupiledge.behaviour.summary.adding import Summary
 from pupiledge.behaviour.summary.areas import Layout
 from pupiledge.behaviour.summary.looking import HEAT_CELLS, MOST_DRAWN, Looks
-from pupiledge.behaviour.summary.measuring import PLACE, SPACES, Sums
+from pupiledge.behaviour.summary.measuring import PLACE, SPACES
+from pupiledge.behaviour.summary.quality import SittingSums, is_unfit
 
 MOST_LISTED = 20_000  # results of one sitting in one trial and area, which a page can still hold
 _TELLING = [PLACE[name] for name in ("records", "faces", *(axis for space in SPACES for axis in space.axes))]
-
-
-@dataclass
-class SittingSums:
-    name: str
-    sums: Sums
-    periods: dict[int, Sums]
-    period_ms: int
-    noise: float | None
-    calibrations: dict[str, float]  # each one's error, or NaN
-    stills: bool
-    trials: int
-    trials_missed: int  # that have no record
-    copy_of: str = ""  # the sitting that has the same records
-
-    @property
-    def error(self) -> float | None:
-        """That of the worst calibration."""
-        return max((error for error in self.calibrations.values() if error >= 0), default=None)
 
 
 class AreaSums(NamedTuple):
@@ -47,20 +29,14 @@ class AreaSums(NamedTuple):
 
 
 @dataclass
-class Pooled:
-    """One trial, in all the sittings that have it."""
+class Pool:
+    """Of the showings of one trial that have a point."""
 
-    name: str
-    picture: Path | None
-    layout: Layout  # of the first
-    showings: int = 0
     with_point: int = 0
     heat: np.ndarray = field(default_factory=lambda: np.zeros(HEAT_CELLS[0] * HEAT_CELLS[1], np.float32))
     areas: dict[str, np.ndarray] = field(default_factory=dict)  # as AreaSums
-    listed: list[tuple[str, Looks]] = field(default_factory=list)  # by sitting
 
     def add(self, looks: Looks) -> None:
-        self.showings += 1
         if not looks.point_s:
             return
         self.with_point += 1
@@ -71,6 +47,24 @@ class Pooled:
         gains = np.array([ones, shares, looked, firsts, ones * looks.tells_fixations, looks.fixated().sum(axis=1)])
         for area, gain in zip(looks.layout.names, gains.T, strict=True):
             self.areas[area] = self.areas.get(area, 0) + gain
+
+
+@dataclass
+class Pooled:
+    """One trial, in all the sittings that have it."""
+
+    name: str
+    picture: Path | None
+    layout: Layout  # of the first
+    showings: int = 0
+    good: Pool = field(default_factory=Pool)
+    poor: Pool = field(default_factory=Pool)
+    listed: list[tuple[str, Looks]] = field(default_factory=list)  # by sitting
+
+    @property
+    def pool(self) -> Pool:
+        """Poor sittings are shown only if there is nothing else."""
+        return self.good if self.good.with_point else self.poor
 
 
 class Study:
@@ -101,15 +95,17 @@ class Study:
             return
         self._by_length.setdefault(summary.all["records"], []).append(sitting)
         self.total.absorb(summary)
-        has_room = self._listed < MOST_LISTED
+        has_room, is_poor = self._listed < MOST_LISTED, is_unfit(sitting)
         for looks in trials:
             if (key := (looks.trial.name, looks.trial.picture)) not in self.trials:
                 if len(self.trials) == MOST_DRAWN:
                     self.more_trials = True
                     continue
                 self.trials[key] = Pooled(*key, looks.layout)
-            self.trials[key].add(looks)
+            pooled = self.trials[key]
+            pooled.showings += 1
+            (pooled.poor if is_poor else pooled.good).add(looks)
             if has_room and self._listed < 2 * MOST_LISTED:
                 looks.heat = None
-                self.trials[key].listed.append((name, looks))
+                pooled.listed.append((name, looks))
                 self._listed += max(len(looks.layout.names), 4)

@@ -1,13 +1,14 @@
 """Lines of a CSV recording, as pupiledge wrote them or as a spreadsheet saved them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import compress, count
 
 import numpy as np
 
 from pupiledge.errors import PupiledgeError
+from pupiledge.receiving.recordings.known import RISING, Known
 from pupiledge.records.block import EVENT, Block
 from pupiledge.records.fields import FIELDS, Field
 from pupiledge.records.marks import marks_from_cell
@@ -41,19 +42,17 @@ def _events(row: int, cell: str) -> list[tuple[int, int, float, float]]:
         raise ValueError(f"events is {cell[:40]!r}") from None
 
 
-class _Known(dict[str, float]):
-    """The values of one column's cells, each of which is worked out once."""
+def _plain(cell: str) -> float:
+    return float(cell or "nan")
 
-    def __init__(self, value_of: Callable[[str], float]) -> None:
-        self._value_of = value_of
 
-    def __missing__(self, cell: str) -> float:
-        self[cell] = value = self._value_of(cell)
-        return value
+_plain_numbers = Known(_plain)  # shared by all columns and files
 
 
 class CsvParser:
     """It works a column at a time, which leaves the loop over the lines to C."""
+
+    at_once = 512  # lines, whose cells then fit in the cache
 
     def __init__(self, fields: Sequence[Field], columns: list[str], separator: str) -> None:
         self._fields, self._columns, self._separator = fields, columns, separator
@@ -98,13 +97,13 @@ class CsvParser:
         if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
             return self._value(field, cells[0])
         try:
+            if field.column in RISING:
+                return np.fromiter(map(field.kind, cells), float, len(cells))
             if field.kind is float:
-                return np.fromiter(map(float, [cell or "nan" for cell in cells]), float, len(cells))
-            if field.column == "seq":
-                return np.fromiter(map(int, cells), float, len(cells))
+                return _plain_numbers.values_of(cells)
         except (ValueError, OverflowError):
             pass  # some are spelt in another way
-        return np.fromiter(map(_Known(partial(self._value, field)).__getitem__, cells), float, len(cells))
+        return Known(partial(self._value, field)).values_of(cells)
 
     def _value(self, field: Field, cell: str) -> float:
         if cell.isdecimal() and not field.choices:

@@ -107,13 +107,12 @@ class Recording:
     def _block(self, parser: _Parser, batch: list[str], first_number: int) -> Block:
         filled = list(map(bool, map(str.lstrip, batch, itertools.repeat(parser.blank))))
         lines = list(map(str.removesuffix, itertools.compress(batch, filled), itertools.repeat("\n")))
-        numbers, causes = first_number + np.flatnonzero(filled), {}
-        try:
-            block = parser.parse(lines)
-        except (ValueError, MisreadError):
-            causes = dict(self._causes(parser, lines, numbers))
-            sound = ~np.isin(numbers, list(causes))
-            block, numbers = parser.parse(list(itertools.compress(lines, sound))), numbers[sound]
+        numbers, blocks = first_number + np.flatnonzero(filled), []
+        causes: dict[int, str] = {}
+        for start in range(0, len(lines), parser.at_once):
+            some = slice(start, start + parser.at_once)
+            blocks += self._parsed(parser, lines[some], numbers[some], causes)
+        block, numbers = Block.joined(blocks or [parser.parse([])]), numbers[~np.isin(numbers, list(causes))]
         for fault, records in block.faults():
             causes = dict.fromkeys(numbers[records].tolist(), fault) | causes
         if causes:
@@ -122,18 +121,18 @@ class Recording:
         block.stills &= not (block["t"] > 0).any()  # anyone may add a column "File", but only pictures have no time
         return block
 
-    def _causes(self, parser: _Parser, lines: list[str], numbers: np.ndarray) -> Iterator[tuple[int, str]]:
-        """The lines that cannot be parsed, found by halving. A repeated header has no cause."""
+    def _parsed(self, parser: _Parser, lines: list[str], numbers: np.ndarray, causes: dict[int, str]) -> list[Block]:
+        """The lines that cannot be parsed are found by halving, and go into `causes`. A repeated header has none."""
         try:
-            parser.parse(lines)
+            return [parser.parse(lines)]
         except (ValueError, MisreadError) as error:
             if half := len(lines) // 2:
-                yield from self._causes(parser, lines[:half], numbers[:half])
-                yield from self._causes(parser, lines[half:], numbers[half:])
-            elif isinstance(error, MisreadError):
+                first = self._parsed(parser, lines[:half], numbers[:half], causes)
+                return first + self._parsed(parser, lines[half:], numbers[half:], causes)
+            if isinstance(error, MisreadError):
                 raise PupiledgeError(f"{self.path}, line {numbers[0]}: {error}") from None
-            else:
-                yield int(numbers[0]), "" if parser.is_header(lines[0]) else str(error)
+            causes[int(numbers[0])] = "" if parser.is_header(lines[0]) else str(error)
+            return []
 
     def _note(self, causes: dict[int, str], torn: int | None) -> None:
         self.torn |= torn in causes

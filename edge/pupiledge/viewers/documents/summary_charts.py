@@ -7,7 +7,7 @@ import numpy as np
 from pupiledge.behaviour.summary.adding import Summary
 from pupiledge.behaviour.summary.figures import figures
 from pupiledge.behaviour.summary.measuring import GAZE, PUPIL, SCREEN, Space, Sums
-from pupiledge.behaviour.summary.study import SittingSums
+from pupiledge.behaviour.summary.quality import SittingSums
 from pupiledge.records.sample import BLINK, FIXATION
 from pupiledge.viewers.documents.charts import HEAT, Axis, Chart
 

@@ -22,14 +22,15 @@ METHOD = (
     f"{quality.LEAST_POINTED:.0%} has a valid point on the screen; if its calibration's error is over "
     f"{quality.MOST_ERROR:.0%} of the screen's width, or its noise over {quality.MOST_NOISE:g}°; if the eyes are shut "
     f"for over {quality.MOST_SHUT:.0%} of the time that they are seen, or gaps take over {quality.MOST_GAPS:.0%}; or "
-    f"if it lacks a trial, or is under {quality.LEAST_LENGTH:.0%} of the usual length. Poor sittings still count. "
+    f"if it lacks a trial, or is under {quality.LEAST_LENGTH:.0%} of the usual length. They count in the totals. "
     "The error is the one that the calibration had on dots left out of its fit. The noise is the standard deviation, "
     f"on each axis, that would give the gaze's median step over {APART_S:.2f} s.",
 )
 TRIALS_METHOD = (
     "An area's looking time is its share of the trial's time with a point, on the screen or beside it. Its first look "
     "is the time from the trial's start to the first point in it. A fixation is at the mean of its points, and belongs "
-    "to the trial that holds its middle. A stimulus is drawn as if it filled the screen."
+    "to the trial that holds its middle. One that was still under way when the recording ended is not counted. "
+    "A stimulus is drawn as if it filled the screen."
 )
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pupiledge.behaviour.summary.adding import MEASURED_KINDS, Summary
 from pupiledge.behaviour.summary.figures import Figures, figures, overall, sitting_figures
-from pupiledge.behaviour.summary.quality import faults
-from pupiledge.behaviour.summary.study import SittingSums, Study
+from pupiledge.behaviour.summary.quality import SittingSums, faults
+from pupiledge.behaviour.summary.study import Study
 from pupiledge.records.sample import EVENT_KINDS
 from pupiledge.viewers.documents import summary_charts, summary_trials
 from pupiledge.viewers.documents.page import UNKNOWN, Table, folded, page, spelt, table, text

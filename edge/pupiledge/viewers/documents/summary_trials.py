@@ -1,5 +1,6 @@
 """The trials on the summary's page: for each, a heat map, scan paths and its areas' figures."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -47,16 +48,19 @@ def section(study: Study, pictures: Mapping[Path, Stimulus], poor: set[str]) -> 
     yield '<h2>Trials</h2>\n<svg class="stock">'
     for path, (address, aspect) in pictures.items():  # once, however often it is drawn
         yield f'<image id="{ids[path]}" {_size(aspect)} preserveAspectRatio="none" href="{address}"/>\n'
-    yield '</svg><p class="aside">Each drawing is the whole screen. A heat map pools all sittings, poor ones too. '
-    yield "In a scan path, a larger circle is a longer fixation, and the first is filled in.</p>\n"
+    yield '</svg><p class="aside">Each drawing is the whole screen. '
+    yield "In a scan path, a larger circle is a longer fixation, and the first is filled in. "
+    yield "Heat maps and means leave out a poor sitting, unless it is only short or there is no other. " * bool(poor)
+    yield "</p>\n"
     if study.more_trials:
         yield f"<p>These are the first {MOST_DRAWN:,} trials. The CSV has them all.</p>\n"
-    rows = sum(len(trial.listed) * max(len(trial.areas), 1) for trial in study.trials.values())
+    rows = sum(len(trial.listed) * max(len(trial.layout.names), 1) for trial in study.trials.values())
     for trial in study.trials.values():
         picture = pictures.get(trial.picture) if trial.picture else None
         backdrop = f'<use href="#{ids[trial.picture]}"/>' if picture and trial.picture else ""
         screen = _Screen(backdrop, picture.aspect if picture else _USUAL_ASPECT)
         yield f'<section class="trial"><h3>{text(f"Trial {trial.name}" if trial.name else "The whole sitting")}</h3>'
+        trial.listed.sort(key=lambda own: own[0] in poor)
         yield from _trial(trial, screen)
         if trial.showings > 1:
             each = _each_sitting(trial, screen, _MOST_OWN_PATHS // len(study.trials), poor)
@@ -99,9 +103,10 @@ class _Screen:
         radii = np.rint(np.minimum(26 * np.sqrt(path[1]), 60) + 3).astype(int).tolist()
         circles = [f"M{a - r} {b}a{r} {r} 0 1 0 0-.1z" for a, b, r in zip(x, y, radii, strict=True)]
         line = "L".join(f"{a} {b}" for a, b in zip(x, y, strict=True))
+        stops = "".join(circles)
         return line and (
-            f'<g class="scan" color="{colour}"><path class="halo" d="M{line}{"".join(circles)}"/><path class="way" d="M{line}"/>'
-            f'<path class="stops" d="{"".join(circles)}"/><path class="first" d="{circles[0]}"/></g>'
+            f'<g class="scan" color="{colour}"><path class="halo" d="M{line}{stops}"/><path class="way" d="M{line}"/>'
+            f'<path class="stops" d="{stops}"/><path class="first" d="{circles[0]}"/></g>'
         )
 
 
@@ -114,20 +119,17 @@ def _trial(trial: Pooled, screen: _Screen) -> Iterator[str]:
                 labels += (
                     f'<span style="left:{left:.1%};top:{top:.1%};max-width:{right - left:.1%}">{text(name)}</span>'
                 )
-    drawn = [(name, looks) for name, looks in trial.listed if not np.isnan(looks.path[2]).all()][: len(COLOURS)]
-    paths = "".join(screen.path(looks, colour) for (_, looks), colour in zip(drawn, COLOURS, strict=False))
-    keys = (
-        f'<i style="border-top:3px solid {colour}"></i>{text(name)}'
-        for (name, _), colour in zip(drawn, COLOURS, strict=False)
-    )
+    drawn = list(zip(trial.listed, COLOURS, strict=False))
+    paths = "".join(screen.path(looks, colour) for (_, looks), colour in drawn[::-1])
+    keys = [f'<i style="border-top:3px solid {colour}"></i>{text(name)}' for (name, _), colour in drawn]
     shades = "".join(f'<i class="shade" style="border-color:{colour}"></i>' for colour in HEAT)
-    scale = f"brief {shades} longest" if trial.heat.any() else "No point fell on the screen."
+    scale = f"brief {shades} longest" if trial.pool.heat.any() else "No point fell on the screen."
     yield '<div class="screens">'
-    yield screen.figure("Heat map", screen.heat(trial.heat) + outlines, labels, _keys([scale]))
+    yield screen.figure("Heat map", screen.heat(trial.pool.heat) + outlines, labels, _keys([scale]))
     caption = "Scan path" if trial.showings == 1 else f"Scan paths: {len(drawn)} of {trial.showings:,}"
-    yield screen.figure(caption, outlines + paths, keys=_keys(keys if drawn else ["No fixation has a place."]))
+    yield screen.figure(caption, outlines + paths, keys=_keys(keys if paths else ["No fixation has a place."]))
     yield "</div>\n"
-    if trial.areas:
+    if trial.pool.areas:
         yield table(_areas(trial))
 
 
@@ -137,13 +139,13 @@ def _keys(keys: Iterable[str]) -> str:
 
 def _areas(trial: Pooled) -> Table:
     several, rows = trial.showings > 1, []
-    for area, values in trial.areas.items():
+    for area, values in trial.pool.areas.items():
         sums = AreaSums(*values.tolist())
         first = f"{sums.first_look_s / sums.looked:.2f} s" if sums.looked else "never"
         fixations = f"{sums.fixations / sums.with_fixations:.{int(several)}f}" if sums.with_fixations else UNKNOWN
         looked = [f"{sums.looked:,.0f} of {sums.showings:,.0f}"] * several
         rows.append([area, f"{sums.look_percent / sums.showings:.1f}%", first, fixations, *looked])
-    caption = f"Areas: the mean of the {trial.with_point:,} with a point" if several else "Areas"
+    caption = f"Areas: the mean of {trial.pool.with_point:,} of {trial.showings:,}" if several else "Areas"
     return Table(caption, ["Area", "Looking time", "First look", "Fixations", *["Looked at by"] * several], rows, 1)
 
 
@@ -157,8 +159,8 @@ def _each_sitting(trial: Pooled, screen: _Screen, most_paths: int, poor: set[str
     if rows:
         yield table(Table("", ["Sitting", "Area", "Looking time", "First look", "Fixations"], rows, 2))
     yield '<div class="screens small">'
-    for name, looks in trial.listed[:most_paths]:
-        yield screen.figure(named(name), screen.outlines(looks.layout.boxes) + screen.path(looks, COLOURS[0]))
+    for (name, looks), colour in zip(trial.listed[:most_paths], itertools.cycle(COLOURS)):
+        yield screen.figure(named(name), screen.outlines(looks.layout.boxes) + screen.path(looks, colour))
     yield "</div>"
 
 
