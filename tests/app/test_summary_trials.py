@@ -1,5 +1,6 @@
 """`pupiledge summary --trials --areas` on recordings whose looks are known."""
 
+import csv
 import multiprocessing
 import random
 import re
@@ -13,6 +14,7 @@ from pupiledge.app.summing import spreading
 from pupiledge.behaviour.summary.trials import trials_from_marks
 from pupiledge.receiving.recordings import reading
 from pupiledge.records.fields import NUMBERS
+from support.guides import commands, page_text
 from support.recordings import FPS, looking, sitting, write
 from support.summaries import has, scope, summary
 
@@ -181,6 +183,19 @@ def test_workers_give_the_same_table_and_the_same_refusals(monkeypatch, caplog):
     write(paths[1], sitting(9)[::-1])
     summary(*paths, status=1)
     assert "p02.csv: the records are not in order" in caplog.text and not multiprocessing.active_children()
+
+
+def test_the_manuals_tables_and_commands_work_and_it_lists_every_column():
+    manual = page_text("summary.md")
+    Path("trials").mkdir()
+    for name, content in zip(("trials/p01.csv", "areas.csv"), re.findall(r"(?s)```csv\n(.*?)```", manual), strict=True):
+        Path(name).write_text(content)
+    for words in commands("summary.md"):
+        assert main(words) == 0
+    rows = list(csv.DictReader(Path("study.csv").read_text().splitlines()))
+    assert [row["area"] for row in scope(rows, "area")] == ["keyboard", "face", "price", "keyboard"]
+    firsts = "".join(re.findall(r"(?m)^\|[^|]*", manual.partition("| Column |")[2]))
+    assert sorted(re.findall(r"`(\w+)`", firsts)) == sorted(rows[0]) and Path("p01-summary.html").exists()
 
 
 def test_names_stay_text():
