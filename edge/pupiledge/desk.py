@@ -4,6 +4,7 @@ A command is plain data, as JSON gives it, and its answer is the client's state.
 
 {"mark": TEXT}                                 a mark for the next record
 {"do": "calibrate", "aspect": A, "circle": B}  a sitting whose dots the tracker chooses; the state has the `dot` to show
+                                               with "area": [LEFT, TOP, RIGHT, BOTTOM], they keep within that
 {"do": "shown", "dot": NUMBER}                 that dot has come to rest
 {"do": "begin", "aspect": A}                   a sitting whose dots the client chooses and times
 {"do": "show", "at": [X, Y] or null}           its dot rests there from now on
@@ -24,7 +25,7 @@ from typing import Any, Protocol
 
 from pupiledge.behaviour.calibration import NEEDS_GAZE, Calibration
 from pupiledge.behaviour.grading import Outcome, judged
-from pupiledge.behaviour.sitting import GuidedSitting, Sitting, TimedSitting
+from pupiledge.behaviour.sitting import WHOLE_SCREEN, GuidedSitting, Sitting, TimedSitting
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records.marks import WaitingMarks
 from pupiledge.records.record import Record
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 MOST_WAITING = 64  # commands of one client
 SILENT_CLIENT_S, NO_FRAMES_S = 60.0, 20.0  # after either, a sitting is given up
+LEAST_AREA = 0.3  # of the screen, each way
 USUAL_ASPECT = 16 / 9
 TROUBLED_SHARE = 0.3  # a trouble that lasted for so much of a sitting is named as the cause of a failure
 
@@ -83,6 +85,15 @@ def _result(outcome: Outcome, dots: list[Point]) -> State:
 
 def _is_within(value: object, least: float, most: float) -> bool:
     return type(value) in (int, float) and least <= value <= most  # type: ignore[operator]
+
+
+def _checked_area(area: Any) -> list[float]:
+    match area:
+        case [left, top, right, bottom] if all(_is_within(share, 0, 1) for share in (left, top, right, bottom)):
+            if min(right - left, bottom - top) < LEAST_AREA:
+                raise UsageError("the window covers too little of the screen; make it larger")
+            return [left, top, right, bottom]
+    raise UsageError("area must be left, top, right and bottom, in fractions of the screen")
 
 
 class Client:
@@ -201,7 +212,8 @@ class Desk:
             turn.heard = monotonic()
         match command:
             case {"do": "calibrate", **more}:
-                self._begin(client, GuidedSitting(more.get("circle") is True), more.get("aspect", USUAL_ASPECT))
+                guided = GuidedSitting(more.get("circle") is True, _checked_area(more.get("area", WHOLE_SCREEN)))
+                self._begin(client, guided, more.get("aspect", USUAL_ASPECT))
             case {"do": "begin", **more}:
                 self._begin(client, TimedSitting(), more.get("aspect", USUAL_ASPECT))
             case {"do": "shown" | "show" | "finish"} if client._own["sitting"] is None:

@@ -167,6 +167,10 @@ class Tracker:
                 sample = sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
         return mirror_image(sample, frame.shape[1]) if self.mirrored else sample
 
+    def _fixation_start(self) -> float | None:
+        """For Open Gaze, which tells a fixation while it lasts. A sample tells it only when it has ended."""
+        return self._watcher.fixation_start() if self._watcher else None
+
     def _start_afresh(self, frame: np.ndarray) -> None:
         self._clock.restart()
         self._people = People(self.engine, self._means, self._most, self._ids)

@@ -12,6 +12,7 @@ from pupiledge.app import used_calibrations
 from pupiledge.app.settings import Settings
 from pupiledge.behaviour.calibration_file import may_be_replaced
 from pupiledge.errors import PupiledgeError, UsageError
+from pupiledge.sinks import parse_destination
 from pupiledge.sources.schemes import scheme_of
 from pupiledge.system.files import check_target, replacing
 from pupiledge.system.state import state_folder
@@ -22,7 +23,7 @@ DEFAULT_NAME = "calibration.json"
 
 
 class KeptCalibration:
-    """Raises UsageError if the file that the settings name cannot be used and no page is there to replace it.
+    """Raises UsageError if the file that the settings name cannot be used and no page or client is there to replace it.
 
     With no such file, the default one is used for a camera. A file or the demo is someone else, on another screen.
     """
@@ -34,7 +35,8 @@ class KeptCalibration:
         self._is_named = settings.calibration is not None
         self.calibration: Calibration | None = None
         self.problem = ""
-        is_curable = not self._is_named or (settings.served_at is not None and may_be_replaced(self.path))
+        has_clients = settings.served_at or any(parse_destination(out).takes_commands for out in settings.out or ())
+        is_curable = not self._is_named or (has_clients and may_be_replaced(self.path))
         is_wanted = self._is_named or (
             settings.default_calibration and (for_any_source or scheme_of(settings.source).camera)
         )
@@ -68,6 +70,8 @@ class KeptCalibration:
             log.info("using the calibration in %s, made with another model; a new one would be more exact", self.path)
         elif self.calibration and not self._is_named:
             log.info("using the calibration in %s", self.path)
+        elif self._is_named and not self.calibration:
+            log.info("%s does not exist yet, so there is no point on the screen until someone calibrates", self.path)
 
     def check_place(self) -> None:
         """Raises PupiledgeError if a new calibration could not be saved, before anyone sits through one."""

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 OPENING_S = 8.0  # a service waits this long to hear whether its camera opens, then lets it finish in the background
+CLIENT_S = 15.0  # a video waits this long for a server's first client, who would otherwise miss all of it
 _NEED_RESTART = ("overwrite", "annotate", "save_frames", "save_count")
 _NEED_NEW_TRACKER = ("model", "backend", "eyes", "smoothing", "use_eye", "faces", *TIME_LIMITS)
 
@@ -91,6 +92,9 @@ class Session:
         if (preview := self._preview) and not self._source.live and os.isatty(1):
             log.info("the video starts when the page is opened")
             self._wait_while(lambda: not preview.is_watched, math.inf)
+        elif not self._source.live and self._outputs.audience == 0:
+            log.info("the video starts when a client asks for records, or in %d s", CLIENT_S)
+            self._wait_while(lambda: self._outputs.audience == 0, CLIENT_S)
         with self._signals.interruptible():
             while not self._signals.stop and self._loop.records < (self._settings.frames or math.inf):
                 if self._signals.reload:
@@ -111,9 +115,9 @@ class Session:
 
     def show(self, view: View) -> None:
         self._desk.add(view.record)
+        if not self._source.live and (self._preview or self._outputs.audience):
+            self._pacer.show(view)
         if self._preview:
-            if not self._source.live:
-                self._pacer.show(view)
             self._preview.show(view)
         for writer in self._writers:
             writer.show(view)
@@ -160,6 +164,8 @@ class Session:
             live=source.live,
             overwrite=settings.overwrite,
             more_results=more_results,
+            commands=self._desk,
+            fixation_start=lambda: self._tracker._fixation_start(),
         )
 
     def _close_viewers(self) -> None:

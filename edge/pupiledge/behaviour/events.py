@@ -20,6 +20,9 @@ class EventWatcher:
         events = self._lids.events(right, left, t)
         return events if gaze is None else events + self._fixations.events(gaze, t)
 
+    def fixation_start(self) -> float | None:
+        return self._fixations.under_way()
+
     def end(self) -> tuple[Event, ...]:
         """They are lost. Gives the fixation that was under way."""
         return self._fixations.end()

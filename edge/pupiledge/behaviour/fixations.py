@@ -85,6 +85,11 @@ class FixationWatcher:
             events += (Event(DWELL, dwell.since, t - dwell.since),)
         return events
 
+    def under_way(self) -> float | None:
+        """The start of the fixation that the last frame was part of, once it has lasted long enough to be one."""
+        stay = self._fixation
+        return stay.since if stay.until == self._t and stay.until - stay.since >= self._times.fixation else None
+
     def end(self) -> tuple[Event, ...]:
         """The gaze is lost. Gives the fixation that was under way."""
         events = self._ended(self._fixation) if self._valid_t > -inf else ()

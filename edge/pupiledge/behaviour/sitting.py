@@ -1,6 +1,7 @@
 """Gathering a person's looks at dots, which a client shows. `grading` makes a calibration of them."""
 
 from collections import deque
+from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from pupiledge.records.sample import LONG_BLINK, Point, Sample
 _PLACES = (0.05, 0.35, 0.65, 0.95)
 DOTS = tuple((_PLACES[k % 4], _PLACES[k // 4]) for k in (5, 15, 12, 3, 0, 10, 2, 8, 7, 13, 11, 4, 6, 14, 1, 9))
 CIRCLE_DOT = (0.5, 0.5)
+WHOLE_SCREEN = (0, 0, 1, 1)
 FEWEST_DOTS = 8
 DOTS_S = 42.0  # from the start; no dot of the grid is begun later
 READING_S, CIRCLE_S = 3.0, 7.0  # for the words that ask for the circle, and for the circle itself
@@ -98,9 +100,12 @@ class Dot(NamedTuple):
 class GuidedSitting(Sitting):
     """Each dot waits for the eyes, and the client only shows it. A long blink stops it, and so does looking away."""
 
-    def __init__(self, with_circle: bool) -> None:
+    def __init__(self, with_circle: bool, area: Sequence[float] = WHOLE_SCREEN) -> None:
+        """The dots keep within `area`, which is left, top, right and bottom, for a client that has only a window."""
         super().__init__()
-        self._with_circle, self._waiting = with_circle, deque(DOTS)
+        left, top, right, bottom = area
+        dots = [(left + x * (right - left), top + y * (bottom - top)) for x, y in DOTS]
+        self._with_circle, self._waiting = with_circle, deque(dots)
         self._tries: list[Point] = []
         self._last_gaze: np.ndarray | None = None
         self._look: Look | None = None
@@ -113,10 +118,10 @@ class GuidedSitting(Sitting):
             self._since = self.attendance.now
             self._look = Look(self._since, self._last_gaze)
 
-    def _ask(self, at: Point) -> None:
+    def _ask(self, at: Point, is_circle: bool = False) -> None:
         self._tries.append(at)
         progress = len(self._good_looks()) / len(DOTS)
-        self.dot = Dot(len(self._tries), at, self._tries.count(at) > 1, at == CIRCLE_DOT, progress)
+        self.dot = Dot(len(self._tries), at, self._tries.count(at) > 1, is_circle, progress)
         self._look = None
         self._since = self.attendance.now  # when it was asked for, and later when it was shown
 
@@ -151,7 +156,7 @@ class GuidedSitting(Sitting):
         elif self._failures >= MOST_FAILURES or len(self._good_looks()) < FEWEST_DOTS:
             self.is_over = self.is_wanting = True
         elif self._with_circle:
-            self._ask(CIRCLE_DOT)
+            self._ask(CIRCLE_DOT, is_circle=True)
         else:
             self.is_over = True
 

@@ -2,9 +2,13 @@
 
 import logging
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pupiledge.system import clock as system_clock
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +25,20 @@ class Clock(Protocol):
     def sleep(self, seconds: float, /) -> None: ...
 
 
+class Client(Protocol):
+    """One connection's way into the queue of commands, which `desk.py` describes."""
+
+    def post(self, command: object) -> "Future[dict[str, Any]]": ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def close(self) -> None: ...
+
+
+class Commands(Protocol):
+    def client(self, on_change: Callable[[dict[str, Any]], None] | None = None) -> Client: ...
+
+
 class Run(NamedTuple):
     """What a sink is told of the run that opens it."""
 
@@ -30,10 +48,14 @@ class Run(NamedTuple):
     patient: bool = False  # a service is starting: what cannot be opened yet is tried again
     clock: Clock = system_clock
     fps: float | None = None  # the source's, unless it is stills
+    commands: Commands | None = None  # of a running tracker
+    fixation_start: Callable[[], float | None] = lambda: None  # of the one that the present record is part of
 
 
 class Sink(ABC):
     failed = False  # a recording has lost data
+    is_idle = False  # nobody would get a record, so none is encoded for it
+    audience: int | None = None  # how many clients get records, if it is a server
 
     @property
     def awaits_disk(self) -> bool:

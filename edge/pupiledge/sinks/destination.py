@@ -22,6 +22,7 @@ class Destination(ABC):
 
     kind: ClassVar[str]
     turn: ClassVar[int] = 0  # the lowest is sent each record first
+    takes_commands: ClassVar[bool] = False  # so its clients can make a calibration
     opens_last: ClassVar[bool] = False  # once the rest have opened and the old have closed; then it must not raise
 
     @classmethod
@@ -45,6 +46,11 @@ class Destination(ABC):
     def place(self) -> Hashable:
         """What two destinations of one run must not share."""
         return self
+
+    @property
+    def exclusive(self) -> Hashable:
+        """What an old output must give up before this one can open, if anything."""
+        return None
 
     @property
     def encoding(self) -> Hashable:

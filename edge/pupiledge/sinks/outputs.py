@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self
 
 from pupiledge.records.record import Record
-from pupiledge.sinks.base import Clock, Run, Sink
+from pupiledge.sinks.base import Clock, Commands, Run, Sink
 from pupiledge.sinks.destination import Destination
 from pupiledge.sinks.schemes import parse_destinations
 from pupiledge.system import clock as system_clock
@@ -24,6 +24,7 @@ class Outputs:
     With `more_results`, the run makes something besides records, so it outlasts the last reader.
     Under systemd, a recording whose name is taken gets a number, so that the service survives a restart, and one
     that cannot be opened at the start is tried again, so that a missing disk does not keep it from starting.
+    `commands` and `fixation_start` are for servers, as `Run` describes them.
     `clock` is the module `system.clock`, unless a test gives another.
     """
 
@@ -37,6 +38,8 @@ class Outputs:
         stills: bool = False,
         more_results: bool = False,
         clock: Clock = system_clock,
+        commands: Commands | None = None,
+        fixation_start: Callable[[], float | None] = lambda: None,
     ) -> None:
         self._more_results = more_results
         self._fps = fps
@@ -44,7 +47,7 @@ class Outputs:
         self._encoders: dict[Hashable, Callable[[Record], Sequence[Any]]] = {}
         self._routes: list[tuple[Callable[[Record], Sequence[Any]], Destination, Sink]] = []
         self._failed_earlier = False
-        self._run = Run(live, overwrite, stills, patient=live and supervised(), clock=clock)
+        self._run = Run(live, overwrite, stills, live and supervised(), clock, fps, commands, fixation_start)
         self.reconfigure(destinations)
         self._run = self._run._replace(patient=False)
 
@@ -58,6 +61,12 @@ class Outputs:
         """Whether closing now could lose records that a recording has still to write."""
         return any(sink.awaits_disk for sink in self._sinks.values())
 
+    @property
+    def audience(self) -> int | None:
+        """How many clients get records. None if no output is a server."""
+        counts = [sink.audience for sink in self._sinks.values() if sink.audience is not None]
+        return sum(counts) if counts else None
+
     def _close(self, sinks: Iterable[Sink]) -> None:
         now = self._run.clock.monotonic
         deadline = now() + CLOSING_S
@@ -70,14 +79,23 @@ class Outputs:
         self._run = self._run._replace(fps=fps or self._fps)
         wanted = sorted(parse_destinations(destinations), key=lambda destination: destination.turn)
         opened: dict[Destination, Sink] = {}
+        leaving = [each for each in self._sinks if each.exclusive and each not in wanted]
+        displaced: list[Destination] = []
         try:
-            for destination in wanted:
+            # One that displaces another opens last, so that a mistake elsewhere costs no client its connection.
+            for destination in sorted(wanted, key=lambda each: each.exclusive in [old.exclusive for old in leaving]):
                 if destination.encoding not in self._encoders:
                     self._encoders[destination.encoding] = destination.encoder()
                 if destination not in self._sinks and not destination.opens_last:
+                    for old in leaving:
+                        if old.exclusive == destination.exclusive and old not in displaced:
+                            displaced.append(old)
+                            self._close([self._sinks.pop(old)])
                     opened[destination] = destination.open(self._run)
         except BaseException:
             self._close(opened.values())
+            self._sinks |= {old: old.open(self._run._replace(patient=True)) for old in displaced}
+            self._route()
             raise
         available = self._sinks | opened
         self._close([sink for destination, sink in available.items() if destination not in wanted])  # frees its port
@@ -100,6 +118,8 @@ class Outputs:
         """Raises BrokenPipeError when the only output is a pipe whose reader has left."""
         encoded: dict[object, Sequence[Any]] = {}
         for encode, destination, sink in self._routes:
+            if sink.is_idle:
+                continue
             if encode not in encoded:
                 encoded[encode] = encode(record)
             try:

@@ -26,6 +26,8 @@ SCHEMES = {
     "vrchat:": Scheme("vrchat://HOST", "pupiledge.sinks.vrchat:VrchatDestination"),
     "opentrack:": Scheme("opentrack://HOST", "pupiledge.sinks.opentrack:OpentrackDestination"),
     "lsl:": Scheme("lsl:NAME", "pupiledge.sinks.lsl:LslDestination"),
+    "ws:": Scheme("ws://HOST:PORT", "pupiledge.sinks.servers.web:WebDestination"),
+    "opengaze:": Scheme("opengaze://HOST:PORT", "pupiledge.sinks.servers.opengaze:OpenGazeDestination"),
     "mouse:": Scheme("mouse:[gadget]", "pupiledge.sinks.hands_free:MouseDestination"),
 }
 

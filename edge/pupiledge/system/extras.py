@@ -14,6 +14,7 @@ _LIBRARIES = {  # by module: the library's name, its extra, and its package in D
     "evdev": ("python-evdev", "mouse", "python3-evdev"),
     "onnxruntime": ("onnxruntime", "onnx", ""),
     "pylsl": ("pylsl", "lsl", ""),
+    "wsproto": ("wsproto", "web", "python3-wsproto"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Outputs that listen: clients connect to them, get records, and may send commands."""

@@ -1,0 +1,1 @@
+"""What the server gives a browser. It is a package so that it is installed."""
