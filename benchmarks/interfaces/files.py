@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from fractions import Fraction
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -88,6 +89,14 @@ def _h264(size: Size, laps: int, inputs: Inputs, *flags: object, out: str = "eye
 def _motion_jpeg(rotate: int, inputs: Inputs) -> Times:
     video = inputs.video(pictures := [np.rot90(grey, rotate // 90).copy() for grey in frames(HD)], ".avi")
     return _track(inputs, video, partial(_decode_motion_jpeg, video), len(pictures), "--rotate", rotate)
+
+
+def _narrow_pixels(suffix: str, floor: Callable[[Path, int], object], inputs: Inputs) -> Times:
+    pictures = [cv2.resize(grey, HD) for grey in frames((960, 720))]
+    video = inputs.video(pictures, suffix, aspect=Fraction(3, 4))
+    if next(library.track(video))[1].corners[0][0] > library.Tracker().locate(pictures[0]).corners[0][0] * 0.8:
+        sys.exit("the video's pixels were not made square")
+    return _track(inputs, video, partial(floor, video), len(pictures))
 
 
 def _numbered(inputs: Inputs) -> Times:
@@ -187,6 +196,13 @@ ROWS = [
     _h264_row(FULL_HD, 1),
     Row("`track` Motion JPEG, 1280x720", "frame", GREY_DECODING, partial(_motion_jpeg, 0)),
     Row("`track` Motion JPEG, 1280x720, `--rotate 90`", "frame", GREY_DECODING, partial(_motion_jpeg, 90)),
+    Row("`track` H.264, 1280x720, pixels of 3:4", "frame", DECODING, partial(_narrow_pixels, ".mp4", decode)),
+    Row(
+        "`track` Motion JPEG, 1280x720, pixels of 3:4",
+        "frame",
+        GREY_DECODING,
+        partial(_narrow_pixels, ".avi", _decode_motion_jpeg),
+    ),
     Row("`track` numbered JPEG files, 640x480", "frame", GREY_DECODING, _numbered),
     Row("`track -`, H.264 in a pipe, 640x480", "frame", DECODING, _piped),
     Row("`pupiledge.track`, H.264, 640x480", "frame", DECODING, _iterated),

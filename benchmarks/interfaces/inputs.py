@@ -1,5 +1,6 @@
 """Frames, videos and photographs, made from the demo's portrait."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -53,12 +54,15 @@ class Inputs:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def video(self, pictures: list[np.ndarray], suffix: str, laps: int = 1) -> Path:
+    def video(self, pictures: list[np.ndarray], suffix: str, laps: int = 1, aspect: Fraction | None = None) -> Path:
+        """`aspect` is a pixel's width over its height."""
         path, (codec, pixels, options) = self.folder / f"video{suffix}", ENCODINGS[suffix]
         with av.open(str(path), "w") as file:
             stream = file.add_stream(codec, FPS, options=dict(options))
             assert isinstance(stream, av.VideoStream)
             (stream.height, stream.width), stream.pix_fmt = pictures[0].shape, pixels
+            if aspect:
+                stream.codec_context.sample_aspect_ratio = aspect
             for grey in pictures * laps:
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(in_colour(grey), format="bgr24")))
             file.mux(stream.encode(None))

@@ -5,17 +5,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from interfaces.inputs import FPS, FULL_HD, SMALL, USUAL, Inputs, calibration, frames, in_colour, label
 from interfaces.rows import Row, Times, work_in_turns
-from pupiledge import Sample, Tracker
+from pupiledge import Sample, Tracker, draw
 from pupiledge.app.profiling import Kernel, watched
 from pupiledge.model.bundle import bundle_path
 from pupiledge.sources.base import Size
 
 LAPS = 6
+SHAPES = "the same shapes with OpenCV"
 KERNELS = "its calls to C, replayed"
 GREY_KERNELS = "the calls to C for grey frames"
 
@@ -69,6 +71,11 @@ def _turned(grey: np.ndarray) -> np.ndarray:
     return np.rot90(np.rot90(grey).copy(), -1)
 
 
+def _in_yuyv(grey: np.ndarray) -> np.ndarray:
+    """As most webcams give it, with a byte of colour after each pixel."""
+    return np.dstack([grey, grey])[..., 0]
+
+
 def _pil(grey: np.ndarray) -> Image.Image:
     return Image.fromarray(in_colour(grey)[..., ::-1].copy())
 
@@ -96,6 +103,25 @@ def _locate(size: Size, count: int, _: Inputs) -> Times:
     return work_in_turns(partial(locate, Tracker()), _kernels_alone(locate), count, turns=5)
 
 
+def _drawing(size: Size, _: Inputs) -> Times:
+    tracker, greys = Tracker(), frames(size, 60)
+    samples, picture = [tracker.update(grey, number / FPS) for number, grey in enumerate(greys)], in_colour(greys[0])
+
+    def with_opencv() -> None:
+        for sample in samples:
+            assert sample.left and sample.right and sample.gaze
+            unit, (yaw, pitch, _) = (sample.left.x - sample.right.x) / 80, sample.gaze
+            pupils = [(round(eye.x), round(eye.y)) for eye in (sample.left, sample.right)]
+            for x, y in (*sample.corners, *pupils):
+                cv2.circle(picture, (round(x), round(y)), round(2 * unit), (0, 255, 0), -1, cv2.LINE_AA)
+            for x, y in pupils:
+                end = round(x + 2 * unit * yaw), round(y + 2 * unit * pitch)
+                cv2.circle(picture, (x, y), round(8 * unit), (0, 255, 0), round(unit), cv2.LINE_AA)
+                cv2.line(picture, (x, y), end, (0, 255, 0), round(unit), cv2.LINE_AA)
+
+    return work_in_turns(lambda: [draw(picture, sample) for sample in samples], with_opencv, len(samples), turns=7)
+
+
 def _loading(_: Inputs) -> Times:
     def unpack() -> None:
         with np.load(bundle_path(None)) as arrays:
@@ -107,6 +133,7 @@ def _loading(_: Inputs) -> Times:
 ROWS = [
     *(_update("grey", size) for size in (SMALL, USUAL, FULL_HD)),
     *(_update("BGR", size, in_colour) for size in (USUAL, FULL_HD)),
+    *(_update("YUYV", size, _in_yuyv) for size in (USUAL, FULL_HD)),
     *(_update("turned view", size, _turned) for size in (USUAL, FULL_HD)),
     *(_update("PIL in RGB", size, _pil) for size in (USUAL, FULL_HD)),
     Row("`update`, a calibration, 640x480", "frame", KERNELS, _calibrated),
@@ -115,5 +142,6 @@ ROWS = [
     Row("`update`, nobody in view, 600x480", "frame", KERNELS, _nobody),
     Row("`Tracker.locate`, 128x128", "picture", KERNELS, partial(_locate, (128, 128), 30)),
     Row("`Tracker.locate`, 8000x6000", "picture", KERNELS, partial(_locate, (8000, 6000), 1)),
+    *(Row(f"`draw`, BGR, {label(size)}", "frame", SHAPES, partial(_drawing, size)) for size in (USUAL, FULL_HD)),
     Row("`Tracker()`", "call", "unpacking the bundle's arrays", _loading),
 ]

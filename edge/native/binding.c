@@ -91,6 +91,38 @@ static PyObject *to_grey(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return grey;
 }
 
+static int are_within(const Blend *blends, Py_ssize_t count, int width) {
+    unsigned picked = 0;
+    for (const Blend *blend = blends; blend < blends + count; blend++) {
+        if (blend->start < 0 || blend->start > width - 16) return 0;
+        for (int i = 0; i < 16; i++) picked |= blend->picks[i];
+    }
+    return picked < 16;
+}
+
+static PyObject *blend_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name = NULL;
+    const Kernels *kernels = available[0];
+    PyObject *array, *table, *blended = NULL;
+    Py_buffer view;
+    Frame frame;
+    if (!PyArg_ParseTuple(arguments, "OS|s", &array, &table, &name) || (name && !(kernels = kernels_named(name))) ||
+        !borrow_frame(array, &view, &frame))
+        return NULL;
+    const Blend *blends = (const Blend *)PyBytes_AsString(table);
+    const Py_ssize_t count = PyBytes_Size(table) / (Py_ssize_t)sizeof(Blend);
+    if (!is_plain(&frame) || count % 2 || 8 * count > MAX_FRAME_SIDE || !are_within(blends, count, frame.width))
+        refuse("the rows must be grey and unbroken, and the groups must lie within them");
+    else if ((blended = PyByteArray_FromStringAndSize(NULL, 8 * count * frame.height))) {
+        uint8_t *out = (uint8_t *)PyByteArray_AsString(blended);
+        Py_BEGIN_ALLOW_THREADS
+        for (int y = 0; y < frame.height; y++) kernels->blend_row(frame.pixels + y * frame.stride, blends, (int)count, out + 8 * count * y);
+        Py_END_ALLOW_THREADS
+    }
+    PyBuffer_Release(&view);
+    return blended;
+}
+
 static PyObject *changes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     if (count != 4 || !PyByteArray_Check(arguments[1]))
         return PyErr_Format(PyExc_ValueError, "count_changes takes a frame, a grid, a box and a change");
@@ -184,6 +216,7 @@ static PyMethodDef functions[] = {
     {"kernel_names", kernel_names, METH_NOARGS, "The kernels that this processor runs, fastest first"},
     {"describe_many", describe_many, METH_VARARGS, "describe_many(kernel, pictures, shapes, point_count, patches)"},
     {"to_grey", to_grey, METH_VARARGS, "to_grey(kernel, frame)"},
+    {"blend_columns", blend_columns, METH_VARARGS, "blend_columns(grey, groups, kernel=the fastest)"},
     {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared, least_change)"},
     {"measure", FASTCALL(measure_eyes), "measure(places, eyes, frame_shape)"},
     {"weigh_look", FASTCALL(weigh_look), "weigh_look(look, weights)"},

@@ -31,6 +31,12 @@ typedef struct {
     const int16_t *gates;   /* [gate_count] */
 } Ferns;
 
+/* How eight pixels of a row are made from the 16 at `start`; the twin of GROUP in pupiledge/system/columns.py. */
+typedef struct {
+    uint8_t picks[16], weights_q6[16];
+    int32_t start;
+} Blend;
+
 typedef struct {
     const char *name;
 
@@ -61,6 +67,9 @@ typedef struct {
 
     /* Bilinear shrink by 256 <= step_q8 <= 448. May read and write 16 bytes past the end of a row. */
     void (*shrink)(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out);
+
+    /* Eight pixels for each of `blends`, of which there is an even `count`. */
+    void (*blend_row)(const uint8_t *source, const Blend *blends, int count, uint8_t *out);
 
     /* Scores the 32 windows that start at picture[0..31] and are set in `alive`; returns those that pass every gate. */
     uint32_t (*scan)(const uint8_t *picture, const Ferns *ferns, uint32_t alive, int16_t *scores);

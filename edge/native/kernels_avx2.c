@@ -273,6 +273,16 @@ AVX2 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, in
     }
 }
 
+AVX2 static void blend_row(const uint8_t *source, const Blend *blends, int count, uint8_t *out) {
+    for (const Blend *blend = blends; blend < blends + count; blend += 2, out += 16) {
+        const __m256i from = _mm256_set_m128i(load_half(source + blend[1].start), load_half(source + blend->start));
+        const __m256i picks = _mm256_set_m128i(load_half(blend[1].picks), load_half(blend->picks));
+        const __m256i weights = _mm256_set_m128i(load_half(blend[1].weights_q6), load_half(blend->weights_q6));
+        const __m256i sums = _mm256_maddubs_epi16(_mm256_shuffle_epi8(from, picks), weights);
+        store_as_bytes(out, _mm256_mulhrs_epi16(sums, _mm256_set1_epi16(1 << 9)));
+    }
+}
+
 AVX2 static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive, int16_t *scores) {
     const int32_t *offsets = ferns->offsets;
     const int8_t *votes = ferns->votes;
@@ -303,7 +313,7 @@ AVX2 static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t a
 }
 
 const Kernels *kernels_avx2(void) {
-    static const Kernels kernels = {"avx2", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, scan};
+    static const Kernels kernels = {"avx2", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};
     return __builtin_cpu_supports("avx2") ? &kernels : NULL;
 }
 

@@ -313,6 +313,14 @@ static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int wid
     }
 }
 
+static void blend_row(const uint8_t *source, const Blend *blends, int count, uint8_t *out) {
+    for (const Blend *blend = blends; blend < blends + count; blend++, out += 8) {
+        const uint8x16_t taps = look_up(vld1q_u8(source + blend->start), vld1q_u8(blend->picks)), weights = vld1q_u8(blend->weights_q6);
+        const uint16x8_t sums = add_neighbours(vmull_u8(vget_low_u8(taps), vget_low_u8(weights)), vmull_u8(vget_high_u8(taps), vget_high_u8(weights)));
+        vst1_u8(out, vrshrn_n_u16(sums, 6));
+    }
+}
+
 static uint32_t scan_sixteen(const uint8_t *picture, const Ferns *ferns, uint32_t wanted, int16_t *scores) {
     static const uint16_t lanes[8] = {1, 2, 4, 8, 16, 32, 64, 128};
     const int32_t *offsets = ferns->offsets;
@@ -351,7 +359,7 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
 #endif
 
 const Kernels *kernels_neon(void) {
-    static const Kernels kernels = {"neon", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, scan};
+    static const Kernels kernels = {"neon", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
 #ifdef __arm__
     if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) return NULL;
 #endif

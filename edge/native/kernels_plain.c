@@ -101,6 +101,14 @@ static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int wid
     }
 }
 
+static void blend_row(const uint8_t *source, const Blend *blends, int count, uint8_t *out) {
+    for (const Blend *blend = blends; blend < blends + count; blend++) {
+        const uint8_t *from = source + blend->start;
+        for (int i = 0; i < 16; i += 2)
+            *out++ = (uint8_t)((from[blend->picks[i]] * blend->weights_q6[i] + from[blend->picks[i + 1]] * blend->weights_q6[i + 1] + 32) >> 6);
+    }
+}
+
 static int passes(const uint8_t *window, const Ferns *ferns, int16_t *result) {
     const int32_t *offsets = ferns->offsets;
     const int8_t *votes = ferns->votes;
@@ -124,4 +132,4 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
     return alive;
 }
 
-const Kernels kernels_plain = {"plain", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, scan};
+const Kernels kernels_plain = {"plain", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};

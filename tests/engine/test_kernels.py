@@ -11,6 +11,7 @@ from pupiledge.engine.kernels import describe, detector, following, frames
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
 from pupiledge.model.parts import Layer
+from pupiledge.system.columns import blend_columns, groups_for, stretched
 from support.random_models import (
     random_cascade,
     random_detector,
@@ -221,3 +222,14 @@ def test_weighing_a_look_matches():
         assert _native.weigh_look(look, weights) == following.weigh_look(look, weights) != 0
     with pytest.raises(ValueError, match="two rows"):
         _native.weigh_look(look, weights[:-4])
+
+
+def test_blending_columns_matches_and_interpolates(native):
+    rng = np.random.default_rng(10)
+    for width, new_width in [(16, 8), (17, 9), (16, 64), (33, 17), (128, 96), (95, 127), (200, 100), (201, 101)]:
+        grey, groups = rng.integers(0, 256, (3, width + 5), np.uint8)[::-1, 5:], groups_for(width, new_width)
+        assert _native.blend_columns(grey, groups, native.name) == blend_columns(grey, groups)
+        places = (np.arange(new_width) + 0.5) * width / new_width - 0.5
+        assert abs(stretched(grey, new_width) - [np.interp(places, range(width), row) for row in grey]).max() < 2.6
+        with pytest.raises(ValueError, match="within them"):
+            _native.blend_columns(grey[:, 1:], groups)
