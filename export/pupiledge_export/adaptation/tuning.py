@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from pupiledge import Tracker
 from pupiledge.engine import choose_kernels
+from pupiledge.engine.kernels.cascade import regress
 from pupiledge.model.parts import GAZE_SCORES, HEAD_SCORES, ONE_Q12, Cascade, Stage
 from pupiledge_export.adaptation.pictures import FOR_NEW_FRAMES, FOR_ONE_PORTRAIT, ordinary_portrait, varied
 from pupiledge_export.adaptation.thawing import freeze, thaw
@@ -23,9 +24,9 @@ from pupiledge_export.training.portraits import Portrait
 from pupiledge_export.training.tasks import eye_task
 from pupiledge_export.training.threads import one_thread
 
-PICTURES_PER_FRAME = 80
-FEWEST_PICTURES, MOST_PICTURES = 6000, 40_000
-PASSES = 12  # over the pictures, each time from new starts
+PICTURES_PER_FRAME = 40  # painting one costs more than all that is learnt from it
+FEWEST_PICTURES, MOST_PICTURES = 3000, 20_000
+PASSES = 24  # over the pictures, each time from new starts
 ROUND = 2048  # examples between two pulls
 REHEARSAL = 0.4  # the share of a round that shows the ordinary portrait
 LEARNING_RATE = 0.0005
@@ -94,8 +95,10 @@ class _StageTuner:
         shapes = task.shapes(self._earlier, which, self._rng).shaken(self._settings.shake, self._rng)
         targets, weights = task.targets(shapes, self._settings)
         weights[:, self._step_count :] *= np.where(self._is_logit[self._step_count :], 1.0, GAP_EMPHASIS)
-        answers, is_direction = shapes.outputs(self._stage) / ONE_Q12, self._is_direction
-        targets[:, is_direction], weights[:, is_direction] = answers[:, is_direction], DIRECTION_WEIGHT
-        if task is self._old:
-            targets[:] = np.where(self._is_logit, expit(answers), answers)
-        return Lesson.known(shapes.features(self._stage.patches), targets, weights)
+        features, is_direction = shapes.features(self._stage.patches), self._is_direction
+        if task is self._old or is_direction.any():
+            answers = regress(self._stage.layers, features, task.kernels.apply_layer) / ONE_Q12
+            targets[:, is_direction], weights[:, is_direction] = answers[:, is_direction], DIRECTION_WEIGHT
+            if task is self._old:
+                targets[:] = np.where(self._is_logit, expit(answers), answers)
+        return Lesson.known(features, targets, weights)

@@ -51,7 +51,8 @@ class Learner:
     def __init__(self, network: Network, step_count: int, is_logit: np.ndarray) -> None:
         self.network = network
         self._outputs = Outputs(step_count, tuple(is_logit.tolist()))
-        self._moments = _ADAM.init(jax.tree.map(np.float32, (network.weights, network.biases)))
+        shapes = jax.eval_shape(_ADAM.init, jax.tree.map(np.float32, (network.weights, network.biases)))
+        self._moments = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)  # JAX would compile each
         self._room = 0
         self._links = [np.float32(matrix != 0) for matrix in network.weights]
 

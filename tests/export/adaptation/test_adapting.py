@@ -89,6 +89,7 @@ def adapted(labels, tmp_path_factory):
 @pytest.fixture
 def quickly(monkeypatch):
     monkeypatch.setattr(tuning, "MOST_PICTURES", 1000)
+    monkeypatch.setattr(tuning, "PASSES", 12)
     monkeypatch.setattr(judging, "TRIAL_PICTURES", 40)
 
 
