@@ -1,5 +1,6 @@
 """Count the instructions of a tracked 640x480 frame on emulated ARM, and estimate the time on each Pi from them.
 
+It counts `Tracker.update` alone, and then the whole service, from which it estimates each board's highest frame rate.
 NEON as it is installed stands against plain C built without auto-vectorisation. Needs what .ci/run installs.
 """
 
@@ -12,10 +13,17 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from comparing import verdict
+from interfaces.inputs import Inputs
+from noise import noisy
+
+from pupiledge.sources.demo import DemoScene
 
 HERE = Path(__file__).resolve().parent
 FRAMES = 90  # after the warm-up, enough to take in one of the tracker's periodic checks of the whole face
+SERVICE_RATES = (30, 120)  # searches and checks come by the clock, so a faster camera's frame costs less
+SERVICE_S, WARM_UP_S = 4, 1  # the rest takes in a thorough search
 NEON_SHARE_LIMIT = 0.4
 PLAIN_BUILD = {"CFLAGS": "-DNDEBUG -fwrapv -fno-tree-vectorize"}
 KERNELS = {"aarch64": ("neon", "sdot", "plain"), "armv7": ("neon", "plain")}
@@ -53,32 +61,38 @@ def run(*command: str | Path, **variables: str) -> str:
     return done.stderr
 
 
-def count(machine: str, kernel: str, plugin: Path) -> Count:
+def marks_of(machine: str, kernel: str, plugin: Path, program: str, *arguments: object) -> list[Count]:
+    """What was counted up to each of the guest's marks, from the one before."""
     folder = plugin.with_name(f"{machine}-{kernel == 'plain'}")
     if not folder.exists():
         run(HERE.parent / ".ci/arm-install", machine, folder, **PLAIN_BUILD if kernel == "plain" else {})
     variables = {"QEMU_PLUGIN": str(plugin), "PUPILEDGE_KERNEL": kernel, "PYTHONHASHSEED": "0"}
     if kernel == "sdot":
         variables["QEMU_CPU"] = "cortex-a76"
-    marks = run(folder / "python", HERE / "instructions_guest.py", kernel, str(FRAMES), **variables)
-    inside, outside = map(int, re.findall(r"^instructions (\d+) (\d+)$", marks, re.MULTILINE)[-1])
-    if not inside:
+    told = run(folder / "python", HERE / program, *map(str, arguments), **variables)
+    marks = [Count(*map(int, pair)) for pair in re.findall(r"^instructions (\d+) (\d+)$", told, re.MULTILINE)]
+    if not any(mark.extension for mark in marks):
         sys.exit("no instruction was counted inside the extension")
+    return marks
+
+
+def count(machine: str, kernel: str, plugin: Path) -> Count:
+    inside, outside = marks_of(machine, kernel, plugin, "instructions_guest.py", kernel, FRAMES)[-1]
     return Count(inside / FRAMES, outside / FRAMES)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--machine", choices=["aarch64", "armv7"], help="default: both")
-    args = parser.parse_args()
-    machines = [args.machine] if args.machine else ["aarch64", "armv7"]
-    with tempfile.TemporaryDirectory() as scratch:
-        plugin = Path(scratch, "plugin.so")
-        run("gcc", "-O2", "-shared", "-fPIC", HERE / "instructions_plugin.c", "-o", plugin)
-        counts = {
-            machine: {kernel: count(machine, kernel, plugin) for kernel in KERNELS[machine]} for machine in machines
-        }
+def count_service(machine: str, kernel: str, plugin: Path, fps: int) -> np.ndarray:
+    """The instructions of each frame, in all threads."""
+    folder = plugin.parent
+    if not (frames := folder / f"frames-{fps}.npy").exists():
+        np.save(frames, list(noisy(map(DemoScene().frame, np.arange(SERVICE_S * fps) / fps))))
+        Inputs(folder).calibration()
+    marks = marks_of(machine, kernel, plugin, "instructions_service.py", folder, fps)
+    return np.array([mark.total for mark in marks[WARM_UP_S * fps : SERVICE_S * fps]])
 
+
+def report_tracker(machines: list[str], plugin: Path) -> int:
+    counts = {machine: {kernel: count(machine, kernel, plugin) for kernel in KERNELS[machine]} for machine in machines}
     print(f"Instructions in Tracker.update, mean of {FRAMES} tracked frames of the demo:\n")
     print("| Machine | Kernel | C extension | Python and libraries | Total |\n|---|---|--:|--:|--:|")
     for machine, kernels in counts.items():
@@ -98,6 +112,37 @@ def main() -> int:
         verdict(f"{machine}, NEON's total over plain C's", each["neon"].total / each["plain"].total, NEON_SHARE_LIMIT)
         for machine, each in counts.items()
     )
+
+
+def report_service(machine: str, plugin: Path) -> None:
+    kernels = [kernel for kernel in KERNELS[machine] if kernel != "plain"]
+    counts = {(kernel, fps): count_service(machine, kernel, plugin, fps) for kernel in kernels for fps in SERVICE_RATES}
+    print(f"\nInstructions of the whole service on {machine}, without those of Linux and of the camera's library:\n")
+    print("| Kernel | Frames a second | Mean frame | Longest frame |\n|---|--:|--:|--:|")
+    for (kernel, fps), each in counts.items():
+        print(f"| {kernel} | {fps} | {each.mean():,.0f} | {each.max():,.0f} |")
+    print(f"\nEstimated from the counts at {max(SERVICE_RATES)} fps, for one core:\n")
+    print("| Board | Highest rate | Longest frame |\n|---|--:|--:|")
+    for name, _, gigahertz, per_cycle, kernel in BOARDS:
+        each = counts[kernel if kernel in kernels else "neon", max(SERVICE_RATES)]
+        slow, fast = np.multiply(per_cycle, gigahertz * 1e9)
+        rates = f"{slow / each.mean():,.0f} to {fast / each.mean():,.0f} fps"
+        print(f"| {name} | {rates} | {1e3 * each.max() / fast:.1f} to {1e3 * each.max() / slow:.1f} ms |")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--machine", choices=["aarch64", "armv7"], help="default: both")
+    parser.add_argument("--only", choices=["tracker", "service"], help="default: both")
+    args = parser.parse_args()
+    machines = [args.machine] if args.machine else ["aarch64", "armv7"]
+    with tempfile.TemporaryDirectory() as scratch:
+        plugin = Path(scratch, "plugin.so")
+        run("gcc", "-O2", "-shared", "-fPIC", HERE / "instructions_plugin.c", "-o", plugin)
+        status = 0 if args.only == "service" else report_tracker(machines, plugin)
+        for machine in machines if args.only != "tracker" else ():
+            report_service(machine, plugin)
+    return status
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from noise import noisy
@@ -13,21 +15,25 @@ MARK = 9999
 WARM_UP_FRAMES = 30
 
 
-def main(kernel: str, count: int) -> None:
+def marker() -> Callable[[], object]:
+    """What makes a mark. The first is made here, since it must come before the extension runs."""
     mappings = [line for line in Path("/proc/self/maps").read_text().splitlines() if line.endswith(_native.__file__)]
     pages = [int(address, 16) >> 12 for line in mappings for address in line.split()[0].split("-")]
-    mark = (MARK, ctypes.c_long(min(pages)), ctypes.c_long(max(pages)))
-    syscall = ctypes.CDLL(None).syscall
-    syscall(*mark)
+    mark = partial(ctypes.CDLL(None).syscall, MARK, ctypes.c_long(min(pages)), ctypes.c_long(max(pages)))
+    mark()
+    return mark
 
+
+def main(kernel: str, count: int) -> None:
+    mark = marker()
     tracker, scene = Tracker(), DemoScene()
     times = [number / 30 for number in range(WARM_UP_FRAMES + count)]
     frames = list(zip(noisy(map(scene.frame, times)), times, strict=True))
     for frame in frames[:WARM_UP_FRAMES]:
         tracker.update(*frame)
-    syscall(*mark)
+    mark()
     samples = [tracker.update(*frame) for frame in frames[WARM_UP_FRAMES:]]
-    syscall(*mark)
+    mark()
 
     if tracker.kernel != kernel:
         sys.exit(f"the kernel is {tracker.kernel}, not {kernel}")

@@ -130,3 +130,13 @@ def test_networks_that_come_late_and_broadcast_multicast_and_ipv6(tool):
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("heard") == 6
     assert "cannot send (Network is unreachable)" in result.stderr
+
+
+def test_a_fast_camera_loses_no_record_on_udp_or_in_a_recording(tmp_path):
+    with wire.udp_receiver() as receiver:  # its buffer holds them all, so it need not keep up
+        outputs = "--out", f"{wire.url(receiver)}?format=binary", "--out", tmp_path / "a.csv"
+        assert pupiledge("track", "demo", "--fps", 120, "--frames", 120, *outputs).returncode == 0
+        heard = wire.read_binary(b"".join(receiver.recv(2048) for _ in range(120)))
+    recorded = wire.read_csv((tmp_path / "a.csv").read_bytes())
+    assert [record["seq"] for record in heard] == [record["seq"] for record in recorded] == list(range(120))
+    assert [record["t"] for record in heard] == pytest.approx([record["t"] for record in recorded])

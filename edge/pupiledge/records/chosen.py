@@ -1,6 +1,5 @@
 """Serial lines and binary records that carry the fields which a destination's `?fields=` names, as whole numbers."""
 
-import difflib
 import re
 import struct
 from collections.abc import Sequence
@@ -53,6 +52,8 @@ def choose_fields(text: str) -> tuple[Field, ...]:
         if name in ("marks", "calibration"):
             raise UsageError(f"{name} cannot be sent as numbers; JSON, CSV and OSC carry text")
         if name not in _NAMES and name != "seq":
+            import difflib
+
             nearest = difflib.get_close_matches(name, _NAMES, n=1, cutoff=0)[0]
             raise UsageError(f"fields: {name!r} cannot be chosen; the nearest valid name is {nearest!r}")
         fields += _NAMES.get(name, [])

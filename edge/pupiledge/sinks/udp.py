@@ -17,7 +17,9 @@ from pupiledge.system.finding import Finding
 from pupiledge.system.retrying import keep_trying
 
 REFRESH_S = 30.0  # a name may move to another address
-LIVE_SEND_BUFFER = 4096  # bytes: while a link is away the kernel keeps a few datagrams, not seconds of them
+LIVE_SEND_BUFFER = (
+    4096  # bytes, up to 30 fps: while a link is away the kernel keeps a few datagrams, not seconds of them
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class UdpDestination(Destination):
         return url_of(self.scheme, self.target, self.port)
 
     def open(self, run: Run) -> Sink:
-        return UdpSink(self, live=run.live)
+        return UdpSink(self, live=run.live, fps=run.fps)
 
     def check(self, fps: float) -> Iterator[Finding]:
         try:
@@ -86,9 +88,10 @@ class OscDestination(UdpDestination):
 
 
 class UdpSink(Sink):
-    def __init__(self, destination: UdpDestination, *, live: bool) -> None:
+    def __init__(self, destination: UdpDestination, *, live: bool, fps: float | None) -> None:
         self._destination = destination
         self._live = live
+        self._buffer = round(LIVE_SEND_BUFFER * max((fps or 0) / 30, 1))  # a faster camera rides out as long a pause
         self._trouble = Trouble(destination)
         self._socket: socket.socket | None = None
         self._address: Address | None = None
@@ -117,7 +120,7 @@ class UdpSink(Sink):
         self._socket = sender = socket.socket(family, socket.SOCK_DGRAM)
         sender.setblocking(False)
         if self._live:
-            sender.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, LIVE_SEND_BUFFER)
+            sender.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, self._buffer)
         if family == socket.AF_INET:
             sender.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
             sender.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_TTL, self._destination.ttl)
