@@ -1,7 +1,8 @@
 """A camera at 120 fps loses no record on UDP or in a recording, and gives the events that one at 30 fps does.
 
 A rendered person looks about, blinks, winks and shuts their eyes. The film is played in real time, as a camera, to
-`pupiledge track`: once whole, and once with every fourth frame. It needs the export extra, 1 GB of disk and an idle machine.
+`pupiledge track`: once whole, and once with every fourth frame.
+It needs the export extra, 1 GB of disk and an idle machine.
 """
 
 import csv

@@ -125,6 +125,12 @@ class FrameLoop:
         if clock:
             self._last_t = -math.inf
 
+    def send_waiting_marks(self) -> None:
+        """At the end of a run. No frame is left for them, so they get records with no face."""
+        for _ in range(len(self.marks)):  # others may go on adding
+            if self.marks and self.records:
+                self._send(self._last_t + 1e-6, NO_FACE)
+
     def _send(self, t: float, sample: Sample, seen: Sample | None = None) -> Record:
         if sample.events:
             self._counts = self._counts.after(sample.events)

@@ -12,6 +12,7 @@ from pythonosc.osc_server import BlockingOSCUDPServer
 
 from pupiledge.sinks import Outputs, base, udp
 from support import wire
+from support.running import pupiledge
 
 
 @pytest.fixture

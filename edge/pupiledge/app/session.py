@@ -105,6 +105,8 @@ class Session:
                 self._desk.serve()
                 if not self._loop.step():
                     break
+            if self._loop.records != self._settings.frames:
+                self._loop.send_waiting_marks()
         if self._signals.stop and scheme_of(self._settings.source).footage:
             log.warning("stopped after %d frames, at %s", self._loop.records, cast(Footage, self._source).progress)
         self._wait_while(lambda: self._outputs.awaits_disk, DISK_PATIENCE_S)
