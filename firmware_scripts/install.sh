@@ -27,10 +27,12 @@ Usage: sudo firmware_scripts/install.sh [OPTION]...
   --source SOURCE  picam[:N], usb:N, a /dev/... path, a network camera's address, demo, or auto for
                    the first camera found (default)
   --enable-uart    make /dev/serial0 the UART on pins 8 and 10, with no login console on it
-  --enable-mouse   let the service move this machine's pointer; --out mouse: does so too
+  --enable-mouse   let the service move this machine's pointer and press its keys; --out mouse: or keys: does so too
   --enable-gadget  make this Pi a USB mouse, which changes config.txt; --out mouse:gadget does so too
+  --enable-keyboard
+                   make it a USB keyboard as well; --out keys:gadget does so too
   --dry-run        show what would be done, and change nothing
-  --uninstall      remove the program, the service and the mice; the configuration and recordings stay
+  --uninstall      remove the program, the service, the mice and the keyboard; the configuration and recordings stay
 
 Run it again to update. Of an existing configuration it changes only what --out and --source name.
 END
@@ -172,7 +174,10 @@ install_all() {
     if $mouse || [[ -e $UINPUT_AT_BOOT ]]; then
         enable_mouse
     fi
-    if $gadget || [[ -e $GADGET_UNIT ]]; then
+    if $keyboard; then
+        grant pupiledge-keyboard
+    fi
+    if $gadget || $keyboard || [[ -e $GADGET_UNIT ]]; then
         enable_gadget
     fi
     install_service
@@ -212,7 +217,7 @@ uninstall() {
     notes+=("Removed pupiledge. $CONFIG, the UART's settings and apt's packages are as they were.")
 }
 
-dry_run=false uart=false mouse=false gadget=false action=install_all work=TEMPORARY status=0
+dry_run=false uart=false mouse=false gadget=false keyboard=false action=install_all work=TEMPORARY status=0
 settings=() notes=()
 [[ ${BASH_SOURCE[0]} == "$0" ]] || return 0 # sourced by a test that runs one step
 
@@ -227,6 +232,7 @@ while (($#)); do
     --enable-uart) uart=true ;;
     --enable-mouse) mouse=true ;;
     --enable-gadget) gadget=true ;;
+    --enable-keyboard) keyboard=true ;;
     --dry-run) dry_run=true ;;
     --uninstall) action=uninstall ;;
     -h | --help)
@@ -239,8 +245,9 @@ while (($#)); do
 done
 for setting in "${settings[@],,}"; do
     case ${setting%%\?*} in
-    --out=mouse:) mouse=true ;;
+    --out=mouse: | --out=keys:) mouse=true ;;
     --out=mouse:gadget) gadget=true ;;
+    --out=keys:gadget) keyboard=true ;;
     esac
 done
 

@@ -160,6 +160,8 @@ class Tracker:
             self._clock.tick(t)
             user, others = self._people.step(frame, self._clock)
             sample = self._on_screen(self._moving(frame, t, user)) if user else NO_FACE
+            if not user and self._people.sees_anyone(self._clock.now):
+                sample = sample._replace(bystander=True)
             last, self._watcher = self._watcher, user.memory[1] if user else None
             if last and last is not self._watcher:  # what was under way when the last user was lost
                 sample = sample._replace(events=last.end() + sample.events)

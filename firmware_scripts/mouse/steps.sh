@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The steps of install.sh for the outputs mouse: and mouse:gadget. Each has a group, and a udev rule named after it.
+# The steps of install.sh for the outputs mouse: and keys:. Each device has a group, and a udev rule named after it.
 
 RULES=/etc/udev/rules.d
 UINPUT_AT_BOOT=/etc/modules-load.d/pupiledge-uinput.conf
@@ -48,7 +48,12 @@ enable_gadget() {
     run systemctl --quiet enable pupiledge-gadget.service
     if ! systemd_is_running || ! compgen -G '/sys/class/udc/*' >/dev/null; then
         notes+=("Reboot to turn the USB mouse on: sudo reboot")
-    elif ! run systemctl start pupiledge-gadget.service; then
+        return
+    fi
+    if systemctl --quiet is-active pupiledge-gadget.service; then # it may lack a part, and must not be in use as it goes
+        run systemctl stop pupiledge.service pupiledge-gadget.service
+    fi
+    if ! run systemctl start pupiledge-gadget.service; then
         notes+=("The USB mouse did not start. See why with: journalctl -u pupiledge-gadget")
         status=1
     fi
@@ -69,7 +74,7 @@ remove_mice() {
         run chgrp root /dev/uinput # or the next group to get that number would have it
     fi
     run rm -f "$UINPUT_AT_BOOT"
-    for group in pupiledge-uinput pupiledge-gadget; do
+    for group in pupiledge-uinput pupiledge-gadget pupiledge-keyboard; do
         run rm -f "$RULES/70-$group.rules"
         if getent group "$group" >/dev/null; then
             run groupdel "$group"

@@ -1,19 +1,28 @@
 #!/bin/bash
-# Makes this machine's USB device port an absolute mouse, or undoes that. pupiledge-gadget.service runs it as root.
+# Makes this machine's USB device port a mouse and perhaps a keyboard, or undoes that.
+# pupiledge-gadget.service runs it as root.
 set -euo pipefail
 shopt -s nullglob
 
 GADGET=/sys/kernel/config/usb_gadget/pupiledge
-PARTS=(functions/hid.mouse configs/c.1 strings/0x409)
+# A tablet hides its own keyboard while one is plugged in, so there is none unless the installer was asked for it.
+KEYBOARD_RULE=/etc/udev/rules.d/70-pupiledge-keyboard.rules
 
-# The five bytes that edge/pupiledge/sinks/hands_free/gadget.py writes.
-DESCRIPTOR=(
+# The reports that edge/pupiledge/sinks/hands_free/gadget.py writes.
+BUTTONS=(
     05 01 09 02 a1 01 09 01 a1 00                   # a mouse, and its pointer
     05 09 19 01 29 03 15 00 25 01 95 03 75 01 81 02 # three buttons of one bit each
     95 01 75 05 81 03                               # five spare bits
-    05 01 09 30 09 31 15 00 26 ff 7f                # X and Y, from 0 to 32767,
-    95 02 75 10 81 02                               # of 16 bits each, and absolute
-    c0 c0
+    05 01 09 30 09 31                               # X and Y,
+)
+ABSOLUTE=("${BUTTONS[@]}" 15 00 26 ff 7f 95 02 75 10 81 02 c0 c0) # from 0 to 32767 in 16 bits each
+RELATIVE=("${BUTTONS[@]}" 15 81 25 7f 95 02 75 08 81 06 c0 c0)    # from -127 to 127 in 8 bits each
+KEYBOARD=(
+    05 01 09 06 a1 01                               # a keyboard
+    05 07 19 e0 29 e7 15 00 25 01 95 08 75 01 81 02 # eight modifiers of one bit each
+    95 01 75 08 81 03                               # a spare byte
+    19 00 29 65 15 00 25 65 95 06 75 08 81 00       # six keys
+    c0
 )
 
 fail() {
@@ -21,8 +30,20 @@ fail() {
     exit 1
 }
 
+# Its name, the length of its report, and the bytes of its descriptor.
+add_function() {
+    local folder=functions/hid.$1 descriptor
+    mkdir "$folder"
+    echo 0 >"$folder/protocol" # no boot protocol, so the descriptor always holds
+    echo 0 >"$folder/subclass"
+    echo "$2" >"$folder/report_length"
+    printf -v descriptor '\\x%s' "${@:3}"
+    printf %b "$descriptor" >"$folder/report_desc"
+    ln -s "$folder" configs/c.1/
+}
+
 start() {
-    local ports descriptor
+    local ports
     modprobe libcomposite
     for _ in {1..20}; do # its driver may still be loading
         ports=(/sys/class/udc/*)
@@ -32,18 +53,19 @@ start() {
     ((${#ports[@]})) || fail "No USB port can act as a device. That takes a Pi Zero, 3A+, 4 or 5, and the dwc2 overlay."
     mkdir "$GADGET"
     cd "$GADGET"
-    mkdir "${PARTS[@]}"
+    mkdir configs/c.1 strings/0x409
     echo 0x1d6b >idVendor # the Linux Foundation's ids for a composite gadget
     echo 0x0104 >idProduct
     echo pupiledge >strings/0x409/manufacturer
     echo "USB pointer" >strings/0x409/product
     echo 500 >configs/c.1/MaxPower
-    echo 0 >functions/hid.mouse/protocol # no boot protocol, whose moves are relative
-    echo 0 >functions/hid.mouse/subclass
-    echo 5 >functions/hid.mouse/report_length
-    printf -v descriptor '\\x%s' "${DESCRIPTOR[@]}"
-    printf %b "$descriptor" >functions/hid.mouse/report_desc
-    ln -s functions/hid.mouse configs/c.1/
+    add_function mouse 5 "${ABSOLUTE[@]}"
+    add_function relative 3 "${RELATIVE[@]}"
+    echo 0x0300 >bcdDevice # a host may remember a device's parts by its version
+    if [[ -e $KEYBOARD_RULE ]]; then
+        add_function keyboard 8 "${KEYBOARD[@]}"
+        echo 0x0301 >bcdDevice
+    fi
     echo "${ports[0]##*/}" >UDC || fail "Another gadget, such as g_ether of rpi-usb-gadget, has the USB port."
 }
 
@@ -51,8 +73,8 @@ stop() {
     [[ -d $GADGET ]] || return 0
     cd "$GADGET"
     [[ -z $(<UDC) ]] || echo >UDC
-    rm -f configs/c.1/hid.mouse
-    for part in "${PARTS[@]}"; do
+    rm -f configs/c.1/hid.*
+    for part in functions/hid.* configs/c.1 strings/0x409; do
         [[ ! -d $part ]] || rmdir "$part"
     done
     rmdir "$GADGET"

@@ -95,6 +95,8 @@ def test_serial0_is_put_on_pins_8_and_10_when_asked(dry_run, pi):
         ([], set()),
         (["--out", "mouse:?click=dwell"], {"pupiledge-uinput"}),
         (["--out=Mouse:Gadget?follow=head"], {"pupiledge-gadget"}),
+        (["--out", "keys:?long_blink=space"], {"pupiledge-uinput"}),
+        (["--out", "keys:gadget?long_blink=space"], {"pupiledge-gadget", "pupiledge-keyboard"}),
         (["--enable-mouse", "--enable-gadget"], {"pupiledge-uinput", "pupiledge-gadget"}),
     ],
 )

@@ -33,6 +33,7 @@ class Wine:
         tty.setraw(self._near)
         self._control("wine", "winecfg", "-v", "win10")
         self._control("wine", "reg", "add", r"HKLM\Software\Wine\Ports", "/v", "COM1", "/d", os.ttyname(self._near))
+        self._control("wine", "reg", "add", r"HKCU\Software\Wine\Drivers", "/v", "Graphics", "/d", "null")  # no X
         self._control("wineserver", "--kill")  # ports are read at the start
         self._control("wineserver", "--wait")
         self._control("wineserver", "--persistent=60")

@@ -127,6 +127,7 @@ class Sample(NamedTuple):
     model: str | None = None  # the fingerprint of the model that gave the gaze
     gazes: tuple[Gaze, ...] = ()  # the right eye's own and the left's
     mirrored: bool = False
+    bystander: bool = False  # there is no user, but someone else is in view; no format carries it
 
     def as_dict(self) -> dict[str, Any]:
         """As plain data for `json.dumps`, with the keys of a JSON record, and `corners` and `others`."""

@@ -29,6 +29,7 @@ SCHEMES = {
     "ws:": Scheme("ws://HOST:PORT", "pupiledge.sinks.servers.web:WebDestination"),
     "opengaze:": Scheme("opengaze://HOST:PORT", "pupiledge.sinks.servers.opengaze:OpenGazeDestination"),
     "mouse:": Scheme("mouse:[gadget]", "pupiledge.sinks.hands_free:MouseDestination"),
+    "keys:": Scheme("keys:[gadget]", "pupiledge.sinks.hands_free:KeysDestination"),
 }
 
 

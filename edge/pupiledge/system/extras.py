@@ -12,6 +12,7 @@ _LIBRARIES = {  # by module: the library's name, its extra, and its package in D
     "cv2": ("OpenCV", "video", "python3-opencv"),
     "PIL.Image": ("Pillow", "video", "python3-pil"),
     "evdev": ("python-evdev", "mouse", "python3-evdev"),
+    "pynput": ("pynput", "mouse", ""),
     "onnxruntime": ("onnxruntime", "onnx", ""),
     "pylsl": ("pylsl", "lsl", ""),
     "wsproto": ("wsproto", "web", "python3-wsproto"),
@@ -24,14 +25,27 @@ def how_to_install(requirement: str) -> str:
     return f'run {python} -m pip install "{requirement}"'
 
 
+def _lack(module: str, purpose: str, error: ImportError) -> tuple[str, str]:
+    library, extra, debian = _LIBRARIES[module]
+    cure = how_to_install(f"pupiledge[{extra}]") + (debian and f", or on a Pi, sudo apt install {debian}")
+    return f"{purpose} needs {library}, the {extra} extra ({error})", cure
+
+
+def lacking(module: str, purpose: str) -> tuple[str, str] | None:
+    """If the module cannot be imported, that `purpose` needs it, and how to get it."""
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        return _lack(module, purpose, error)
+    return None
+
+
 def require(module: str, purpose: str) -> Any:
     """Return the module, or say that `purpose` needs it and how to get it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        library, extra, debian = _LIBRARIES[module]
-        cure = how_to_install(f"pupiledge[{extra}]") + (debian and f", or on a Pi, sudo apt install {debian}")
-        raise PupiledgeError(f"{purpose} needs {library}, the {extra} extra ({error}): {cure}") from error
+        raise PupiledgeError(": ".join(_lack(module, purpose, error))) from error
 
 
 def require_pyav(purpose: str) -> Any:

@@ -52,6 +52,9 @@ class People:
             user.id = next(self._ids)
         return user, self._others(now) if len(self._known) > (1 if user else 0) else []
 
+    def sees_anyone(self, now: float) -> bool:
+        return any(person.sure for person in self._in_view(now))
+
     def _in_view(self, now: float) -> list[Person]:
         return [person for person in self._known if person.seen == now]
 

@@ -30,7 +30,7 @@ def installed(tool, source_files, tmp_path_factory):
         options = shlex.join(["--source=/dev/video0", *(f"--out={out}" for out in outs)])
         root.path(BOOT_CONFIG).parent.mkdir()
         root.path(BOOT_CONFIG).write_text("[all]\n")
-        root.shell(f"umask 077; {INSTALL} {options} --enable-mouse --enable-gadget")
+        root.shell(f"umask 077; {INSTALL} {options} --enable-mouse --enable-keyboard")
         with root.path(CONFIG).open("a") as config:
             config.write("fps = 5\n")  # leaves the emulated processor some time
         yield root

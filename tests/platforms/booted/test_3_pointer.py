@@ -1,9 +1,10 @@
-"""Both mice on a real kernel. dummy_hcd plugs the gadget into the guest itself, whose own USB mouse driver reads it."""
+"""The mice and keyboards on a real kernel. dummy_hcd plugs the gadget into the guest, whose driver reads it."""
 
 import json
 import shlex
 
 import pytest
+from evdev.ecodes import BTN_LEFT, KEY_F5, KEY_LEFTSHIFT, KEY_SPACE
 
 from support.guest import BOOT_CONFIG, CLONE, DROP_IN
 from support.guides import commands
@@ -37,8 +38,18 @@ def test_moves_and_whole_clicks_arrive_as_input_events(guest):
         "on waking": [],
         "dwell": [[[1, 0], pytest.approx([0.25, 0.75], abs=0.011)]] * 2,
         "another person": [[[], pytest.approx([0.25, 0.75], abs=0.011)]] * 2,
-        "resumed": [[[1, 0], pytest.approx([1, 0], abs=0.011)]] * 2,
+        "resumed": [[[1, 0], pytest.approx([0.995, 0.005], abs=0.011)]] * 2,
     }
+
+
+def test_the_relative_mouse_and_both_keyboards_arrive_as_input_events(guest):
+    assert guest.shell("stat -Lc %G:%a /dev/pupiledge-relative /dev/pupiledge-keyboard").split() == [
+        "pupiledge-gadget:660",
+        "pupiledge-keyboard:660",
+    ]
+    relative, *keyboards = json.loads(guest.shell(f"{MICE} others").splitlines()[-1])
+    assert relative == [pytest.approx([300, -120], abs=15), [[BTN_LEFT, 0], [BTN_LEFT, 1]]]
+    assert keyboards == [[[0, 0], [[key, down] for key in (KEY_LEFTSHIFT, KEY_SPACE, KEY_F5) for down in (0, 1)]]] * 2
 
 
 def test_the_guides_commands_give_a_user_the_pointer_and_the_doctor_tells(guest):

@@ -26,6 +26,44 @@ def library():
     assert len({clock.monotonic() for _ in range(10_000)}) > 100
 
 
+def pointer_and_keys():
+    """A window that fills the screen takes what a scripted user does."""
+    import tkinter
+
+    sys.path.append(str(Path(__file__).parents[2] / "support"))
+    from pointing import Sitter
+
+    from pupiledge.sinks import Outputs
+    from pupiledge.sinks.hands_free import delivery
+
+    delivery.FRESH_S = 1000
+    window, got = tkinter.Tk(), []
+    width, height = window.winfo_screenwidth(), window.winfo_screenheight()
+    window.overrideredirect(True)
+    window.geometry(f"{width}x{height}+0+0")
+    for name in ("ButtonPress-1", "ButtonRelease-1"):
+        window.bind(f"<{name}>", lambda e, name=name: got.append((name, e.x_root / width, e.y_root / height)))
+    window.bind("<KeyPress>", lambda event: got.append(f"+{event.keysym}"))
+    window.bind("<KeyRelease>", lambda event: got.append(f"-{event.keysym}"))
+    window.update()
+    window.focus_force()
+
+    def wait_for(count):
+        deadline = time.monotonic() + 100
+        while len(got) < count and time.monotonic() < deadline:
+            window.update()
+            time.sleep(0.01)
+
+    with Outputs(["mouse:?click=dwell", "keys:?long_blink=space&wink_left=ctrl+a"], fps=30, live=True) as outputs:
+        user = Sitter(outputs.send).look(1).look(2, (0.25, 0.75))
+        wait_for(2)
+        user.shut(1.5).look(1).wink(0.5).look(1)
+        wait_for(8)
+    assert [name for name, *_ in got[:2]] == ["ButtonPress-1", "ButtonRelease-1"], got
+    assert all(abs(x - 0.25) < 0.01 and abs(y - 0.75) < 0.01 for _, x, y in got[:2]), got
+    assert got[2:] == ["+space", "-space", "+Control_L", "+a", "-a", "-Control_L"], got
+
+
 def webcam():
     import cv2
 

@@ -55,6 +55,12 @@ def test_from_inside(wine, check):
     assert wine.run(*wine.python, on_drive_z(Path(__file__).with_name("inside.py")), check).stdout == b"done\r\n"
 
 
+def test_a_window_gets_the_clicks_and_the_keys(wine):
+    done = wine.run(*wine.python, on_drive_z(Path(__file__).with_name("inside.py")), "pointer_and_keys")
+    assert done.stdout == b"done\r\n"
+    wine.pupiledge("track", "demo", "--frames", 30, "--out", "mouse:?follow=head", "--out", "keys:?long_blink=space")
+
+
 def test_a_stop_ends_a_blocked_call(wine):
     done = wine.run(*wine.python, on_drive_z(Path(__file__).with_name("inside.py")), "stop_ends_a_blocked_call")
     assert done.stdout == b"blocked\r\n"
@@ -131,7 +137,7 @@ def test_old_files_of_a_series_are_deleted(wine):
         (["demo", "--out", "unused.csv", "--out", "at 12:30.csv"], 1, "cannot hold a colon"),
         (["demo", "--out", "COM1"], 2, "write serial:COM1"),
         (["demo", "--out", "udp://127.0.0.1:9?interface=lo"], 2, "only on Linux"),
-        (["demo", "--out", "mouse:"], 1, "only on Linux"),
+        (["demo", "--out", "mouse:gadget"], 1, "only on Linux"),
         (["picam"], 2, "Linux only"),
     ],
 )

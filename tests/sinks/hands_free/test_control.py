@@ -6,8 +6,10 @@ import random
 import pytest
 
 from pupiledge.records.sample import NO_FACE
-from pupiledge.sinks.hands_free.aiming import GazeAim, HeadAim
+from pupiledge.sinks.hands_free.aiming import GazeAim
 from pupiledge.sinks.hands_free.control import Control
+from pupiledge.sinks.hands_free.delivery import FULL_SCALE, on_scale
+from pupiledge.sinks.hands_free.head import HeadAim
 from support.pointing import Sitter
 
 A, B, C = (0.2, 0.3), (0.8, 0.7), (0.5, 0.9)
@@ -15,6 +17,10 @@ A, B, C = (0.2, 0.3), (0.8, 0.7), (0.5, 0.9)
 
 def near(place):
     return pytest.approx(place, abs=0.025)
+
+
+def on_screen(place):
+    return tuple(units / FULL_SCALE for units in on_scale(place))
 
 
 class Desk:
@@ -28,11 +34,11 @@ class Desk:
         self.control.send(record)
 
     def move(self, place):
-        self.moves.append((place.real, place.imag))
+        self.moves.append(on_screen(place))
 
-    def click(self, place):
+    def press(self, place, lead):
         assert self.record.sample.gaze.valid
-        self.clicks.append((place.real, place.imag))
+        self.clicks.append(on_screen(place))
 
     def follows(self):
         before = len(self.moves)
@@ -136,7 +142,7 @@ def test_another_person_does_not_resume_by_accident_and_the_user_can(click, capl
     caplog.set_level(logging.INFO)
     desk, rng = Desk(click), random.Random(2)
     desk.moves.clear()
-    desk.user.away(2)
+    desk.user.away(6)
     for _ in range(30):
         desk.user.look(rng.uniform(0.3, 3), (rng.random(), rng.random())).shut(rng.uniform(0.1, 0.6))
     desk.user.look(1).shut(1.5).look(3).shut(1.5).look(1).shut(5).look(1).shut(1.5).look(3)
@@ -194,3 +200,133 @@ def test_a_mirror_does_not_affect_it():
     desk.user.send = lambda record: desk.control.send(record._replace(sample=NO_FACE, seen=record.sample))
     desk.user.look(1, head=(11, -8))
     assert desk.moves[-1] == near((0.3, 0.5))
+
+
+def after_a_click_at_a(**options):
+    desk = Desk("dwell", **options)
+    desk.user.look(1).look(2, A, head=(14, -12.5))
+    assert desk.clicks == [near(A)]
+    return desk
+
+
+def smile(user):
+    user.misread = 6.0
+    user.look(3, (0.22, 0.52), eyes="smiling").misread = 0.0
+
+
+NO_WISHES = {
+    "blinks that drag the gaze": lambda user: [user.look(0.13, C).shut(0.2).look(1.5, A) for _ in range(5)],
+    "a smile": smile,
+    "the lap": lambda user: user.look(0.15, C).look(2, (0.5, 2.3), head=(5, 5)),
+    "just beside the screen": lambda user: user.look(3, (1.1, 0.5)),
+    "a turn aside": lambda user: user.look(3, (-0.6, 0.4), head=(20, -8)),
+}
+
+
+@pytest.mark.parametrize("head", [False, True])
+@pytest.mark.parametrize("act", NO_WISHES)
+def test_what_is_no_wish_neither_clicks_nor_makes_a_dwell_ready(act, head):
+    desk = after_a_click_at_a(head=head)
+    NO_WISHES[act](desk.user)
+    desk.user.look(3, A, head=(14.5, -12))
+    assert len(desk.clicks) == 1
+    desk.user.look(2, B, head=(-4, -3.5))
+    assert desk.clicks[1:] == [near(B)]
+
+
+def test_a_slow_drift_does_not_make_a_dwell_ready():
+    desk = after_a_click_at_a()
+    for step in range(30):
+        desk.user.look(1, (0.2 + 0.01 * step, 0.3))
+    assert desk.moves[-1] == near((0.48, 0.3)) and len(desk.clicks) == 1
+
+
+def test_a_gaze_that_is_misread_as_the_head_turns_far_does_not_click():
+    desk = after_a_click_at_a()
+    desk.user.look(3, B, head=(-25, -8))
+    assert len(desk.clicks) == 1
+
+
+@pytest.mark.parametrize("lap", [{"eyes": "shut", "head": (5, 3)}, {"eyes": "slits"}], ids=["bowed", "lids apart"])
+def test_eyes_that_seem_shut_as_they_look_at_the_lap_neither_click_nor_pause(lap):
+    desk = Desk("blink")
+    for seconds in (2, 5):
+        desk.user.look(1, A).look(seconds, **lap)
+        assert desk.record.sample.gaze.valid is False
+        desk.user.look(1, head=(5, -8))
+    assert not desk.clicks and desk.follows()
+    desk.user.look(12, **lap).look(1, head=(5, -8))  # asleep, perhaps
+    assert not desk.follows()
+
+
+def test_the_head_pointer_takes_a_small_nudge_but_no_expression_and_no_shift_of_the_body():
+    desk = after_a_click_at_a(head=True)
+    x, y = desk.moves[-1]
+    smile(desk.user)
+    assert desk.moves[-1] == pytest.approx((x, y), abs=0.002)
+    desk.user.look(1, A, head=(13.7, -12.5))
+    assert desk.moves[-1] == pytest.approx((x + 0.01, y), abs=0.002)
+    for step in range(1, 16):
+        desk.user.seat = (0.2 * step, 0.1 * step, 0.6)
+        desk.user.look(1 / 30)
+    desk.user.look(3)
+    assert desk.moves[-1] == near((x, y)) and len(desk.clicks) == 1
+
+
+def test_an_unsteady_head_still_gets_its_dwells():
+    desk, rng = Desk("dwell", head=True), random.Random(3)
+    desk.user.look(1)
+    for _ in range(50):
+        desk.user.look(0.2, A, head=(14 + rng.uniform(-0.5, 0.5), -12.5 + rng.uniform(-0.5, 0.5)))
+    assert desk.clicks == [near(A)]
+
+
+@pytest.mark.parametrize("head", [False, True])
+@pytest.mark.parametrize("seconds", [1.5, 5])
+def test_it_resumes_by_itself_after_a_short_loss_and_the_first_rest_does_not_click(seconds, head):
+    desk = Desk("dwell", head=head)
+    desk.user.look(1).away(seconds).look(4, A, head=(14, -12.5))
+    assert desk.moves[-1] == near(A) and not desk.clicks
+    desk.user.look(2, B, head=(-4, -3.5))
+    assert desk.clicks == [near(B)]
+
+
+def sitting_at(user, *seat):
+    user.seat = seat
+    return user
+
+
+def test_a_user_who_leans_out_of_the_picture_and_back_resumes():
+    desk = Desk()
+    desk.user.look(3)
+    for bearing in range(0, 30, 2):
+        sitting_at(desk.user, bearing, 0, 0.6).look(1 / 30)
+    desk.user.away(2)
+    for bearing in range(30, 0, -2):
+        sitting_at(desk.user, bearing, 0, 0.6).look(1 / 30)
+    assert desk.follows()
+
+
+NO_RETURNS = {
+    "too long": lambda user: user.away(6),
+    "another place": lambda user: sitting_at(user.away(2), 8, 0, 0.6),
+    "another size": lambda user: sitting_at(user.away(2), 0, 0, 0.7),
+    "someone stayed between": lambda user: sitting_at(
+        sitting_at(user.away(1.2), 20, 0, 1).look(1).away(1.2), 0, 0, 0.6
+    ),
+    "someone went by": lambda user: sitting_at(sitting_at(user.away(1.2), 20, 0, 1).look(0.1).away(1.2), 0, 0, 0.6),
+    "someone was never chosen": lambda user: user.away(0.5, bystander=True).away(1.5),
+    "paused": lambda user: user.shut(4).look(1).away(2),
+    "about to pause": lambda user: user.shut(2).away(2),
+}
+
+
+@pytest.mark.parametrize("act", NO_RETURNS)
+def test_when_it_does_not_resume_by_itself(act):
+    desk = Desk("dwell")
+    NO_RETURNS[act](desk.user.look(1)).look(2)
+    assert not desk.follows()
+    desk.user.away(2).look(2)
+    assert not desk.follows() and not desk.clicks
+    desk.user.resume()
+    assert desk.follows()

@@ -1,5 +1,5 @@
-"""The gaze or the head as a mouse: this machine's, or over USB another's. docs/guides/pointer.md has the rules."""
+"""The eyes and the head as a mouse or as keys, on this computer or over USB. docs/guides/pointer.md has the rules."""
 
-from pupiledge.sinks.hands_free.destination import MouseDestination
+from pupiledge.sinks.hands_free.destinations import KeysDestination, MouseDestination
 
-__all__ = ["MouseDestination"]
+__all__ = ["KeysDestination", "MouseDestination"]

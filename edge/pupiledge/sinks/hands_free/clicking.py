@@ -1,54 +1,123 @@
 """When and where to click."""
 
 from collections import deque
-from math import inf
+from math import hypot, inf
 
 from pupiledge.records.sample import DWELL, Sample
+from pupiledge.sinks.hands_free.aiming import Aim, Feel
+from pupiledge.sinks.hands_free.closures import lid_gaps
 
-LONGEST_BLIND_S = 0.45  # a blink does not end a dwell
-LEAVING_AREAS = 1.5  # how far the pointer must go from a dwell's click before there can be another
+LONGEST_BLIND_S = 0.45  # a blink does not end a dwell; after any longer, the user has been away
+LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, or than a look takes to cross the screen
+RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
+ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave the pointer further off
+SQUINT, SQUINT_LEAVING = 0.2, 1.5  # lids that have changed by this share show a broad smile, which moves the aim more
+FIRST_REST_S = 0.5
+NUDGING_S = 2.5  # a steady user has finished nudging the pointer within this time
+GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.9, 0.05  # each second after that, and at each click
+DRIFT_S = 5.0  # the place of the last click follows an aim that moves more slowly than this
+TALLNESS = 0.6  # of a usual screen
 FALLING_S = 0.2  # lids on their way down may drag the pointer for this long before the eyes count as shut
-FINDING_S = 0.7  # after a start, the pointer may take this long to come to the first place of rest
 TRAIL_S = 0.02  # between the places that are remembered
 TRAIL = 50
 
 
-class Dwelling:
-    """The pointer itself must rest: the eyes reach a target well before a head has brought the pointer there.
+def _widths(one: complex, other: complex) -> float:
+    return hypot(one.real - other.real, (one.imag - other.imag) * TALLNESS)
 
+
+class Rest:
+    """How many `seconds` the pointer has kept within an area, and for how many it has `lingered` near it.
+
+    The area is small, so that a last nudge starts the time again. It grows for a user who is too unsteady for it.
+    """
+
+    def __init__(self, feel: Feel) -> None:
+        self._feel, self.area = feel, feel.area
+        self._middle = self._haunt = 0j
+        self.seconds = self.lingered = 0.0
+
+    def restart(self) -> None:
+        self.seconds = self.lingered = 0.0
+
+    def step(self, place: complex, dt: float, needed: float) -> None:
+        if _widths(place, self._haunt) > self._feel.leaving:
+            self._haunt, self.lingered = place, 0.0
+        if not self.seconds or _widths(place, self._middle) > self.area:
+            self._middle, self.seconds = place, 0.0
+        self.seconds += dt
+        self._middle += (place - self._middle) * dt / (self.seconds or 1.0)
+        self.lingered += dt
+        if self.seconds < needed < self.lingered - NUDGING_S:
+            self.area = min(self.area * (1 + GROWTH * dt), LARGEST_AREA)
+
+    def finish(self) -> None:
+        self.area = max(self.area * SHRINKING, self._feel.area)
+
+
+class Dwelling:
+    """A rest clicks only if the user has gone there on purpose: by a clear move, while attending to the screen.
+
+    The pointer itself must rest, since the eyes reach a target well before a head has brought the pointer there.
     The tracker's dwells tell how long it must rest, so that `--dwell` sets both.
     """
 
-    def __init__(self, area: float) -> None:
-        self._area, self._needed = area, inf
-        self._t = self._since = -inf
-        self._rest = 0j
-        self._spent: complex | None = None
-        self._started = inf
+    def __init__(self, aim: Aim) -> None:
+        self._aim, self._needed, self._spent_rough = aim, inf, 0j
+        self._t = self._attended = -inf
+        self._dt = self._elsewhere_s = self._spent_gap = 0.0
+        self._rest = Rest(aim.feel)
+        self._spent: complex | None = None  # the place of the last click, or of the first rest
+        self._is_returning = False
 
     def interrupt(self) -> None:
-        self._t = -inf
+        self._attended = -inf
 
     def start_afresh(self) -> None:
         """The first place of rest gets no click: the user is finding the pointer there, and has not chosen it."""
-        self._t, self._needed, self._started = -inf, inf, inf
+        self._attended, self._needed, self._spent = -inf, inf, None
 
-    def is_due(self, sample: Sample, aim: complex, place: complex, t: float) -> bool:
-        """For a frame with a valid gaze, in which the user aims at the screen."""
+    def notice(self, sample: Sample, t: float) -> None:
+        """For every frame."""
+        self._dt, self._t = t - self._t, t
         for event in sample.events:
             if event.kind == DWELL:  # one that is reached during a blink is told late
                 self._needed = min(self._needed, event.duration)
-        if t - self._started < FINDING_S:
-            self._spent, self._started = place, min(self._started, t)
-        elif self._spent is not None and abs(place - self._spent) > LEAVING_AREAS * self._area:
-            self._spent = None
-        if abs(place - self._rest) > self._area or t - self._t > LONGEST_BLIND_S:
-            self._rest, self._since = place, t
-        self._t = t
-        if self._spent is not None or t - self._since < self._needed or abs(aim - place) > LEAVING_AREAS * self._area:
-            return False
-        self._spent = place
-        return True
+
+    def is_due(self, sample: Sample, aim: complex, place: complex) -> bool:
+        """For a frame with a valid gaze, in which the user attends to the screen. Only such frames count as time."""
+        feel, rest, dt, gap = self._aim.feel, self._rest, self._dt, max(lid_gaps(sample))
+        if self._t - self._attended > LONGEST_BLIND_S:  # where the pointer went on the way out was no wish
+            dt, self._elsewhere_s, self._is_returning = 0.0, 0.0, True
+            rest.restart()
+        is_ready = self._elsewhere_s >= LEAVING_S
+        rest.step(place, dt, self._needed if is_ready else inf)
+        self._attended = self._t
+        if self._spent is None:
+            if rest.lingered >= FIRST_REST_S:
+                self._spend(place, gap)
+        elif not is_ready:
+            leaving = RETURN if self._is_returning else feel.leaving
+            if abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
+                leaving *= SQUINT_LEAVING
+            is_back = self._is_returning and _widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
+            if _widths(aim, self._spent) > leaving and not is_back:
+                self._elsewhere_s += dt
+            elif self._is_returning and rest.lingered >= FIRST_REST_S:
+                self._spend(place, gap)
+            else:
+                self._elsewhere_s = 0.0
+                self._spent += (place - self._spent) * dt / DRIFT_S
+                self._spent_rough += (self._aim.rough - self._spent_rough) * dt / DRIFT_S
+        elif rest.seconds >= self._needed and _widths(aim, place) <= 1.5 * rest.area:
+            rest.finish()
+            self._spend(place, gap)
+            return True
+        return False
+
+    def _spend(self, place: complex, gap: float) -> None:
+        self._spent, self._spent_rough, self._spent_gap = place, self._aim.rough, gap
+        self._elsewhere_s, self._is_returning = 0.0, False
 
 
 class Trail:

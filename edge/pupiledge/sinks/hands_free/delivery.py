@@ -1,51 +1,61 @@
-"""Getting moves and whole clicks to a device that may be busy, asleep or away, without holding up a frame."""
+"""Getting moves and whole presses to a device that may be busy, asleep or away, without holding up a frame."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from math import inf
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from pupiledge.errors import PupiledgeError
 from pupiledge.sinks.base import Trouble
 
 FULL_SCALE = 32767
-FRESH_S = 0.25  # a move or a click that has waited longer is left out: the screen may show something else by now
+FRESH_S = 0.25  # a move or a press that has waited longer is left out: the screen may show something else by now
 BUSY_S = 0.002  # the first pause for a device that still holds the last report
 AWAY_S = 0.05
+KEY_HOLD_S = 0.08  # programs for switches take a shorter press for a bounce
+
+What = TypeVar("What", contravariant=True)  # a place as x + yj in fractions of the screen, or keys
 
 
-class Device(Protocol):
-    def write(self, x: int, y: int, pressed: bool) -> None: ...
+class Device(Protocol[What]):
+    hold_s: float  # how long a press lasts
+
+    def write(self, what: What, pressed: bool) -> None: ...
     def close(self) -> None: ...
 
 
-def _units(place: complex) -> tuple[int, int]:
-    return round(place.real * FULL_SCALE), round(place.imag * FULL_SCALE)
+def on_scale(place: complex, width: int = FULL_SCALE, height: int = FULL_SCALE) -> tuple[int, int]:
+    """From 0 to each of those. A place beside the screen is at its edge."""
+    return round(min(max(place.real, 0), 1) * width), round(min(max(place.imag, 0), 1) * height)
 
 
-class Delivery:
-    """A thread writes, so a release follows its press at once even if no further frame comes.
+class Delivery(Generic[What]):
+    """A thread writes, so a release follows its press even if no further frame comes.
 
-    Places are x + yj, each from 0 to 1. `connect` opens the device again after an error, or raises PupiledgeError.
+    `connect` opens the device again after an error, or raises PupiledgeError. `first` is written at the start, which
+    also lifts what a killed run has left down.
     """
 
-    def __init__(self, name: str, connect: Callable[[], Device], device: Device | None) -> None:
+    def __init__(
+        self, name: str, connect: Callable[[], Device[What]], device: Device[What] | None, first: What
+    ) -> None:
         self._connect, self._device, self._trouble = connect, device, Trouble(name)
-        self._moves: deque[tuple[complex, float]] = deque(maxlen=1)
-        self._clicks: deque[tuple[complex, float]] = deque(maxlen=8)
+        self._moves: deque[tuple[What, float]] = deque(maxlen=1)
+        self._presses: deque[tuple[What, What, float]] = deque(maxlen=8)
         self._work, self._end = threading.Event(), inf
-        self.move(0.5 + 0.5j)  # also lifts a button that a killed run has left down
-        self._thread = threading.Thread(target=self._run, name="pupiledge-mouse", daemon=True)
+        self.move(first)
+        self._thread = threading.Thread(target=self._run, name=f"pupiledge-{name}", daemon=True)
         self._thread.start()
 
-    def move(self, place: complex) -> None:
-        self._moves.append((place, time.monotonic() + FRESH_S))
+    def move(self, what: What) -> None:
+        self._moves.append((what, time.monotonic()))
         self._work.set()
 
-    def click(self, place: complex) -> None:
-        self._clicks.append((place, time.monotonic() + FRESH_S))
+    def press(self, what: What, lead: What) -> None:
+        """`lead` is written first. It shows that reports are collected, so no press awaits a sleeping computer."""
+        self._presses.append((what, lead, time.monotonic()))
         self._work.set()
 
     def close(self, seconds: float) -> None:
@@ -54,30 +64,35 @@ class Delivery:
         self._thread.join(seconds + 2 * AWAY_S)
 
     def _run(self) -> None:
-        while self._end == inf or self._clicks or self._moves:
-            if self._clicks:
-                self._click(*self._clicks.popleft())
+        held = 0.0  # presses that come in a row wait for each other, which does not make them stale
+        while self._end == inf or self._presses or self._moves:
+            if self._presses:
+                what, lead, asked = self._presses.popleft()
+                held += self._press(what, lead, asked + held + FRESH_S)
             elif self._moves:
-                place, stale = self._moves.popleft()
-                self._write(*_units(place), False, stale)
+                what, asked = self._moves.popleft()
+                self._write(what, False, asked + held + FRESH_S)
             else:
+                held = 0.0
                 self._work.wait()
                 self._work.clear()
         self._disconnect()
 
-    def _click(self, place: complex, stale: float) -> None:
-        # The move before it shows that the computer is collecting reports, so no press lies in wait for a sleeping
-        # one. It is one unit off, since a repeated place is ignored, and another mouse may have moved the pointer.
-        x, y = _units(place)
-        if self._write(x ^ 1, y, False, stale) and self._write(x, y, True, stale):
-            self._write(x, y, False, inf)
+    def _press(self, what: What, lead: What, stale: float) -> float:
+        """Returns how long it was held."""
+        if not (self._write(lead, False, stale) and self._write(what, True, stale) and self._device):
+            return 0.0
+        hold_s = self._device.hold_s if self._end == inf else 0.0
+        time.sleep(hold_s)
+        self._write(what, False, inf)
+        return hold_s
 
-    def _write(self, x: int, y: int, pressed: bool, stale: float) -> bool:
-        pause, cause = BUSY_S, "the computer is not taking the mouse's reports, perhaps because it sleeps"
+    def _write(self, what: What, pressed: bool, stale: float) -> bool:
+        pause, cause = BUSY_S, "the computer is not taking its reports, perhaps because it sleeps"
         while time.monotonic() < min(stale, self._end):
             try:
                 self._device = self._device or self._connect()
-                self._device.write(x, y, pressed)
+                self._device.write(what, pressed)
             except BlockingIOError:
                 pass
             except PupiledgeError as error:

@@ -1,4 +1,4 @@
-"""Runs in the guest. Prints, as JSON, what the kernel's input devices tell of pupiledge's two mice."""
+"""Runs in the guest. Prints, as JSON, what the kernel's input devices tell of pupiledge's mice and keyboards."""
 
 import json
 import select
@@ -7,15 +7,17 @@ import sys
 import time
 
 import evdev
-from evdev.ecodes import ABS_X, ABS_Y, BTN_LEFT, EV_KEY
+from evdev.ecodes import ABS_X, ABS_Y, BTN_LEFT, EV_ABS, EV_KEY, EV_REL
 
 NAMES = {"mouse:": "pupiledge pointer", "mouse:gadget": "pupiledge USB pointer"}
 
 
-def find(mouse):
+def find(mouse, name=None, kind=EV_ABS):
     for _ in range(200):
         for device in map(evdev.InputDevice, evdev.list_devices()):
-            if device.name == NAMES[mouse]:
+            if device.name == (name or NAMES[mouse]) and kind == max(
+                device.capabilities().keys() & {EV_KEY, EV_REL, EV_ABS}
+            ):
                 return device
         time.sleep(0.1)
     sys.exit(f"no input device for {mouse}")
@@ -59,9 +61,37 @@ def act():
         told["dwell"] = [buttons(device) for device in devices]
         sitter.away(2).look(2, (0.6, 0.1))
         told["another person"] = [buttons(device) for device in devices]
-        sitter.resume().look(1).look(2, (1.05, -0.05))
+        sitter.resume().look(1).look(2, (0.995, 0.005))
         told["resumed"] = [buttons(device) for device in devices]
     return told
 
 
-print(json.dumps({"watch": watch, "act": act}[sys.argv[1]]()))
+def others():
+    """The keys of both keyboards, and the relative mouse's whole movement and its clicks."""
+    from pointing import Sitter
+
+    from pupiledge.sinks import Outputs
+    from pupiledge.sinks.hands_free import delivery
+
+    delivery.FRESH_S = 1000
+    keys, usb = "?long_blink=space&wink_left=shift+f5", NAMES["mouse:gadget"]
+    devices = [find("relative", usb, EV_REL), find("keys:gadget", usb, EV_KEY)]
+    with Outputs(
+        ["mouse:gadget?mode=relative&click=dwell", f"keys:gadget{keys}", f"keys:{keys}"], fps=15, live=True
+    ) as outputs:
+        devices.append(find("keys:", "pupiledge keys", EV_KEY))
+        Sitter(outputs.send, fps=15).look(2).look(3, (0.75, 0.4), head=(-5, -12)).shut(1.5).look(1).wink(0.5).look(1)
+        told = []
+        for device, count in zip(devices, (2, 6, 6), strict=True):
+            moved, pressed = [0, 0], []
+            while len(pressed) < count and select.select([device], [], [], 60)[0]:
+                for event in device.read():
+                    if event.type == EV_REL:
+                        moved[event.code] += event.value
+                    elif event.type == EV_KEY and event.value < 2:  # 2 is the kernel's repeat
+                        pressed.append([event.code, event.value])
+            told.append([moved, sorted(pressed)])
+    return told
+
+
+print(json.dumps({"watch": watch, "act": act, "others": others}[sys.argv[1]]()))

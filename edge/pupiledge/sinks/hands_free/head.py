@@ -1,0 +1,79 @@
+"""Aiming with the head. Pairs of degrees are x + yj, to the picture's right and down."""
+
+from math import inf
+
+from pupiledge.records.sample import SHUT, Gaze, Sample
+from pupiledge.sinks.hands_free.aiming import MARGIN, Feel, is_within
+from pupiledge.sinks.hands_free.turning import NECK_M, Turning, within
+
+HEIGHT = 0.75  # of the span; more than a wide screen has, since pitch is read less steadily than yaw
+CENTRING_S, CENTRING_DEGREES = 0.5, 2.0  # a head that stays this long within this angle is facing the middle
+WIDEST_YAW, WIDEST_PITCH = 4.0, 8.0  # no expression changes the angles so much
+LIDS_S = 0.4  # lids shift the eyes that are measured, from when they start to fall until so long after they were shut
+OVERSHOOT = 0.05  # a head that pushes the pointer against an edge goes this far beyond it
+# Eyes that watch the pointer are within GAZE_DOUBT of where it would be on the largest screen, of so many degrees.
+GAZE_DOUBT, LARGEST_WIDTH, LARGEST_HEIGHT = 12.0, 32.0, 20.0
+
+
+class HeadAim:
+    """The screen's middle is where the head first rests. `span` is the degrees between its two sides."""
+
+    feel = Feel(jump=0.01, stray_s=0.0, rest_s=0.01, slack=0.001, area=0.004, leaving=0.055)
+
+    def __init__(self, span: float) -> None:
+        self._span, self._eyes, self._t, self._lids_until = span, 0j, -inf, -inf
+        self.rough = 0j
+        self.recentre()
+
+    def recentre(self) -> None:
+        self._centre, self._middle_gaze, self._count, self._since = 0j, 0j, 0, 0.0
+        self._axes: tuple[Turning, Turning] | None = None
+
+    def place(self, sample: Sample, t: float) -> complex | None:
+        head, gaze = sample.head, sample.gaze
+        if head is None or gaze is None:
+            return None
+        if gaze.valid or any(eye and eye.state == SHUT for eye in (sample.left, sample.right)):
+            self._lids_until = t + LIDS_S
+        if not gaze.valid and t < self._lids_until:
+            return None
+        eyes = complex(head.bearing, -head.elevation)
+        angles = complex(head.yaw, head.pitch) - eyes  # from the camera's axis, so that a shift is no turn
+        swing, self._eyes = (eyes - self._eyes) * head.distance / NECK_M, eyes
+        dt, self._t = min(max(t - self._t, 0.0), LIDS_S), t
+        if self._axes is None:
+            self._find_centre(angles, gaze, t)
+            return None
+        yaw, pitch = self._axes
+        turned = complex(yaw.step(angles.real, swing.real, t, dt), pitch.step(angles.imag, swing.imag, t, dt))
+        self.rough = self._place_of(angles)
+        return self._place_of(turned)
+
+    def _place_of(self, angles: complex) -> complex:
+        turn = (angles - self._centre) / self._span
+        across, down = (within(way, 0.5 + MARGIN) for way in (turn.real, turn.imag / HEIGHT))
+        return complex(0.5 - across, 0.5 + down)  # the picture's right is the user's left
+
+    def _find_centre(self, angles: complex, gaze: Gaze, t: float) -> None:
+        if not self._count or abs(angles - self._centre) > CENTRING_DEGREES:
+            self._count, self._since = 0, t
+        self._count += 1
+        self._centre += (angles - self._centre) / self._count
+        self._middle_gaze += (complex(gaze.yaw, gaze.pitch) - self._middle_gaze) / self._count
+        if t - self._since >= CENTRING_S:
+            self._axes = Turning(self._centre.real, WIDEST_YAW), Turning(self._centre.imag, WIDEST_PITCH)
+
+    def is_watched(self, place: complex, gaze: Gaze) -> bool:
+        """It needs no calibration. The user may not have looked at the middle, so the camera also stands for that."""
+        across = min(abs(gaze.yaw), abs(gaze.yaw - self._middle_gaze.real))
+        down = min(abs(gaze.pitch), abs(gaze.pitch - self._middle_gaze.imag))
+        return (
+            is_within(place, OVERSHOOT)
+            and across < GAZE_DOUBT + LARGEST_WIDTH * abs(place.real - 0.5)
+            and down < GAZE_DOUBT + LARGEST_HEIGHT * abs(place.imag - 0.5)
+        )
+
+    def lack(self, sample: Sample) -> str | None:
+        if sample.head and sample.gaze:
+            return None
+        return "this model gives no head pose, so the pointer stays still; use the shipped one"
