@@ -125,7 +125,8 @@ def _to_file(name: str) -> Live:
     return Live(name, surroundings.file, flags=lambda _: ["--overwrite"])
 
 
-_MOUSE = Live("mouse:gadget?follow=head&device={}", surroundings.pipe, keeps_sending=False)
+_MOUSE = Live("mouse:gadget?follow=head&click=dwell&device={}", surroundings.pipe, keeps_sending=False)
+_KEYS = Live("keys:gadget?long_blink=space&wink_left=a&device={}", surroundings.pipe, keeps_sending=False)
 _WEBCAM = Live(source=lambda *_: "/dev/null", program="interfaces.webcam")
 
 ROWS = [
@@ -140,7 +141,8 @@ ROWS = [
     _row("a `.jsonl` file", _to_file("eyes.jsonl")),
     _row("a `.csv` file", _to_file("eyes.csv")),
     _row("`lsl:` with a receiver", Live("{}", surroundings.lsl)),
-    _row("`mouse:gadget` to a pipe, the pointer at rest", _MOUSE),
+    _row("`mouse:gadget` to a pipe, with the head", _MOUSE),
+    _row("`keys:gadget` to a pipe", _KEYS),
     _row("`--mirror`", Live(flags=lambda _: ["--mirror"])),
     _row("`--calibration`", Live(flags=lambda inputs: ["--calibration", inputs.calibration()])),
     _row("the aiming page open", Live(page="frame?picture=yes{}", pause_s=0.1)),

@@ -1,0 +1,1 @@
+"""Simulated users of the pointer and the keys."""
