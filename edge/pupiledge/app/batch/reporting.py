@@ -93,7 +93,7 @@ def table(results: Sequence[Result], seconds: float) -> str:
                 str(result.frames or "-"),
                 f"{result.frames_with_face / result.frames:.0%}" if result.frames else "-",
                 "-" if result.error is None else f"{result.error:.1%}",
-                "-" if result.offset is None else f"{result.offset:+.1f} s",
+                "-" if result.offset is None else f"{result.offset:+z.1f} s",
                 f"{result.seconds:.1f}" if result.status in ("done", "damaged") else "-",
                 _printable(note.removeprefix(result.video).lstrip(": ")) + (f" (and {len(more)} more)" if more else ""),
             ]

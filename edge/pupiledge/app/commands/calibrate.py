@@ -72,7 +72,7 @@ def _from_one_video(settings: Settings, dots: Path, target: Path) -> int:
     left_out = "stretches of the dot's path" if by_stretches else "dots"
     print(f"Error: {calibration.error:.1%} of the screen's width, on {left_out} that were left out of the fit.")
     print(
-        f"Offset: {lag.offset:+.2f} s would bring the log's times into step with the video, give or take "
+        f"Offset: {lag.offset:+z.2f} s would bring the log's times into step with the video, give or take "
         f"{max(lag.doubt, 0.1):.1f} s. That allows {lag.delay:g} s for the eyes' own delay."
     )
     alone = "" if calibration.eyes == "both" else f" The {calibration.eyes} eye alone is used."

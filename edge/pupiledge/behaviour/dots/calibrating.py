@@ -87,7 +87,7 @@ def calibrated(gathered: Gathered, log: DotLog, orientation: Orientation) -> Cal
             f"the eyes move with only {sum(answers >= LEAST_ANSWER)} of {len(answers)} jumps of the log's dot. "
             f"{_CAUSES} Do the log's clock and the video's run at the same rate?"
         )
-    if abs(lag.offset) > REACH_S:
+    if abs(lag.offset) > REACH_S + lag.doubt:
         raise PupiledgeError(
             f"the log fits the video only with {lag.offset:+.1f} s added to its times, which is far more than the "
             "second that it may be out. If it is this video's log, correct its times"

@@ -62,7 +62,7 @@ def find_lag(log: DotLog, times: np.ndarray, gazes: np.ndarray) -> Lag:
     fine = offsets[best] + np.arange(-2 * NEAR_STEP_S, 2 * NEAR_STEP_S, FINE_STEP_S)
     offset = fine[_misfits(log, times - delay, gazes, fine, FINE_SAMPLES).argmin()]
     alike = offsets[(misfits <= AS_GOOD * misfits[best]) & (abs(offsets - offsets[best]) <= REACH_S)]
-    return Lag(delay, float(offset), float(np.ptp(alike)) / 2)
+    return Lag(delay, round(float(offset), 2), float(np.ptp(alike)) / 2)
 
 
 def jumps_answered(log: DotLog, times: np.ndarray, points: np.ndarray) -> np.ndarray:
