@@ -40,7 +40,7 @@ def held_out_errors(video: Path, rows: np.ndarray, folder: Path) -> np.ndarray:
     The halves are alternate dots of the grid, or alternate stretches of five seconds of the path.
     """
     if len(rows) < 100:
-        halves = sum(np.unique(rows[:, axis], return_inverse=True)[1] for axis in (1, 2)) % 2
+        halves = np.sum([np.unique(rows[:, axis], return_inverse=True)[1] for axis in (1, 2)], axis=0) % 2
     else:
         halves = rows[:, 0] // 5 % 2
     errors = []
@@ -48,7 +48,7 @@ def held_out_errors(video: Path, rows: np.ndarray, folder: Path) -> np.ndarray:
         log = save_log(folder / "half.csv", np.where((halves == half)[:, None], rows, rows * (1, np.nan, np.nan)))
         run("calibrate", video, "--dots", log, "--calibration", folder / "half.json")
         run("track", video, "--calibration", folder / "half.json", "--out", folder / "out.csv")
-        records = np.genfromtxt(folder / "out.csv", delimiter=",", names=True, usecols=("t", "screen_x", "screen_y"))
+        records = np.genfromtxt(folder / "out.csv", delimiter=",", names=True)
         which = np.searchsorted(rows[:, 0], records["t"] + 1e-3) - 1
         tested = (halves[which] != half) & ((records["t"] - rows[which, 0] >= SETTLED_S) | (len(rows) >= 100))
         misses = np.column_stack([records["screen_x"], records["screen_y"]]) - rows[which, 1:]

@@ -72,7 +72,7 @@ def test_calibrate_may_replace_a_damaged_calibration(tmp_path):
 
 @pytest.mark.parametrize("guide", ["pointer.md", "study.md"])
 def test_the_guides_command_prints_the_link_to_calibrate_at(guide):
-    [words] = [words for words in commands(guide) if words[0] == "calibrate"]
+    [words] = [words for words in commands(guide) if words[0] == "calibrate" and "--dots" not in words]
     result = pupiledge(*words, "--frames", 1, "--preview-address", 0, env=pi_camera())
     assert result.returncode == 0 and re.search(r"http://127\.0\.0\.1:\d+/calibrate\n", result.stderr)
 
