@@ -180,6 +180,12 @@ def test_what_is_no_recording_is_refused_and_nothing_is_written(caplog, content,
     assert message in caplog.text and glob("*") == ["eyes.csv"]
 
 
+def test_a_record_whose_time_was_deleted_is_damage(caplog):
+    Path("eyes.csv").write_text("t,face\n0,1\n,1\n0.5,1\n")
+    has(summary("eyes.csv", status=1)[0], tracked_s=0.5)
+    assert "line 3: t is missing" in caplog.text
+
+
 def test_nothing_is_replaced_unasked_and_a_recording_never(caplog):
     recorded = write(Path("eyes.csv"), sitting(1)).read_bytes()
     Path("eyes-summary.html").write_text("mine")

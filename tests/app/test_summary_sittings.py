@@ -9,6 +9,7 @@ import pytest
 
 from pupiledge.app.cli import main
 from pupiledge.records.sample import NO_FACE, Gaze
+from support import CHECKOUT
 from support.recordings import EYE, FACE, looking, sitting, write
 from support.summaries import has, scope, summary
 
@@ -93,7 +94,11 @@ def test_a_copy_under_another_name_stands_out_and_is_in_no_total():
 
 def test_sittings_that_only_may_be_the_same_are_remarked_on(capsys):
     summary(write(Path("a.csv"), sitting(9)), write(Path("b.csv"), sitting(8)))
-    assert "same instant, so one sitting may be counted twice: a, b" in capsys.readouterr().out
+    assert "one sitting may be counted twice: a, b" in capsys.readouterr().out
+    whole = CHECKOUT / "tests/released/fcd2d92/recording.jsonl"  # of a video, so with no time of day
+    Path("cut.jsonl").write_text("".join(whole.read_text().splitlines(keepends=True)[:99]))
+    summary(whole, "cut.jsonl")
+    assert "one sitting may be counted twice" in capsys.readouterr().out
     summary(write(Path("a.csv"), looking(*STAYS)), write(Path("b.csv"), looking(*STAYS, seed=10)))
     assert re.search("the same calibration.*: a, b", capsys.readouterr().out)
 

@@ -79,11 +79,12 @@ def test_each_sitting_has_the_tables_of_its_name_however_it_was_split():
     records = looking(*STAYS, seed=1)
     write(Path("p02.csv"), records[:50]), write(Path("p02-2.csv"), records[50:])
     Path("p01-trials.csv").write_text(TRIALS)
-    Path("p02-trials.csv").write_text("Trial;Start (s);End (s)\nTWO;0,5;3\n")
+    Path("p02-trials.csv").write_text("Trial;Start (s);End (s)\nTWO;0,5;3\nTotal;0,5;3\n")
     found = results(*glob("p*.csv"), trials="{name}-trials.csv")
     has(found["p01", "two", "notes"], look_percent=33.333)
     has(found["p02", "TWO", "right"], look_percent=80, first_look_s=0.5)
     has(found["p02", "TWO", "notes"], look_percent=0)
+    assert ("p02", "Total", "") not in found
 
 
 def test_areas_alone_are_for_the_whole_sitting_and_trials_need_no_areas():

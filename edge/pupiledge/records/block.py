@@ -79,4 +79,6 @@ class Block:
         starts, durations = self.events["start"], self.events["duration"]
         rows = self.events["row"][~((durations >= 0) & (durations <= LARGEST) & (abs(starts) <= LARGEST))]
         yield "an event's time is out of range", np.bincount(rows, minlength=len(self)) > 0
+        if not (untimed := np.isnan(self["t"])).all():  # a sender may leave it out, but then from every record
+            yield "t is missing", untimed
         yield "it holds no value", np.isnan(self.values).all(axis=0)

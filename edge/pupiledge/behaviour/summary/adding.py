@@ -7,7 +7,18 @@ from math import isnan, nan
 import numpy as np
 
 from pupiledge.behaviour.summary.looking import TrialMeter
-from pupiledge.behaviour.summary.measuring import EVENT_SUMS, GAZE, PLACE, SPACES, SUMS, Meter, Space, Sums, points
+from pupiledge.behaviour.summary.measuring import (
+    EVENT_SUMS,
+    GAZE,
+    PLACE,
+    PUPIL,
+    SPACES,
+    SUMS,
+    Meter,
+    Space,
+    Sums,
+    points,
+)
 from pupiledge.behaviour.summary.noise import NoiseMeter
 from pupiledge.behaviour.summary.ordering import Order, Ordered
 from pupiledge.records.block import Block
@@ -18,6 +29,7 @@ MOST_PERIODS = 300
 PERIODS_MS = (100, 500, 1000, 5000, 10_000, 30_000, 60_000, 300_000, 600_000, 1_800_000, 3_600_000)  # then doubling
 LONGEST_MS = 60_000  # longer events are binned as this long
 MEASURED_KINDS = (BLINK, FIXATION)  # the others are told as a time is reached, so their durations say little
+_TELLING = 20  # moves of the pupils, which two sittings never have in common
 _OF_EVENTS = [PLACE[name] for name in EVENT_SUMS]
 
 
@@ -37,6 +49,7 @@ class Summary:
         self.stills = self.further = self.marks = 0  # records, and marks
         self.crowded_runs: set[int] = set()  # which have further faces
         self.calibrations: dict[str, float] = {}  # each one's error, or NaN
+        self.beginning = b""  # the pupils' first moves, by which another track of the same video is known
         self.noise = NoiseMeter()
         self._order, self._meter = Order(), Meter()
         self._last_user = 0, nan  # the run and the id of the user's latest record
@@ -110,6 +123,10 @@ class Summary:
         for space, point in where.items():
             self._add_heat(space, point)
         self.noise.add(block["t"], where[GAZE])
+        if not self.beginning:
+            moves = np.diff(where[PUPIL][0])
+            moves = moves[abs(moves) > 0][:_TELLING]
+            self.beginning = moves.tobytes() if len(moves) == _TELLING else b""
         self.marks += len(block.marks)
         if len(self.calibrations) < MOST_CALIBRATIONS:
             self.calibrations |= block.calibration_errors()

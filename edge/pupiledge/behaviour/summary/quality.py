@@ -9,7 +9,7 @@ from pupiledge.behaviour.summary.measuring import Sums
 LEAST_TRACKED, LEAST_POINTED = 0.8, 0.7  # of the time recorded; blinks take about a tenth of the points
 MOST_SHUT, MOST_GAPS = 0.25, 0.2
 MOST_ERROR = 0.1  # of the screen's width, by which a look at the middle of a third of it starts to miss
-MOST_NOISE = 1.0  # degrees; a fixation's circle is then as wide as a sixth of a screen
+MOST_NOISE = 0.5  # degrees; ordinary webcam videos have under 0.2, and a small, dim and grainy face has this
 LEAST_LENGTH = 0.5  # of the median sitting's
 
 
@@ -22,6 +22,7 @@ class SittingSums:
     noise: float | None
     calibrations: dict[str, float]  # each one's error, or NaN
     stills: bool
+    beginning: bytes
     trials: int
     trials_missed: int  # that have no record
     copy_of: str = ""  # the sitting that has the same records

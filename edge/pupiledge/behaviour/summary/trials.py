@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from math import inf, nextafter
+from math import inf, isclose, nextafter
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -39,6 +39,8 @@ def read_trials(path: Path) -> list[Trial]:
             raise row.fault(
                 f"the end, {trial.end:g}, is not after the start, {trial.start:g}; it is a time, not a length"
             )
+        if _is_total(trial, trials):
+            continue
         if trial in trials:
             raise row.fault(f"this repeats line {trials[trial]}")
         if len(trials) == MOST_TRIALS:
@@ -47,6 +49,14 @@ def read_trials(path: Path) -> list[Trial]:
     if not trials:
         raise TableError(f"{path} holds no trial")
     return list(trials)
+
+
+def _is_total(last: Trial, earlier: Iterable[Trial]) -> bool:
+    """A spreadsheet's row of sums."""
+    return bool(re.fullmatch(r"(grand )?(total|sum)\w*:?", last.name, re.I)) and (
+        isclose(last.start, sum(trial.start for trial in earlier))
+        and isclose(last.end, sum(trial.end for trial in earlier))
+    )
 
 
 def _picture(row: Row) -> Path | None:

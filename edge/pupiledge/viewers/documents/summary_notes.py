@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pupiledge.behaviour.summary import quality
-from pupiledge.behaviour.summary.adding import MOST_PEOPLE, Summary
+from pupiledge.behaviour.summary.adding import MOST_PEOPLE
 from pupiledge.behaviour.summary.figures import overall
 from pupiledge.behaviour.summary.measuring import GAP_S, GAP_STEPS
 from pupiledge.behaviour.summary.noise import APART_S
@@ -44,7 +44,7 @@ def duration(seconds: float) -> str:
 
 def notes(study: Study) -> Iterator[str]:
     summary = study.total
-    yield from _unknowns(summary)
+    yield from _unknowns(study)
     sums, found = summary.all, overall(summary)
     if sums["lost"]:
         yield f"Records lost on the way, or too late to be used: {sums['lost']:,.0f}."
@@ -71,20 +71,22 @@ def _likenesses(study: Study) -> Iterator[str]:
     copies = [f"{sitting.name} of {sitting.copy_of}" for sitting in study.sittings if sitting.copy_of]
     if copies:
         yield f"These sittings are copies, with the same records, and are left out of every total: {some(copies)}."
-    by_start: dict[tuple[float, float], list[str]] = {}
+    by_start: dict[object, list[str]] = {}
     by_calibration: dict[str, list[str]] = {}
     for sitting in study.sittings:
-        if sitting.sums.time > 0 and not sitting.copy_of:
-            by_start.setdefault((sitting.sums.time, sitting.sums.t), []).append(sitting.name)
+        start = (sitting.sums.time, sitting.sums.t) if sitting.sums.time > 0 else sitting.beginning
+        if start and not sitting.copy_of:
+            by_start.setdefault(start, []).append(sitting.name)
         for calibration in () if sitting.copy_of else sitting.calibrations:
             by_calibration.setdefault(calibration, []).append(sitting.name)
     for names in (names for names in by_start.values() if len(names) > 1):
-        yield f"These begin at the same instant, so one sitting may be counted twice: {some(names)}."
+        yield f"These begin alike, so one sitting may be counted twice: {some(names)}."
     for names in (names for names in by_calibration.values() if len(names) > 1):
         yield f"These used the same calibration, whose error holds only for the person who made it: {some(names)}."
 
 
-def _unknowns(summary: Summary) -> Iterator[str]:
+def _unknowns(study: Study) -> Iterator[str]:
+    summary = study.total
     sums, found = summary.all, overall(summary)
     if summary.stills:
         yield f"Still pictures cannot tell times, blinks or fixations. Pictures here: {summary.stills:,}."
@@ -111,5 +113,5 @@ def _unknowns(summary: Summary) -> Iterator[str]:
     if not sums["gaze"] and not sums["screen"]:
         instead = " The charts show the pupils' place within the eyes, which is not a direction." * bool(sums["pupil"])
         yield f"These records hold no valid gaze, so they cannot tell where the person looked.{instead}"
-    elif max(sums["gaze"], sums["screen"]) < 0.9 * sums["pupil"]:
+    elif any(each["pupil"] and not each["gaze"] + each["screen"] for each in summary.recordings):
         yield "Some of these records hold no gaze, and are missing from its charts."

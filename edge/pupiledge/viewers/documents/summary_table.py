@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from pupiledge.behaviour.summary.figures import Figures, figures
@@ -33,6 +34,7 @@ def is_summary(path: Path) -> bool:
         return bool(_BEGINNING.match(file.read(64)))
 
 
+@lru_cache(1024, typed=True)  # names, times and counts come again and again
 def _cell(column: str, value: object) -> str:
     """Texts are quoted, or a spreadsheet that splits at semicolons would find a formula in "a;=1.csv"."""
     if isinstance(value, float):
