@@ -1,1 +1,1 @@
-"""What `summary` and `bids` share: finding the sittings, and their trials and areas."""
+"""The work of `summary` and `bids`: finding the sittings with their trials and areas, and going through each."""

@@ -145,7 +145,7 @@ def _areas(trial: Pooled) -> Table:
         fixations = f"{sums.fixations / sums.with_fixations:.{int(several)}f}" if sums.with_fixations else UNKNOWN
         looked = [f"{sums.looked:,.0f} of {sums.showings:,.0f}"] * several
         rows.append([area, f"{sums.look_percent / sums.showings:.1f}%", first, fixations, *looked])
-    caption = f"Areas: the mean of {trial.pool.with_point:,} of {trial.showings:,}" if several else "Areas"
+    caption = f"Areas: means over {trial.pool.with_point:,} of {trial.showings:,} showings" if several else "Areas"
     return Table(caption, ["Area", "Looking time", "First look", "Fixations", *["Looked at by"] * several], rows, 1)
 
 
