@@ -54,6 +54,12 @@ def test_pausing_and_resuming_press_nothing_and_nor_does_anything_between(stop, 
     assert desk.keys == ["a"]
 
 
+def test_a_screen_may_be_far_above_the_camera():
+    desk = Desk()
+    desk.user.look(1, (0.5, -1)).shut(1.5).look(1)
+    assert desk.keys == ["space"]
+
+
 def test_the_keys_resume_by_themselves_after_a_short_loss():
     desk = Desk()
     desk.user.away(3).look(1).shut(1.5).look(1)

@@ -9,6 +9,7 @@ from pupiledge.sinks.hands_free.closures import lid_gaps
 
 LONGEST_BLIND_S = 0.45  # a blink does not end a dwell; after any longer, the user has been away
 LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, or than a look takes to cross the screen
+BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
 ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave the pointer further off
 SQUINT, SQUINT_LEAVING = 0.2, 1.5  # lids that have changed by this share show a broad smile, which moves the aim more
@@ -64,7 +65,7 @@ class Dwelling:
 
     def __init__(self, aim: Aim) -> None:
         self._aim, self._needed, self._spent_rough = aim, inf, 0j
-        self._t = self._attended = -inf
+        self._t = self._attended = self._risen = -inf
         self._dt = self._elsewhere_s = self._spent_gap = 0.0
         self._rest = Rest(aim.feel)
         self._spent: complex | None = None  # the place of the last click, or of the first rest
@@ -90,6 +91,8 @@ class Dwelling:
         if self._t - self._attended > LONGEST_BLIND_S:  # where the pointer went on the way out was no wish
             dt, self._elsewhere_s, self._is_returning = 0.0, 0.0, True
             rest.restart()
+        if self._t - self._attended - self._dt > BLINK_S:
+            self._risen = self._t + RISING_S
         is_ready = self._elsewhere_s >= LEAVING_S
         rest.step(place, dt, self._needed if is_ready else inf)
         self._attended = self._t
@@ -102,7 +105,7 @@ class Dwelling:
                 leaving *= SQUINT_LEAVING
             is_back = self._is_returning and _widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
             if _widths(aim, self._spent) > leaving and not is_back:
-                self._elsewhere_s += dt
+                self._elsewhere_s += dt if self._t >= self._risen else 0.0
             elif self._is_returning and rest.lingered >= FIRST_REST_S:
                 self._spend(place, gap)
             else:

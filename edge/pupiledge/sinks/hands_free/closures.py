@@ -13,6 +13,7 @@ DOZE_S = 9.0  # and eyes that may only be looking down, this much longer
 UNSEEN_S = 0.6  # in all; with more time in which the eyes are neither shut nor valid, something was in the way
 PAIR_S = 2.0  # between the two long blinks of a pair
 FACING = 30.0  # degrees from the camera, within which the gaze must be after each of them
+FACING_UP = 45.0  # a screen may reach further above a camera, and no lap lies that way
 BEFORE_S = 0.7  # the time before a closure in which the eyes are taken as they usually are
 BOWED = 5.0  # degrees. Shut lids make the head seem to nod by less, and a look at the lap takes it further
 MET, MET_GAP = 0.3, 0.04  # the narrower of two shut eyes reads as under this share of its open gap, or these eye widths
@@ -27,7 +28,7 @@ class Closure(Enum):
 
 
 def is_facing(gaze: Gaze | None) -> bool:
-    return gaze is not None and gaze.valid and abs(gaze.yaw) < FACING and abs(gaze.pitch) < FACING
+    return gaze is not None and gaze.valid and abs(gaze.yaw) < FACING and -FACING_UP < gaze.pitch < FACING
 
 
 def lid_gaps(sample: Sample) -> list[float]:

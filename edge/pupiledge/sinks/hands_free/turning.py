@@ -17,7 +17,7 @@ LONGEST_NECK = 2.5  # beyond that doubt, no turn swings the eyes by more than so
 UNLIKE = 0.6  # necks differ, so the two may part by this share of a move
 REPAID = 0.25  # a move is made up to this much longer or shorter to make good a disagreement
 USUAL_S = 5.0  # a disagreement that grows more slowly than this is a body that slumps
-RESET_S = 0.6
+PARTED_S, RESET_S = 0.3, 0.6  # a blink throws the angle for less than the first
 
 
 def within(value: float, most: float) -> float:
@@ -33,6 +33,7 @@ class Turning:
         self._turn = self._start = self._start_angle = angle  # now, and as the move began
         self._swing = 0.0  # since then
         self._moving_until = self._reset_until = -inf
+        self._parted_s = 0.0
 
     def step(self, angle: float, swing: float, t: float, dt: float) -> float:
         """`swing` is the eyes' since the last step."""
@@ -48,7 +49,8 @@ class Turning:
             self._turn += swing
         parted, by_neck = angle - self._turn - self._usually_owed, UNLIKE * abs(self._swing)
         self._usually_owed += parted * dt / (USUAL_S + dt) + (0.0 if is_moving else within(parted, by_neck))
-        if abs(parted) > self._widest + by_neck:
+        self._parted_s = self._parted_s + dt if abs(parted) > self._widest + by_neck else 0.0
+        if self._parted_s >= PARTED_S:
             self._reset_until = t + RESET_S
         if t < self._reset_until:
             self._turn, self._usually_owed, is_moving = angle, 0.0, False
