@@ -71,12 +71,13 @@ class Theatre:
     def play(self, scene, seconds, fps=30, most=1, changes=750):
         engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 5)
         crowd, clock, story = people.People(engine, means, most, count(1)), Clock(), ""
-        self.ids, self.others = [], []
+        self.ids, self.others, self.seen = [], [], ""
         for number in range(round(seconds * fps)):
             self.puppets = [puppet for puppet in scene(number / fps) if puppet]
             clock.tick(number / fps)
             user, others = crowd.step(FRAME, clock)
             story += user.track.name if user else "-"
+            self.seen += "x" if crowd.sees_anyone(clock.now) else "-"
             self.ids += [user.id] if user and user.id not in self.ids else []
             self.others.append("".join(f"{other.track.name}{other.id}" for other in others))
         return story
@@ -85,6 +86,11 @@ class Theatre:
 @pytest.fixture
 def theatre(monkeypatch):
     return Theatre(monkeypatch)
+
+
+def test_someone_who_goes_by_while_the_user_is_awaited_is_seen_though_never_chosen(theatre):
+    story = theatre.play(lambda t: [t < 1 and USER, 1.2 < t < 1.6 and FAR], 2)
+    assert re.fullmatch("U+-+", story) and re.fullmatch("x+-+x+-+", theatre.seen)
 
 
 def walking(puppet, t):

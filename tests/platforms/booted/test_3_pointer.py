@@ -38,7 +38,7 @@ def test_moves_and_whole_clicks_arrive_as_input_events(guest):
         "on waking": [],
         "dwell": [[[1, 0], pytest.approx([0.25, 0.75], abs=0.011)]] * 2,
         "another person": [[[], pytest.approx([0.25, 0.75], abs=0.011)]] * 2,
-        "resumed": [[[1, 0], pytest.approx([0.995, 0.005], abs=0.011)]] * 2,
+        "resumed": [[[1, 0], pytest.approx([0.98, 0.08], abs=0.011)]] * 2,
     }
 
 

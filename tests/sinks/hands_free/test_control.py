@@ -220,6 +220,8 @@ NO_WISHES = {
     "a smile": smile,
     "the lap": lambda user: user.look(0.15, C).look(2, (0.5, 2.3), head=(5, 5)),
     "just beside the screen": lambda user: user.look(3, (1.1, 0.5)),
+    "just over it": lambda user: user.look(3, (0.5, 0.03)),
+    "a nod to the lap": lambda user: user.look(3, (0.5, 1.2), head=(5, 0)),
     "a turn aside": lambda user: user.look(3, (-0.6, 0.4), head=(20, -8)),
 }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from pupiledge.records.sample import Gaze, Sample
 
 MARGIN = 0.15  # an aim this far beside the screen means its edge; any further, the user is looking elsewhere
+RIM = 0.05  # the gaze reads short up and down, so a look just over or under the screen may seem this far inside it
 TURNED_AWAY = 22.0  # degrees from the usual pose. No screen needs such a turn, and the gaze is then badly read
 USUAL_POSE_S = 20.0
 NO_GAZE = "this model gives no gaze, so nothing will happen; use the shipped one"
@@ -65,7 +66,7 @@ class GazeAim:
         return place if sample.gaze and sample.gaze.valid and is_within(place, MARGIN) else None
 
     def is_watched(self, place: complex, gaze: Gaze) -> bool:
-        return is_within(place, 0.0)
+        return 0 <= place.real <= 1 and RIM <= place.imag <= 1 - RIM
 
     def lack(self, sample: Sample) -> str | None:
         if sample.gaze is None:

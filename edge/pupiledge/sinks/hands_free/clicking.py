@@ -12,7 +12,8 @@ LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, 
 BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
 ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave the pointer further off
-SQUINT, SQUINT_LEAVING = 0.2, 1.5  # lids that have changed by this share show a broad smile, which moves the aim more
+# An expression moves the aim so many times further if it changes the lids by this share, or if no eye is this sure.
+WARY, SQUINT, SURE = 1.6, 0.2, 0.85
 FIRST_REST_S = 0.5
 NUDGING_S = 2.5  # a steady user has finished nudging the pointer within this time
 GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.9, 0.05  # each second after that, and at each click
@@ -101,8 +102,9 @@ class Dwelling:
                 self._spend(place, gap)
         elif not is_ready:
             leaving = RETURN if self._is_returning else feel.leaving
-            if abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
-                leaving *= SQUINT_LEAVING
+            is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
+            if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
+                leaving *= WARY
             is_back = self._is_returning and _widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
             if _widths(aim, self._spent) > leaving and not is_back:
                 self._elsewhere_s += dt if self._t >= self._risen else 0.0

@@ -11,8 +11,9 @@ CENTRING_S, CENTRING_DEGREES = 0.5, 2.0  # a head that stays this long within th
 WIDEST_YAW, WIDEST_PITCH = 4.0, 8.0  # no expression changes the angles so much
 LIDS_S = 0.4  # lids shift the eyes that are measured, from when they start to fall until so long after they were shut
 OVERSHOOT = 0.05  # a head that pushes the pointer against an edge goes this far beyond it
-# Eyes that watch the pointer are within GAZE_DOUBT of where it would be on the largest screen, of so many degrees.
-GAZE_DOUBT, LARGEST_WIDTH, LARGEST_HEIGHT = 12.0, 32.0, 20.0
+# Eyes that watch the pointer are within these degrees of where it would be on a usual screen, of so many degrees.
+YAW_DOUBT, PITCH_DOUBT = 12.0, 8.0
+SCREEN_YAW, SCREEN_PITCH = 32.0, 22.0
 
 
 class HeadAim:
@@ -69,8 +70,8 @@ class HeadAim:
         down = min(abs(gaze.pitch), abs(gaze.pitch - self._middle_gaze.imag))
         return (
             is_within(place, OVERSHOOT)
-            and across < GAZE_DOUBT + LARGEST_WIDTH * abs(place.real - 0.5)
-            and down < GAZE_DOUBT + LARGEST_HEIGHT * abs(place.imag - 0.5)
+            and across < YAW_DOUBT + SCREEN_YAW * abs(place.real - 0.5)
+            and down < PITCH_DOUBT + SCREEN_PITCH * abs(place.imag - 0.5)
         )
 
     def lack(self, sample: Sample) -> str | None:
