@@ -106,7 +106,7 @@ def replacing(model: str | None, folder: Path) -> Figures:
     return {
         "Pairs of real sittings": len(found),
         "Mean error of the earlier calibration on the later sitting": 100 * before.mean(),
-        "Of the one that is kept": 100 * np.where(wins, after, before).mean(),
+        "Of the one that is kept": 100 * np.mean(np.where(wins, after, before)),
         "Later sittings that measure better (%)": 100 * np.mean(after < before),
         "That replace the earlier one (%)": 100 * wins.mean(),
     }
