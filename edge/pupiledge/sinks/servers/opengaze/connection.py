@@ -144,7 +144,8 @@ class OpenGazeConnection(Connection):
                 return {"STATE": int(self._calibrating is not None)}
             case "RESULT_SUMMARY":
                 saved, words, error, valid_dots = self._result
-                summary = {"AVE_ERROR": f"{(error or 0) * self._screen['WIDTH']:.2f}", "VALID_POINTS": valid_dots}
+                pixels = self._screen["WIDTH"] * (1 if error is None else error)  # 0 would read as a perfect one
+                summary = {"AVE_ERROR": f"{pixels:.2f}", "VALID_POINTS": valid_dots}
                 return summary | {"SAVED": int(saved), "REASON": as_one_word(words) or "none"}
         return {}
 

@@ -3,7 +3,7 @@
 import json
 import socket
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from http import HTTPStatus
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import h11
 from wsproto import ConnectionType, WSConnection, events
-from wsproto import connection as framing
+from wsproto.connection import ConnectionState
 from wsproto.frame_protocol import CloseReason
 from wsproto.utilities import ProtocolError
 
@@ -30,10 +30,12 @@ _HEADERS = [
 ]
 
 
-def framer() -> Callable[[bytes], bytes]:
-    """From a line of JSON to a message. A server's frames are not masked, so all clients get the same bytes."""
-    send, message = framing.Connection(ConnectionType.SERVER).send, events.TextMessage
-    return lambda line: send(message(line[:-1].decode()))
+def framed(line: bytes) -> bytes:
+    """A record as a text message, which is the same for all clients. It has 126 to 65,535 bytes, so one header serves.
+
+    With cold caches, the library takes a fifth as long over this as tracking takes over the frame.
+    """
+    return b"\x81\x7e%b%b" % ((len(line) - 1).to_bytes(2), line[:-1])
 
 
 class WebConnection(Connection):
@@ -64,7 +66,7 @@ class WebConnection(Connection):
     def leave(self, cause: str) -> None:
         if self._client:
             self._client.close()
-            if self._socket.state is framing.ConnectionState.OPEN:
+            if self._socket.state is ConnectionState.OPEN:
                 code = self._closing_code if cause else CloseReason.GOING_AWAY
                 self.write(self._socket.send(events.CloseConnection(code, cause)))
 
@@ -168,5 +170,5 @@ class WebConnection(Connection):
             self._say({"state": self._client.state()})
 
     def _say(self, answer: Mapping[str, object]) -> None:
-        if self._socket.state is framing.ConnectionState.OPEN:
+        if self._socket.state is ConnectionState.OPEN:
             self.write(self._socket.send(events.TextMessage(json.dumps(answer, separators=(",", ":")))))

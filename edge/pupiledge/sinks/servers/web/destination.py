@@ -50,7 +50,7 @@ class WebDestination(ServerDestination):
 
     def _protocol(self, run: Run) -> Protocol:
         require("wsproto", str(self))
-        from pupiledge.sinks.servers.web.connection import WebConnection, framer
+        from pupiledge.sinks.servers.web.connection import WebConnection, framed
 
         try:
             lasting_secret(SECRET_NAME)
@@ -58,7 +58,7 @@ class WebDestination(ServerDestination):
             log.warning("%s; clients that need it cannot connect", error)
         files = {f"/{path.name}": path for path in FILES.iterdir() if path.suffix in (".html", ".js")}
         admission = Admission(own_names(self.target), self.origins)
-        return partial(WebConnection, admission=admission, files=files | {"/": FILES / "example.html"}), framer()
+        return partial(WebConnection, admission=admission, files=files | {"/": FILES / "example.html"}), framed
 
     def _more_news(self, host: str, port: int) -> Iterator[str]:
         if ipaddress.ip_address(host).is_unspecified:

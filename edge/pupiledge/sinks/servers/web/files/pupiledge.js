@@ -75,13 +75,15 @@ globalThis.Pupiledge = class Pupiledge extends EventTarget {
     this.#isCalibrating = true;
     const fills = fullscreen && !document.fullscreenElement;
     const sitting = new AbortController();
+    const { signal } = sitting;
+    const escape = new Promise((resolve) => addEventListener("keydown", ({ key }) => key === "Escape" && resolve(), { signal }));
     const { sheet, show } = Pupiledge.#sheet();
     try {
       if (fills) await document.documentElement.requestFullscreen?.().catch(() => {});
       (document.fullscreenElement ?? document.documentElement).append(sheet);
       await this.ready();
       if (fills) await new Promise((resolve) => setTimeout(resolve, Pupiledge.TRAVEL_MS)); // for the window to grow
-      return await this.#sit(show, sitting.signal);
+      return await this.#sit(show, escape, signal);
     } finally {
       sitting.abort();
       sheet.remove();
@@ -90,10 +92,10 @@ globalThis.Pupiledge = class Pupiledge extends EventTarget {
     }
   }
 
-  #sit(show, signal) {
+  #sit(show, escape, signal) {
     return new Promise((resolve, reject) => {
       const cancel = () => this.#ask({ do: "cancel" }).catch(() => {});
-      addEventListener("keydown", ({ key }) => key === "Escape" && cancel(), { signal });
+      escape.then(cancel);
       document.addEventListener("visibilitychange", () => document.hidden && cancel(), { signal });
       document.addEventListener("fullscreenchange", () => document.fullscreenElement || cancel(), { signal });
       this.addEventListener("close", () => reject(new Error("The connection to the tracker was lost.")), { signal });
