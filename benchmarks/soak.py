@@ -1,4 +1,4 @@
-"""Runs the frame loop flat out through camera, serial, network and disk faults, and looks for leaks and bad records."""
+"""Runs the loop flat out through camera, serial, network, client and disk faults, looking for leaks and bad records."""
 
 import argparse
 import functools
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from comparing import restart_isolated
+from soak_clients import OpenGazeClient, Pests, WebClient
 from soak_rig import (
     ABSENCE_FRAMES,
     VISIT_FRAMES,
@@ -26,6 +27,9 @@ from soak_rig import (
 )
 
 from pupiledge import Tracker
+from pupiledge.app.kept_calibration import KeptCalibration
+from pupiledge.app.settings import Settings
+from pupiledge.desk import Desk
 from pupiledge.loop import FrameLoop
 from pupiledge.records import binary, json_lines, lines, osc
 from pupiledge.sinks import Outputs
@@ -72,22 +76,32 @@ class Soak:
             SerialReceiver(folder / "lines", "baud=4000000", lines.decode, lines.COUNTER_WRAP),
             SerialReceiver(folder / "binary", "baud=4000000&format=binary", binary.decode, binary.COUNTER_WRAP),
         ]
-        self.receivers = [*self.sockets, *self.ports, PipeReceiver(folder / "pipe.jsonl", json_lines.decode)]
+        self.clients = [WebClient("ws://127.0.0.1:5005", 5005), OpenGazeClient("opengaze://127.0.0.1:5006", 5006)]
+        self.pests: list[Pests] = []
+        pipe = PipeReceiver(folder / "pipe.jsonl", json_lines.decode)
+        self.receivers = [*self.sockets, *self.ports, *self.clients, pipe]
         self.recording, self.full_disk = folder / "all.jsonl", folder / "full.csv"
         self.full_disk.symlink_to("/dev/full")
         self.destinations = [str(self.recording), *(receiver.destination for receiver in self.receivers)]
-        self.outputs = Outputs(self.destinations, fps=self.camera.fps, live=True)
+        os.environ["STATE_DIRECTORY"] = str(folder)  # for the secret
+        kept = KeptCalibration(Settings(), Tracker())
+        self.desk = Desk(lambda: kept)
+        self.outputs = Outputs(self.destinations, fps=self.camera.fps, live=True, commands=self.desk)
         self.source = LiveSource(self.camera.name, self.camera.open, self.camera.fps)
-        self.loop = FrameLoop(self.source, Tracker(), self.outputs)
+        self.loop = FrameLoop(self.source, kept.tracker, self.outputs)
+        self.loop.marks = self.desk.marks
 
     def run_until(self, done: Callable[[], bool], failure: str) -> None:
         deadline = time.monotonic() + PATIENCE_S
         while not done():
             if time.monotonic() > deadline:
                 sys.exit(f"FAILED: {failure}")
+            self.desk.serve()
             self.loop.step()
             for receiver in self.receivers:
                 receiver.poll()
+            for pests in self.pests:
+                pests.poll()
 
     def endure(self, fault: str) -> None:
         end = self.camera.frames + FAULT_FRAMES
@@ -123,6 +137,15 @@ class Soak:
                 member.plug()
             self.recover()
 
+        drops, self.pests = [client.drops for client in self.clients], list(map(Pests, self.clients))
+        self.endure("clients that flood, stall or send rubbish")
+        while self.pests:
+            self.pests.pop().close()
+        self.run_until(lambda: self.outputs.audience == len(self.clients), "a client that had left kept its place")
+        self.recover()
+        if drops != [client.drops for client in self.clients]:
+            sys.exit("FAILED: a client paid for another's faults")
+
         ip("address", "delete", f"{HOST}/32", "dev", "lo")
         self.endure("a network that is down")
         ip("address", "add", HOST, "dev", "lo")
@@ -146,11 +169,12 @@ def soak(frames: int, folder: Path) -> list[str]:
     rig.source.close()
     rig.outputs.close()
 
-    recording, faces = Receiver("the recording", json_lines.decode), 0
+    recording, faces, marked = Receiver("the recording", json_lines.decode), 0, 0
     with rig.recording.open("rb") as file:
         for line in file:
             recording.check(line)
             faces += b'"face":true' in line
+            marked += b'"pest"' in line
     first, last = readings[1], readings[-1]  # queues and the allocator reach their size in the first two cycles
     face_share, present_share = faces / rig.loop.records, VISIT_FRAMES / (VISIT_FRAMES + ABSENCE_FRAMES)
     print(f"{rig.camera.frames} frames and {rig.faults} faults in {time.monotonic() - started:.0f} s")
@@ -165,6 +189,7 @@ def soak(frames: int, folder: Path) -> list[str]:
         "descriptors or threads leaked": last.descriptors > first.descriptors or last.threads > first.threads,
         "malformed records": any(receiver.malformed for receiver in (*rig.receivers, recording)),
         "records out of order": any(each.last_seq >= rig.loop.records for each in (*rig.receivers, recording)),
+        "no client's mark was recorded, or no stalled one dropped": not (marked and rig.clients[0].drops),
         "the recording has gaps": recording.received != rig.loop.records,
         "the face was not followed as it came and went": abs(face_share - present_share) > 0.02,
     }
