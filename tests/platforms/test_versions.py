@@ -1,11 +1,14 @@
 """Videos, network cameras and batches, with the oldest supported libraries and with the newest of everything."""
 
 import subprocess
+from urllib.request import urlopen
 
 import pytest
 
 from support.network_cameras import MjpegServer, RtspServer
 from support.processes import Environment, assert_faces, run
+from support.running import until
+from support.serving import WebClient, port_in
 from support.videos import blank, decode, encode, packet_places, set_display_matrix
 
 
@@ -13,11 +16,12 @@ from support.videos import blank, decode, encode, packet_places, set_display_mat
 def environment(request, tmp_path_factory, dist):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "newest":  # as a new user installs it: from the source, with whatever pip chooses
-        return Environment(folder, f"{dist['archive']}[video]", python=request.getfixturevalue("newest_python"))
+        return Environment(folder, f"{dist['archive']}[video,web]", python=request.getfixturevalue("newest_python"))
     python = request.getfixturevalue("debian_python")
     debian = Environment(folder, dist["wheel"], "opencv-python-headless==4.6.*", python=python, system_packages=True)
     series = {name.lower(): version.rsplit(".", 1)[0] for name, version in debian.versions().items()}
     assert (series["numpy"], series["av"], series["pillow"]) == ("1.24", "10.0", "9.4"), "as in Debian 12, on a Pi"
+    assert series["wsproto"] == "1.2"
     return debian
 
 
@@ -63,3 +67,13 @@ def test_a_batch(pupiledge, tmp_path, scene):
 def test_the_doctor_decodes_a_frame(environment):
     said = subprocess.run([environment.command, "doctor", "demo"], capture_output=True, text=True).stdout
     assert said.count("decodes a frame") == 2, said
+
+
+def test_the_web_server_and_its_installed_files(environment, track):
+    run = track("demo", "--out", "ws://127.0.0.1:0", program=[environment.command])
+    client = WebClient(port := port_in(run.logged("listening on")), origin="http://localhost:8000")
+    client.send({"mark": "größer"})
+    until(lambda: client.next()["marks"] == ["größer"])
+    for name in ("", "pupiledge.js", "pupiledge-jspsych.js"):
+        assert b"Pupiledge" in urlopen(f"http://127.0.0.1:{port}/{name}").read()
+    assert run.stop() == 0
