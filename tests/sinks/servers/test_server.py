@@ -12,6 +12,7 @@ from pupiledge import PupiledgeError
 from pupiledge.errors import UsageError
 from pupiledge.sinks import Outputs, parse_destination, parse_destinations
 from pupiledge.sinks.servers import limits
+from support import desks
 from support.guides import page_text
 from support.running import PATIENCE_S, until, write_video
 from support.serving import OpenGazeClient, WebClient, port_in, read_to_the_end
@@ -50,20 +51,16 @@ def test_with_no_client_no_record_is_encoded(served):
 
 
 def test_a_client_that_stops_reading_is_dropped_and_the_other_misses_nothing(served, monkeypatch, caplog):
-    monkeypatch.setattr(limits, "BACKLOG_BYTES", 20_000)
+    monkeypatch.setattr(limits, "BACKLOG_BYTES", 10_000)
     stalled, reader = served.connect(), served.connect()
     until(lambda: not all(is_served(served, reader) for _ in range(500)) or "stopped reading" in caplog.text)
     assert "stopped reading" in caplog.text and is_served(served, reader) and read_to_the_end(stalled.socket)
 
 
-def test_a_client_that_pauses_gets_every_record_whole(served, monkeypatch):
-    monkeypatch.setattr(limits, "KERNEL_BYTES", 2000)
+def test_a_client_that_pauses_for_ten_seconds_misses_no_record(served):
     client = served.connect()
-    [connection] = served.outputs._routes[0][2]._clients
-    until(lambda: [served.frame() for _ in range(200)] and connection._backlog)
-    for seq in range(served.frame().seq + 1):
-        assert number(client.next()) == seq
-        connection.write()
+    sent = [served.frame(desks.Desk().look((0.5, 0.5))).seq for _ in range(300)]
+    assert [number(client.next()) for _ in sent] == sent
 
 
 def test_a_burst_loses_no_mark_even_if_its_client_leaves_at_once(served, scheme):

@@ -31,7 +31,6 @@ class Connection(ABC):
     def __init__(self, peer: socket.socket, house: House) -> None:
         self.socket, self._house = peer, house
         self.pace, self._held_since = limits.Pace(), inf
-        self._backlog = bytearray()
         self._is_deaf = self._has_stalled = False
 
     @abstractmethod
@@ -66,29 +65,20 @@ class Connection(ABC):
             raise Dismissed(f"dropped a client that kept sending more than {rate}")
         return is_held
 
-    def write(self, data: bytes = b"") -> bool:
-        """Send what the socket will take of the backlog and of this. Tells whether any is left."""
-        backlog = self._backlog
-        if backlog:
-            backlog += data
-        elif self._is_deaf or not data:
-            return False
+    def write(self, data: bytes) -> None:
+        """The system's buffer is the only queue, so a client that lets it fill has stalled."""
+        if self._is_deaf or not data:
+            return
         try:
-            sent = self.socket.send(backlog or data)
-        except BlockingIOError:
-            sent = 0
-        except OSError:  # it has left, but its last marks may still be there to read
-            self._is_deaf, sent = True, len(backlog or data)
-        if backlog:
-            del backlog[:sent]
-        elif sent < len(data):
-            backlog += data[sent:]
-        if len(backlog) > limits.BACKLOG_BYTES:
-            self._is_deaf = self._has_stalled = True
-            backlog.clear()
+            if self.socket.send(data) == len(data):
+                return
+            self._has_stalled = True
+        except OSError as error:  # if it has left, its last marks may still be there to read
+            self._has_stalled = isinstance(error, BlockingIOError)
+        self._is_deaf = True
+        if self._has_stalled:
             with suppress(OSError):
                 self.socket.shutdown(socket.SHUT_RDWR)  # wakes the server's thread, which alone closes sockets
-        return bool(backlog)
 
     def close(self) -> None:
         with self.socket, suppress(OSError):

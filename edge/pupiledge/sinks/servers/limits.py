@@ -7,8 +7,7 @@ MESSAGE_BYTES = 4096
 MESSAGES_PER_S = 200
 BYTES_PER_S = 16_000  # half of the marks that 30 records can carry, so that one client leaves room for the rest
 FLOOD_S = 5.0  # a client that sends faster is read more slowly, and after so long it is dropped
-BACKLOG_BYTES = 512_000  # that a client has not read
-KERNEL_BYTES = 64_000  # of its backlog besides; the system would let that grow to megabytes
+BACKLOG_BYTES = 212_000  # that a client has not read; Linux gives no more by default, but doubles it
 READ_BYTES = 1024  # at a time, since the frame loop may be waiting for its turn
 
 

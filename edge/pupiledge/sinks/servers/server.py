@@ -61,8 +61,6 @@ class Server(Sink):
         with self._turn:
             if self._listener:
                 self._listener.close()
-            while [client for client in self._clients if client.write()] and time.monotonic() < deadline:
-                time.sleep(0.01)
             for connection in self._clients + self._strangers:
                 self._dismiss(connection, "")
             self._selector.close()
@@ -102,7 +100,7 @@ class Server(Sink):
             peer.setblocking(False)
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             peer.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # frees the place of a machine that is gone
-            peer.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, limits.KERNEL_BYTES)
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, limits.BACKLOG_BYTES)
             connection = self._connect(peer, self._house)
         except OSError:
             pass  # it has left already, or we are out of descriptors
