@@ -66,10 +66,15 @@ def test_a_blink_lasts_from_the_lids_fall_to_their_rise():
     ]
 
 
+def test_lids_that_part_for_longer_than_a_flutter_blink_twice():
+    assert events(WIDE, (0, 0.1), (0.15, 0.23), (0, 0.1), WIDE) == [about("blink", 1, 0.1), about("blink", 1.33, 0.1)]
+
+
 BLINKS = {
     "no frame shows it shut": [(0.2, 0.03), (0.1, 0.03), (0.2, 0.03)],
-    "the pupils sink a little with the lids": [(eye(0.18, v=0.06), 0.1)],
-    "they seem to sink far as one eye shuts": [((eye(0.05, v=0.2), eye(0.2, v=0.2)), 0.1)],
+    "the pupils sink a little with the lids": [(eye(0.18, v=0.06), 0.17)],
+    "they sink far, too briefly for a glance": [(eye(0.2, v=0.09), 0.1)],
+    "they seem to sink far as one eye shuts": [((eye(0.05, v=0.2), eye(0.2, v=0.2)), 0.17)],
     "one frame shows it": [(0, 0.03)],
     "one lid lags behind": [((0, 0.3), 0.07), (0, 0.27), ((0.3, 0), 0.07)],
     "the left eye seems open": [((0.03, 0.14), 0.5)],

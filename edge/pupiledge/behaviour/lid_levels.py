@@ -9,7 +9,7 @@ NOISES = 12.0  # a fall must be so many times the usual one in a frame, which is
 HALF = 0.55  # of the usual gap. Real lids that meet read as less, and the open eye of a wink as more
 TOGETHER = 0.1  # one of two shut eyes reads as narrower, and eyes that look at the lap seldom do
 MOVE = 0.2  # of the usual gap. Lids that rest, high or low, waver by less
-LOOKING_DOWN = 0.7  # pupils that look down sink about as far as the lids, and in a blink half as far
+LOOKING_DOWN = 0.8  # pupils that look down sink about as far as the lids, and in most blinks half as far
 SURE = 0.75  # the confidence that gives an eye a say; half of it keeps it. Sharp eyes reach it, and blurred gaps leap
 SLIT = 0.16  # two eyes that are narrower are never sure, and have a say all the same
 WIDE_OPEN = 0.23  # lids that stay further apart leave the pupil in sight, however far they fall
@@ -35,6 +35,7 @@ class LidLevels:
         self._right = self._left = self._fall = self._rest_fall = self._v = 0.0
         self._noise = 4 * LEAST_STEP / NOISES  # wary, until it has been measured
         self.lowest = 1.0  # the wider eye's least share of its usual gap in what may be a blink
+        self.fell_alone = False  # whether the lids have been low without the pupils
 
     def level(self, right: Eye, left: Eye) -> Level:
         usual_right, usual_left, is_covered = self._right, self._left, False
@@ -56,9 +57,10 @@ class LidLevels:
         if is_covered or right.u - left.u > CROSSED:  # beside a hand over one eye, the other's lid may be its edge
             return UNKNOWN
         is_shut = SHUT in (narrow_state, wide_state)
-        looks_down = (right.v + left.v - self._v) * 0.5 > LOOKING_DOWN * fall
-        if is_shut or not (looks_down or usual - fall > WIDE_OPEN):
+        if is_shut or usual - fall <= WIDE_OPEN:
+            looks_down = not is_shut and (right.v + left.v - self._v) * 0.5 > LOOKING_DOWN * fall
             self.lowest = min(self.lowest, wide)
+            self.fell_alone |= wide < 1 - MOVE and not looks_down
         if is_shut and wide < HALF and min(right_gap, left_gap) < TOGETHER:
             return BOTH_SHUT
         if (narrow_state, wide_state) == (SHUT, OPEN) and narrow < HALF * wide:
@@ -75,7 +77,7 @@ class LidLevels:
     def settle(self, right: Eye, left: Eye, level: Level) -> None:
         """The lids may stay lower than they were, so the next fall counts from where they are now."""
         self._right, self._left = _settled(self._right, right, left, level), _settled(self._left, left, right, level)
-        self.lowest = 1.0
+        self.lowest, self.fell_alone = 1.0, False
 
 
 def _learnt(usual: float, eye: Eye, other: Eye, dt: float) -> float:

@@ -9,6 +9,7 @@ from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT
 
 BRIEF_S = 0.3  # lids that blink without meeting are back within this time, and eyes that look down are not
 QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
+GLANCE_S = 0.12  # the quickest eyes need longer to look down and straight back
 FLUTTER_S = 0.15  # shut eyes may seem open for so long
 
 
@@ -81,6 +82,9 @@ class LidWatcher:
 
     def _move(self, level: Level, right: Eye, left: Eye, t: float, dt: float) -> tuple[Event, ...]:
         now, last, state = t - dt / 2, self._state, MOVES[self._state, level]
+        events: tuple[Event, ...] = ()
+        if last is PARTING and state is CLOSED and now - self._entered > FLUTTER_S:  # a second blink
+            events, last = self._ended(last, False, now, dt), RESTING
         if last in (RESTING, LOWERED):
             self._begin(now)
         if level is BOTH_SHUT:
@@ -96,7 +100,8 @@ class LidWatcher:
         self._state = state
         if state is ASLEEP and is_overdue:
             return (Event(LONG_BLINK, self._shut_since, t - self._shut_since),)
-        events = self._ended(last, level is UP, now, dt) if state is RESTING else ()
+        if state is RESTING:
+            events = self._ended(last, level is UP, now, dt)
         if state is RESTING or is_overdue:
             self._levels.settle(right, left, level)
         return events
@@ -107,6 +112,7 @@ class LidWatcher:
         duration, have_met = (now if are_up else self._shut_until) - self._down_since, self._shut_since < inf
         if not have_met and self._wink_s and self._wink_s + dt / 2 >= self._shortest_wink:
             return (Event(self._wink, self._down_since, duration),)
-        if have_met or (are_up and self._levels.lowest < 1 - MOVE and duration > QUICKEST_S):
+        may_be_glance = duration > GLANCE_S and not self._levels.fell_alone
+        if have_met or (are_up and self._levels.lowest < 1 - MOVE and duration > QUICKEST_S and not may_be_glance):
             return (Event(BLINK, self._down_since, duration),)
         return ()
