@@ -84,7 +84,7 @@ class FrameLoop:
         self.status = Status("starting", 0.0, 0)
         self._state = "starting"
         self._last_t = -math.inf
-        self._last_sent = self._counted_since = time.monotonic()
+        self._last_sent = self._report_due = self._counted_since = time.monotonic()
         self._counted = 0
         self._next_reading = 0  # the record with which the camera next hears how bright the face is
 
@@ -113,7 +113,9 @@ class FrameLoop:
             self._track(frame)
         else:
             self._report_silence()
-        self._report_status()
+        if (now := time.monotonic()) >= self._report_due:
+            self._report_due = now + POLL_S * 0.9  # so that a step which waited in vain always reports
+            self._report_status(now)
         return True
 
     def forget(self, *, clock: bool = False) -> None:
@@ -146,21 +148,22 @@ class FrameLoop:
         return record
 
     def _track(self, frame: Frame) -> None:
-        upright, t, orientation = frame.grey, frame.t, self.orientation
+        upright, t, _, meter, studio_levels = frame
+        rotate, mirrored_source, mirror = orientation = self.orientation
         if t < self._last_t + 1e-6:  # a frame can be exposed just before a no-face record goes out
             t = self._last_t + 1e-6
-        if orientation.rotate or orientation.mirrored_source:
+        if rotate or mirrored_source:
             upright = orientation.upright(upright)
         seen = self._tracker.update(upright, t)
-        shown, sample = orientation.reported(upright, seen) if orientation.mirror else (upright, seen)
+        shown, sample = orientation.reported(upright, seen) if mirror else (upright, seen)
         record = self._send(t, sample, seen)
-        if frame.meter is not None and self.records >= self._next_reading:
+        if meter is not None and self.records >= self._next_reading:
             self._next_reading = self.records + max(READING_FRAMES, math.ceil(READING_S * self.source.fps))
-            frame.meter(face_brightness(upright, seen))
+            meter(face_brightness(upright, seen))
         self._state = "tracking" if sample.face else "no face"
         self._counted += 1
         for viewer in self.viewers:
-            viewer.show(make(View, (upright, shown, record, self.status, orientation, frame.studio_levels)))
+            viewer.show(make(View, (upright, shown, record, self.status, orientation, studio_levels)))
 
     def _report_silence(self) -> None:
         now = time.monotonic()
@@ -170,8 +173,7 @@ class FrameLoop:
             self.tracker.reset()
             self._send(self._last_t + silence if self._last_t > -math.inf else now, NO_FACE)
 
-    def _report_status(self) -> None:
-        now = time.monotonic()
+    def _report_status(self, now: float) -> None:
         if now - self._counted_since >= 1.0:
             self.status = Status(self._state, self._counted / (now - self._counted_since), self.source.dropped)
             self._counted, self._counted_since = 0, now

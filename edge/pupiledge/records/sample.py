@@ -109,6 +109,7 @@ class Sample(NamedTuple):
     screen       where the person looks, if the tracker has a calibration
     others       a sample for each further face, if the tracker was asked for more than one
     mirrored     whether places and angles are those of a mirror image
+    bystander    whether someone else is in view while there is no user
 
     `appearance`, `model` and `gazes` are for `Calibration`, and no format carries them.
     """
@@ -127,7 +128,7 @@ class Sample(NamedTuple):
     model: str | None = None  # the fingerprint of the model that gave the gaze
     gazes: tuple[Gaze, ...] = ()  # the right eye's own and the left's
     mirrored: bool = False
-    bystander: bool = False  # there is no user, but someone else is in view; no format carries it
+    bystander: bool = False  # no format carries it
 
     def as_dict(self) -> dict[str, Any]:
         """As plain data for `json.dumps`, with the keys of a JSON record, and `corners` and `others`."""

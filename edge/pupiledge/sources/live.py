@@ -51,7 +51,7 @@ class LiveSource:
         clock: Callable[[], float] = monotonic,
     ) -> None:
         self.name, self.fps, self.dropped = name, fps, 0
-        self._open_camera, self._clock = open_camera, clock
+        self._open_camera, self._clock, self._longest_gap = open_camera, clock, longest_gap(fps)
         self._freeze_watch = FreezeWatch()
         self._closing = threading.Event()
         # Unlike a Condition, these two run no Python code, which is what counts on every frame.
@@ -103,7 +103,8 @@ class LiveSource:
         with self._lock:
             self._take_back()
             self._patient = True
-            self._forget_if_stale()
+            if self._arrived is not None and self._clock() - self._arrived > self._longest_gap:
+                self._report(f"{self.name}: the camera has stopped sending frames")
             if self._newest is None and not self._bell.empty():  # it rang for a frame that has been taken
                 self._bell.get()
         try:  # noqa: SIM105
@@ -131,18 +132,14 @@ class LiveSource:
             if self._awaits_lent:
                 self._changed.notify_all()
 
-    def _replace_newest(self, frame: Frame | Undecoded | None) -> None:
+    def _drop_newest(self) -> None:
         self.dropped += self._newest is not None
         _release(self._newest)
-        self._newest = frame
-
-    def _forget_if_stale(self) -> None:
-        if self._arrived is not None and self._clock() - self._arrived > longest_gap(self.fps):
-            self._report(f"{self.name}: the camera has stopped sending frames")
+        self._newest = None
 
     def _report(self, problem: str) -> None:
         self._arrived = None
-        self._replace_newest(None)
+        self._drop_newest()
         if problem not in self._reported:
             self._reported.add(problem)
             log.warning("%s; still trying", problem)
@@ -172,6 +169,7 @@ class LiveSource:
     def _capture(self, camera: Camera) -> None:
         with self._changed:
             self.name, self.fps, self.fov = camera.name, camera.fps, camera.fov
+            self._longest_gap = longest_gap(camera.fps)
             self._tried = self._patient = True
             self._changed.notify_all()
         try:
@@ -186,7 +184,7 @@ class LiveSource:
                     raise CameraError(f"{self.name}: the camera's frames cannot be decoded")
         finally:
             with self._changed:
-                self._replace_newest(None)
+                self._drop_newest()
                 self._awaits_lent = True
                 self._changed.wait_for(lambda: self._lent is None)  # closing unmaps the pixels being tracked
                 self._awaits_lent = False
@@ -202,12 +200,13 @@ class LiveSource:
             _release(frame)
             return True
         with self._lock:
-            if not first and now - asked > longest_gap(self.fps):  # it may have been exposed before the stall
+            if not first and now - asked > self._longest_gap:  # it may have been exposed before the stall
                 self.dropped += 1
                 _release(frame)
                 return False
-            self._replace_newest(frame)
-            self._arrived = now
+            if self._newest is not None:
+                self._drop_newest()
+            self._newest, self._arrived = frame, now
             if self._reported and self._undecodable is None:
                 self._reported.clear()
                 log.info("%s: the camera is sending frames", self.name)

@@ -13,10 +13,12 @@ from pupiledge.sources.base import CameraError, Frame, NoCameraError, Size, Unde
 from pupiledge.sources.libraries import load_camera_opencv
 from pupiledge.sources.pixels import grey_of_jpeg
 from pupiledge.system.clock import monotonic
+from pupiledge.system.tuples import make
 
 V4L2_DEVICES = Path("/sys/class/video4linux")
 USB2_BYTES_PER_S = 24e6  # the most that one isochronous stream carries
 MOST_DAMAGED = 5  # frames in a row that are skipped before the camera is reopened
+_BYTE = np.dtype(np.uint8)
 JPEG_FORMATS = (b"MJPG", b"JPEG")
 # Where the first byte of brightness is in each of V4L2's raw formats, and how many bytes on the next one is.
 LUMA_LAYOUTS = {b"YUYV": (0, 2), b"UYVY": (1, 2)} | dict.fromkeys((b"YU12", b"YV12", b"NV12", b"NV21", b"GREY"), (0, 1))
@@ -150,7 +152,8 @@ class UsbCamera:
         (first, step), (height, width) = LUMA_LAYOUTS[self._format], self._shape
         if picture.nbytes < step * height * width:
             return None
-        return Frame(np.ndarray(self._shape, np.uint8, picture, first, (step * width, step)), t)
+        grey = np.ndarray(self._shape, _BYTE, picture, first, (step * width, step))
+        return make(Frame, (grey, t, None, None, False))
 
     def close(self) -> None:
         self._capture.release()
