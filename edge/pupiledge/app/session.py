@@ -64,12 +64,13 @@ class Session:
             self._notifier = Notifier()
             opened.callback(self._notifier.close)
             self._tracker = tracker = self._first_tracker()
-            self._kept = KeptCalibration(settings, tracker, for_any_source=calibrating)
+            # In a list, so that what asks for the present one need not hold the session; see __exit__.
+            self._keeping = keeping = [KeptCalibration(settings, tracker, for_any_source=calibrating)]
             if calibrating:
                 if not tracker.tells_gaze:
                     raise UsageError(NEEDS_GAZE)
                 self._kept.check_place()
-            self._desk = Desk(lambda: self._kept)
+            self._desk = Desk(lambda: keeping[0])
             opened.callback(self._close_viewers)
             self._open_writers()
             self._move_preview(settings.served_at)
@@ -80,6 +81,10 @@ class Session:
             self._loop.marks = self._desk.marks
             self._adopt(settings)
             self._opened = opened.pop_all()
+
+    @property
+    def _kept(self) -> KeptCalibration:
+        return self._keeping[0]
 
     @property
     def failed(self) -> bool:
@@ -158,7 +163,7 @@ class Session:
             self._writers.append(FrameSaver(settings.save_frames, settings.save_count))
 
     def _open_outputs(self) -> Outputs:
-        settings, source = self._settings, self._source
+        settings, source, keeping = self._settings, self._source, self._keeping
         more_results = bool(self._writers) and not source.live
         return Outputs(
             settings.out or (),
@@ -167,7 +172,7 @@ class Session:
             overwrite=settings.overwrite,
             more_results=more_results,
             commands=self._desk,
-            fixation_start=lambda: self._tracker._fixation_start(),
+            fixation_start=lambda: keeping[0].tracker._fixation_start(),
         )
 
     def _close_viewers(self) -> None:
@@ -233,7 +238,7 @@ class Session:
             tracker.count_on_from(self._tracker)
             self._loop.tracker = self._tracker = tracker
             self._loop.forget()
-        self._kept = kept
+        self._keeping[0] = kept
         self._adopt(new)
 
     def _move_preview(self, address: Address | None) -> None:
