@@ -123,7 +123,7 @@ def test_a_second_calibration_is_refused_until_the_first_client_has_left(served)
     first, second = OpenGazeClient(served.port), OpenGazeClient(served.port)
     for client in (first, second):
         client.ask("CALIBRATE_START", STATE=1)
-    served.frame()
+    served.frame(), served.frame()
     assert first.next()["ID"] == "CALIB_START_PT" and second.next()["ID"] == "CALIB_RESULT"
     assert second.ask("CALIBRATE_RESULT_SUMMARY", "GET")["REASON"].startswith("another_page_or_program")
     first.close()

@@ -65,8 +65,9 @@ def test_a_client_that_pauses_for_ten_seconds_misses_no_record(served):
 
 def test_a_burst_loses_no_mark_even_if_its_client_leaves_at_once(served, scheme):
     client = served.connect()
+    served.frame()  # unread, so that closing resets the connection
     client.socket.sendall(MARKS[scheme] * 260)
-    client.socket.shutdown(socket.SHUT_WR)
+    client.close()
     marks = []
     until(lambda: marks.extend(served.frame().marks) or len(marks) == 260)
 

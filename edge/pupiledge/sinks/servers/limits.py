@@ -5,6 +5,7 @@ MOST_STRANGERS = 32  # connections that have not yet said who they are; the olde
 CONNECTIONS_PER_S = 100
 MESSAGE_BYTES = 4096
 MESSAGES_PER_S = 200
+COSTLY_MESSAGES = 20  # what a command that reads or writes a calibration's file counts for
 BYTES_PER_S = 16_000  # half of the marks that 30 records can carry, so that one client leaves room for the rest
 FLOOD_S = 5.0  # a client that sends faster is read more slowly, and after so long it is dropped
 BACKLOG_BYTES = 212_000  # that a client has not read; Linux gives no more by default, but doubles it

@@ -34,7 +34,7 @@ class Calibrating:
 
     def __init__(self, plan: Plan, client: Client, *, is_repeat: bool) -> None:
         self._plan, self._client, self._is_repeat = plan, client, is_repeat
-        self._begun = client.post({"do": "begin"} | ({"aspect": plan.aspect} if plan.aspect else {}))
+        self._begun: Future[dict[str, Any]] | None = None
         self._finished: Future[dict[str, Any]] | None = None
         self._number, self._is_resting, self._due = 0, True, -inf
         self._earlier_point: dict[int, Point] = {}
@@ -42,6 +42,9 @@ class Calibrating:
 
     def step(self, record: Record) -> bytes:
         """What to tell the client. After the last of it, `result` is set."""
+        if self._begun is None:  # only now, so that a flood of starts costs the frame loop one for each record
+            aspect = self._plan.aspect
+            self._begun = self._client.post({"do": "begin"} | ({"aspect": aspect} if aspect else {}))
         if not self._begun.done():
             return b""
         if self._begun.exception():

@@ -124,7 +124,7 @@ class WebConnection(Connection):
                         self._closing_code = CloseReason.MESSAGE_TOO_BIG
                         raise Dismissed(f"dropped a client whose message was longer than {limits.MESSAGE_BYTES} bytes")
                     if event.message_finished:
-                        self._command(self._text)
+                        count += self._command(self._text)
                         self._text = ""
                 case events.BytesMessage():
                     self._closing_code = CloseReason.UNSUPPORTED_DATA
@@ -136,7 +136,8 @@ class WebConnection(Connection):
                     raise Dismissed
         return count
 
-    def _command(self, text: str) -> None:
+    def _command(self, text: str) -> int:
+        """Gives how many more messages it counts for."""
         assert self._client
         try:
             command = json.loads(text)
@@ -146,10 +147,11 @@ class WebConnection(Connection):
             self._say(
                 {"error": 'a command is a JSON object, such as {"mark": "text"}; its id is text or a whole number'}
             )
-            return
+            return 0
         id = command.pop("id", None)
         self._unanswered.append((id, self._client.post(command)))
         self._answer()
+        return limits.COSTLY_MESSAGES - 1 if command.get("do") in ("calibrate", "begin", "restore") else 0
 
     def _note_change(self, state: object) -> None:
         self._has_news = True  # called without the server's lock, so it is sent with the next record
