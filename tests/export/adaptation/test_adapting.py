@@ -194,7 +194,7 @@ def test_an_existing_bundle_is_left_alone(labels, tmp_path, caplog):
     [
         (slice(0, 11), "only 10 frames"),
         (slice(0, 1), "no labelled face"),
-        (slice(1, None), "the header lacks"),
+        (slice(1, None), "has no header; it needs the columns"),
     ],
 )
 def test_unusable_labels_are_explained(rows, message, labels, tmp_path, caplog):
