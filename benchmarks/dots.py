@@ -17,6 +17,7 @@ from memory import output_and_peak
 from pupiledge.app.cli import main as pupiledge
 
 SETTLED_S = 0.6
+TURNS = 5  # a short video is timed so often, and its best time counts
 ASPECTS = {"grid": 4 / 3, "pursuit": 61 / 37}
 
 
@@ -91,12 +92,15 @@ def main() -> int:
         throughout = np.vstack([rows["pursuit"] + (round * seconds, 0, 0) for round in range(args.repeats)])
         cases["long, dots first"] = long, cases["pursuit"][1]
         cases["long, dots throughout"] = long, save_log(folder / "long.csv", throughout)
-        tracking = {video: run("track", video, "--out", folder / "out.csv")[0] for video in [*videos.values(), long]}
         for case, (video, log) in cases.items():
             words = ["calibrate", str(video), "--dots", str(log), "--calibration", str(folder / "all.json")]
-            ratio = run(*words)[0] / tracking[video]
+            tracking = ["track", video, "--out", folder / "out.csv"]
+            turns = [(run(*words)[0], run(*tracking)[0]) for _ in range(1 if video == long else TURNS)]
+            calibrating_s, tracking_s = np.min(turns, axis=0)
             peak = output_and_peak([sys.executable, "-m", "pupiledge", *words, "--overwrite"])[1]
-            print(f"{case}: {ratio:.2f} times the {tracking[video]:.2f} s of tracking; peak {peak:.0f} MB")
+            print(
+                f"{case}: {calibrating_s / tracking_s:.2f} times the {tracking_s:.2f} s of tracking; peak {peak:.0f} MB"
+            )
     return verdict("the grid's printed error differs from the measured mean by a share of", apart["grid"], 0.25)
 
 
