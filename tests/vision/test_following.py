@@ -209,7 +209,7 @@ def test_a_glimpse_of_a_first_face_brings_a_whole_search_and_is_not_lost_to_it(w
 
 def test_a_known_face_costs_no_fit_and_a_sure_one_ends_the_search():
     rig = Rig()
-    rig.bend["scan"] = lambda hits: [max(hits)]
+    rig.bend["scan"] = lambda hits: [max(hit for hit in hits if next(candidates([hit])).near(rig.track.line, 0.3))]
     assert rig.searcher.run(THOROUGH, PORTRAIT, [rig.track.line]) == [] and rig.calls == ["scan"]
     rig.bend["scan"] = lambda hits: [hit for hit in hits if abs(hit.level - max(hits).level) < 2 and hit.score > 200]
     rig.calls.clear()

@@ -17,6 +17,9 @@ from pupiledge_export.training.rendered import direction
 
 FEWEST_RENDERS, MOST_RENDERS = 100, 4000
 LONGEST_HEAD, LONGEST_GAZE = 0.42, 0.42  # nobody works at a screen that is further round
+# A plain, well-lit face reads about 6% larger than the varied ones that are measured, in all but the gaze's yaw.
+# This share leaves both kinds within 5% of the truth.
+HALFWAY = 0.97
 MIX_WEIGHTS = ("u", "head_x", "inward", "v", "head_y", "gap", "down")
 
 
@@ -31,8 +34,8 @@ def corrections(model: Model, renders: Renders, count: int, geometry: float) -> 
         return {}
     right, left, gap = rows.T[:3]
     offset, directions = (right + left) / 2, rows.T[3:]
-    gain_x, head_gain_x, (u, head_x, _) = _axis(directions.real, [offset.real], geometry)
-    gain_y, head_gain_y, down = _axis(directions.imag, [offset.imag, gap.real], geometry)
+    gain_x, head_gain_x, (u, head_x, _) = _axis(directions.real, [offset.real], geometry, 1.0)
+    gain_y, head_gain_y, down = _axis(directions.imag, [offset.imag, gap.real], geometry, HALFWAY)
     inward = -u * np.median((right - left).real) / 2  # so that one eye alone gives the same
     gains = {"gaze_x": gain_x, "gaze_y": gain_y, "head_x_gain": head_gain_x, "head_y_gain": head_gain_y}
     mix = dict(zip(MIX_WEIGHTS, (u, head_x, inward, down[0], down[2], down[1], down[3]), strict=True))
@@ -51,15 +54,20 @@ def corrected(model: Model, found: Mapping[str, float]) -> Model:
     )
 
 
-def _axis(directions: np.ndarray, cues: list[np.ndarray], geometry: float) -> tuple[float, float, np.ndarray]:
-    """The gains of the network's gaze and of the head; and the weights of the cues, the head and a constant."""
+def _axis(
+    directions: np.ndarray, cues: list[np.ndarray], geometry: float, size: float
+) -> tuple[float, float, np.ndarray]:
+    """The gains of the network's gaze and of the head; and the weights of the cues, the head and a constant.
+
+    The gaze is made `size` times as large as the truth.
+    """
     head, gaze, true_head, true_gaze = directions
-    head_gain = 1 / _line([true_head], head)[0]
+    head_gain = HALFWAY / _line([true_head], head)[0]
     terms = np.column_stack([*cues, head_gain * head, np.ones(len(head))])
     weights = geometry * _line(list(terms.T[:-1]), true_gaze)
     slope, lean, offset = _line([true_gaze, true_head], (1 - geometry) * gaze + terms @ weights)
     weights[-2:] -= lean, offset
-    return (1 - geometry) / slope, head_gain, weights / slope
+    return size * (1 - geometry) / slope, head_gain, size * weights / slope
 
 
 def _line(causes: list[np.ndarray], effect: np.ndarray) -> np.ndarray:
