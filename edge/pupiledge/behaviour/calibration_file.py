@@ -14,8 +14,8 @@ MAX_BYTES = 1 << 20
 # How the models of 0.2.0 read a gaze, by fingerprint: the gains of yaw and pitch, and their offsets in degrees. Any
 # other model is taken to be true to scale. `benchmarks/upgrading.py --readings` measures them.
 READINGS = {
-    "1998d98c": ((0.93, 0.87), (0.5, 0.4)),
-    "9b49ba4f": ((0.97, 0.93), (0.2, -0.6)),
+    "1998d98c": ((0.93, 0.9), (0.5, 0.4)),
+    "9b49ba4f": ((0.97, 0.96), (0.2, -0.6)),
 }
 TRUE_READING = ((1.0, 1.0), (0.0, 0.0))
 
