@@ -48,16 +48,19 @@ def tracked(**options):
     return [sample for _, sample in pupiledge.track(FILES / "sitting.mp4", **options)]
 
 
-@pytest.mark.parametrize(("name", "model"), [("free", "its own"), ("free", "today's"), ("default", "today's")])
-def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, name, model):
+@pytest.mark.parametrize(
+    ("name", "model", "most_offset"),
+    [("free", FILES / "free.npz", 0.025), ("free", None, 1 / 16), ("default", None, 1 / 6)],
+)
+def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, name, model, most_offset):
+    """Each model has its own offset for a person, so with another model all points are shifted, and about alike."""
     Calibration.load(FILES / f"calibration-{name}.json").save(tmp_path / "again.json")
-    model, error = (FILES / f"{name}.npz", 0.025) if model == "its own" else (name, 1 / 8)  # 4 by 4 tiles
     for path in (FILES / f"calibration-{name}.json", tmp_path / "again.json"):
         calibration = Calibration.load(path)
         assert calibration.grid == (8, 6)
         samples = tracked(model=model, calibration=calibration)
-        for frame, dot in DOT_AT_FRAME.items():
-            assert samples[frame].screen[:2] == pytest.approx(dot, abs=error)
+        misses = np.array([np.subtract(samples[frame].screen, dot) for frame, dot in DOT_AT_FRAME.items()])
+        assert abs(misses).max() < most_offset and abs(misses - misses.mean(axis=0)).max() < 0.05
 
 
 def test_a_calibration_fits_its_person_drawn_afresh(renderer):
