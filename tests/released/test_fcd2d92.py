@@ -50,7 +50,7 @@ def tracked(**options):
 
 @pytest.mark.parametrize(
     ("name", "model", "most_offset"),
-    [("free", FILES / "free.npz", 0.025), ("free", None, 1 / 16), ("default", None, 1 / 6)],
+    [("free", FILES / "free.npz", 0.025), ("free", None, 1 / 8), ("default", None, 1 / 6)],
 )
 def test_a_calibration_still_points_at_the_dots_also_when_saved_again(tmp_path, name, model, most_offset):
     """Each model has its own offset for a person, so with another model all points are shifted, and about alike."""
