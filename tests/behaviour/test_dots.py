@@ -50,6 +50,16 @@ def test_the_offset_is_found_and_does_no_harm(rows, delay, offset):
     assert found.calibration.error == pytest.approx(0.3 / 32 * np.sqrt(np.pi / 2), rel=0.25)
 
 
+def test_misses_up_and_down_count_in_full_though_the_pitch_reads_small():
+    """The screen is 4 by 3, and the gaze scatters only up and down, by a twentieth of its height."""
+    gathered, chance = Gathered(), np.random.default_rng(0)
+    for t in np.arange(RESTING[0, 0], RESTING[-1, 0] + 1, 1 / 15):
+        x, y = DotLog(RESTING).at(np.array([t]))[0]
+        pitch = 24 * 0.8 * (y + chance.choice([-0.05, 0.05]))
+        gathered.add(t + 0.25, Sample(True, None, None, gaze=Gaze(-32 * x, pitch, True)))
+    assert fitted(gathered, RESTING).calibration.error == pytest.approx(0.05 * 3 / 4, rel=0.08)
+
+
 def test_a_path_that_repeats_is_not_taken_a_round_later():
     rows = np.column_stack([_T, 0.5 + 0.3 * np.sin(_T * 2), 0.5 + 0.3 * np.cos(_T * 2)])
     assert fitted(watching(rows, 0.1), rows - (0.5, 0, 0)).lag.offset == pytest.approx(0.5, abs=0.06)

@@ -24,6 +24,9 @@ SOME_MOVING = 0.25  # of the time; less is a dot that glides between its rests
 ON_DOT = 0.2  # of the screen
 LEAST_FOLLOWED = 0.6
 PLAINLY = 0.7  # a correlation
+# Real people's pitch reads about this share of what their yaw does for the same turn. Without allowing for that, the
+# screen would seem flatter than it is, and misses up and down would count for too little.
+PITCH_READS = 0.8
 
 _CAUSES = "Is it this person's log, and did they look at the dots?"
 
@@ -93,7 +96,7 @@ def calibrated(gathered: Gathered, log: DotLog, orientation: Orientation) -> Cal
             "second that it may be out. If it is this video's log, correct its times"
         )
     calibration = Calibration(fitted.screen_map, samples[0].model, orientation.rotate, orientation.mirrored_source)
-    calibration = calibration.measured(fitted.misses, np.clip(fitted.aspect, *ASPECTS), fitted.weights)
+    calibration = calibration.measured(fitted.misses, np.clip(PITCH_READS * fitted.aspect, *ASPECTS), fitted.weights)
     if (error := calibration.error or 0) > MOST_ERROR:
         raise PupiledgeError(f"the error would be {error:.0%} of the screen's width, too much to be of use. {_CAUSES}")
     return Calibrated(calibration, lag, followed, by_stretches)
