@@ -160,7 +160,7 @@ def test_a_sitting_that_was_cut_short_is_poor_and_stops_nobody():
     Path("t.csv").write_text("trial,start,end\none,0,20\ntwo,20,40\n")
     write(Path("p02.csv"), looking((40, LEFT), seed=1)), write(Path("p01.csv"), looking((2, LEFT)))
     rows = summary("p01.csv", "p02.csv", "--trials", "t.csv")
-    assert [row["poor"] for row in scope(rows, "sitting")] == ["1 of 2 trials not recorded", ""]
+    assert [row["poor"] for row in scope(rows, "sitting")] == ["2 of 2 trials not recorded", ""]
 
 
 def test_a_trials_means_leave_out_poor_sittings_unless_there_is_no_other():
@@ -216,3 +216,25 @@ def test_a_stimulus_that_cannot_be_drawn_is_named(capsys):
     said = capsys.readouterr().out
     assert "lost.png is not drawn: there is no such file" in said and "bad.jpg is not drawn: it is damaged" in said
     assert "a word" not in said
+
+
+@pytest.mark.parametrize(
+    ("option", "table", "cause"),
+    [
+        ("--trials", "Participant ID,trial,start,end\np01,one,0,4\np02,one,1,5\n", "put {name} in its path"),
+        ("--areas", "area,left,top,right,bottom,subject\na,0,0,.5,1,1\na,.5,0,1,1,2\n", "put {name} in its path"),
+        ("--areas", "TrialNr,area,left,top,right,bottom\none,a,0,0,.5,1\ntwo,a,.5,0,1,1\n", "a column called trial"),
+    ],
+)
+def test_rows_for_several_people_or_trials_are_not_taken_together(option, table, cause, caplog):
+    Path("mixed.csv").write_text(table)
+    assert main(["summary", "p01.csv", option, "mixed.csv"]) == 1
+    assert cause in caplog.text and "line 3" in caplog.text
+    Path("mixed.csv").write_text("\n".join(table.splitlines()[:2]))
+    assert main(["summary", "p01.csv", option, "mixed.csv"]) == 0
+
+
+def test_a_trial_that_is_mostly_past_the_end_makes_the_sitting_poor():
+    write(Path("p01.csv"), looking((10, LEFT)))
+    Path("t.csv").write_text("trial,start,end\nfirst,0,0.01\nnearly whole,5,11\ncut,8,14\n")
+    assert scope(summary("p01.csv", "--trials", "t.csv"), "sitting")[0]["poor"] == "1 of 3 trials not recorded"

@@ -28,6 +28,16 @@ class Header(NamedTuple):
     columns: list[str]  # "" for one that is not ours
 
 
+class Parting(NamedTuple):
+    """A kind of column that says whom or what each row is for."""
+
+    names: str  # a pattern, in small letters
+    advice: str
+
+
+BY_PERSON = Parting("participant|subject|sitting", "give each participant a table, and put {name} in its path")
+
+
 def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -117,6 +127,25 @@ class Table:
         self._decimal_marks: set[str] = set()  # of the numbers that can be read in only one way
         self._doubts: dict[str, TableError] = {}  # by mark, about the first number such as 1.234
 
+    def rows_not_parted_by(self, *partings: Parting) -> Iterator["Row"]:
+        """Refuses a column that is not read, if it shows that the rows must not be taken together."""
+        header = cells_of(self._line(self.header_line), self.separator)
+        watched = [
+            (place, cell.strip(), advice, set[str]())
+            for place, cell in enumerate(header)
+            for names, advice in partings
+            if not self.columns[place] and re.fullmatch(rf"({names})(id|name|n[or]|num|number|index)?", _key(cell))
+        ]
+        for row in self:
+            for place, name, advice, values in watched:
+                values.update(filter(None, row.cells[place : place + 1]))
+                if len(values) > 1:
+                    raise row.fault(f"the column {name!r} changes here, and is not one that is read; {advice}")
+            yield row
+
+    def _line(self, number: int) -> str:
+        return next(islice(_lines(self._text), number - 1, None)).rstrip("\n")
+
     def _lack_of_header(self, required: Sequence[str]) -> TableError:
         if "\0" in self._text:
             return TableError(f"{self.path}: this is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8")
@@ -128,7 +157,7 @@ class Table:
         ):
             return TableError(f"{self.path} {'has no header' if self._text.strip() else 'is empty'}; {wanted}")
         number, (separator, columns) = found
-        cells = cells_of(next(islice(_lines(self._text), number - 1, None)).rstrip("\n"), separator)
+        cells = cells_of(self._line(number), separator)
         others = [repr(cell.strip()[:30]) for cell, name in zip(cells, columns, strict=True) if cell and not name]
         instead = f", and has {', '.join(others[:6])}" if others else ""
         missing = ", ".join(name for name in required if name not in columns)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.system.tables import Table, TableError
+from pupiledge.system.tables import BY_PERSON, Parting, Table, TableError
 
 MOST_BOXES = 1000  # of one trial
 _EDGES = ("left", "top", "right", "bottom")
+_BY_TRIAL = Parting("trials?|stimulus|picture|image", "name each area's trial in a column called trial")
 
 _Boxes = dict[str, list[list[float]]]  # by area
 
@@ -48,7 +49,8 @@ class Areas:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._by_trial: dict[str, _Boxes] = {}  # those of every trial are under ""
-        for row in Table(path, ["area", *_EDGES], optional=["trial"]):
+        table = Table(path, ["area", *_EDGES], optional=["trial"])
+        for row in table.rows_not_parted_by(BY_PERSON, *[_BY_TRIAL] * ("trial" not in table.columns)):
             left, top, right, bottom = box = [row.fraction(edge, beyond=1) for edge in _EDGES]
             if not row.text("area"):
                 raise row.fault("area is empty; give each area a name")

@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from pupiledge.behaviour.summary.areas import Layout
-from pupiledge.behaviour.summary.measuring import PLACE, SUMS, Sums
+from pupiledge.behaviour.summary.measuring import GAP_S, PLACE, SUMS, Sums
 from pupiledge.behaviour.summary.trials import Trial
 from pupiledge.errors import PupiledgeError
 from pupiledge.records.block import Block
@@ -40,6 +40,12 @@ class Looks:
         """Records with counts alone do not say where a fixation was."""
         told, counted = self.sums["fixation_told"], self.sums["fixation"]
         return self.point_s > 0 and (told > 0 or (self.sums["fixation_watched"] > 0 and not counted))
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether most of it has no records, so that its figures are of something else than the trial."""
+        length = self.trial.end - self.trial.start
+        return length - self.sums["seconds"] > (max(length / 2, GAP_S) if self.sums["records"] else 0)
 
     def fixated(self) -> np.ndarray:
         """(areas, fixations)"""

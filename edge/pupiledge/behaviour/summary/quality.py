@@ -24,7 +24,7 @@ class SittingSums:
     stills: bool
     beginning: bytes
     trials: int
-    trials_missed: int  # that have no record
+    trials_missed: int  # wholly or for the most part
     copy_of: str = ""  # the sitting that has the same records
 
     @property

@@ -86,7 +86,7 @@ class Study:
 
     def add(self, name: str, summary: Summary, trials: Sequence[Looks]) -> None:
         """A copy of another sitting is listed, and is in no total."""
-        missed = sum(not looks.sums["records"] and looks.trial.end > looks.trial.start for looks in trials)
+        missed = sum(looks.is_missed for looks in trials)
         own = (summary.periods, summary.period_ms, summary.noise.degrees(), summary.calibrations, summary.stills > 0)
         self.sittings.append(sitting := SittingSums(name, summary.all, *own, summary.beginning, len(trials), missed))
         if summary.all["faces"] and (original := self.original_of(summary)):  # any two empty rooms are alike

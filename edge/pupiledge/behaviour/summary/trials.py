@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pupiledge.records.block import Block
 from pupiledge.system.pictures import has_picture_suffix
-from pupiledge.system.tables import Row, Table, TableError
+from pupiledge.system.tables import BY_PERSON, Row, Table, TableError
 
 MOST_TRIALS = 20_000  # of one sitting
 _PICTURE_COLUMNS = ("stimulus", "picture", "image")
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
 def read_trials(path: Path) -> list[Trial]:
     trials: dict[Trial, int] = {}  # with their lines
-    for row in Table(path, ["trial", "start", "end"], optional=_PICTURE_COLUMNS):
+    for row in Table(path, ["trial", "start", "end"], optional=_PICTURE_COLUMNS).rows_not_parted_by(BY_PERSON):
         trial = Trial(row.text("trial"), row.number("start"), row.number("end"), _picture(row))
         if not trial.name:
             raise row.fault("trial is empty; give each trial a name or a number")
