@@ -112,6 +112,7 @@ def test_marks_give_what_the_table_gives(suffix):
         ("cat,END,bus stop,dog", "", [("cat", 0, 1), ("bus stop", 2, 3), ("dog", 3, 9)]),
         ("hello,start cat,key f,end cat,dog_start,trial_end", "", [("cat", 1, 3), ("dog", 4, 5)]),
         ("start_trial,var a 1,stop_trial,start_trial", "", [("1", 0, 2), ("2", 3, 9)]),
+        ("start_recording,start_trial,stop_trial,stop_recording", "", [("recording", 0, 3), ("1", 1, 2)]),
         ("start block,start a,end a,start a,end block", "", [("block", 0, 4), ("a", 1, 2), ("a", 3, 4)]),
         ("start_recording,Pic 1,key,pic 2,stop_recording", "pic*", [("Pic 1", 1, 3), ("pic 2", 3, 4)]),
     ],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import count
 from math import inf, isclose, nextafter
 from pathlib import Path
 from statistics import median
@@ -108,4 +109,5 @@ def trials_from_marks(blocks: Iterable[Block], pattern: str = "") -> list[Trial]
             name = mark if word == "end" else name
             trials.append(Trial(name, t, own_ends.pop(name, next_end)))
             next_end = t
-    return [trial._replace(name=trial.name or str(number)) for number, trial in enumerate(reversed(trials), 1)]
+    numbers = count(1)
+    return [trial._replace(name=trial.name or str(next(numbers))) for trial in reversed(trials)]
