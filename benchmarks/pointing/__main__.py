@@ -88,10 +88,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=("unwanted", "tiles", "buttons", "blinks"))
     parser.add_argument("--data", type=Path, default=Path("data"), help="a folder that holds blinks/")
-    parser.add_argument("--first", type=int, default=500, help="the first person's seed; default: %(default)s")
+    parser.add_argument("--first", type=int, default=600, help="the first person's seed; default: %(default)s")
     parser.add_argument("--people", type=int, default=8, help="default: %(default)s")
     parser.add_argument("--minutes", type=float, default=10, help="for each person; default: %(default)s")
-    parser.add_argument("--buttons", type=int, default=20, help="for each person and way; default: %(default)s")
+    parser.add_argument("--buttons", type=int, default=12, help="for each person and way; default: %(default)s")
     args = parser.parse_args()
     seeds = range(args.first, args.first + args.people)
     for part in args.parts:

@@ -21,6 +21,7 @@ class Feel(NamedTuple):
     slack: float  # a resting pointer ignores less than this
     area: float  # of the width: the radius that a dwell keeps within
     leaving: float  # of the width. A smile or a frown moves the aim by less, so any further is a wish
+    checking_s: float = 0.0  # added to a dwell, for a user who must see where the pointer has stopped and nudge it
 
 
 class Aim(Protocol):

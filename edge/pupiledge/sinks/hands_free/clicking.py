@@ -16,7 +16,7 @@ ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave t
 WARY, SQUINT, SURE = 1.6, 0.2, 0.85
 FIRST_REST_S = 0.5
 NUDGING_S = 2.5  # a steady user has finished nudging the pointer within this time
-GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.9, 0.05  # each second after that, and at each click
+GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.85, 0.05  # each second after that, and at each click
 DRIFT_S = 5.0  # the place of the last click follows an aim that moves more slowly than this
 TALLNESS = 0.6  # of a usual screen
 FALLING_S = 0.2  # lids on their way down may drag the pointer for this long before the eyes count as shut
@@ -84,7 +84,7 @@ class Dwelling:
         self._dt, self._t = t - self._t, t
         for event in sample.events:
             if event.kind == DWELL:  # one that is reached during a blink is told late
-                self._needed = min(self._needed, event.duration)
+                self._needed = min(self._needed, event.duration + self._aim.feel.checking_s)
 
     def is_due(self, sample: Sample, aim: complex, place: complex) -> bool:
         """For a frame with a valid gaze, in which the user attends to the screen. Only such frames count as time."""

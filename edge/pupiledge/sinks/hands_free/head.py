@@ -19,7 +19,7 @@ SCREEN_YAW, SCREEN_PITCH = 32.0, 22.0
 class HeadAim:
     """The screen's middle is where the head first rests. `span` is the degrees between its two sides."""
 
-    feel = Feel(jump=0.01, stray_s=0.0, rest_s=0.01, slack=0.001, area=0.004, leaving=0.055)
+    feel = Feel(jump=0.01, stray_s=0.0, rest_s=0.01, slack=0.001, area=0.004, leaving=0.055, checking_s=0.3)
 
     def __init__(self, span: float) -> None:
         self._span, self._eyes, self._t, self._lids_until = span, 0j, -inf, -inf
