@@ -14,6 +14,7 @@ GADGET = "/dev/pupiledge-mouse"
 
 
 def test_after_a_boot_the_sandboxed_service_has_two_mice(guest, service):
+    guest.wait_for(f"test -e {GADGET} || {{ journalctl --unit pupiledge-gadget; false; }}")  # it may still be booting
     assert guest.shell(f"grep -c ^dtoverlay=dwc2,dr_mode=peripheral {BOOT_CONFIG}") == "1"  # after three installs
     assert guest.shell(f"stat -Lc %G:%a /dev/uinput {GADGET}").split() == [
         "pupiledge-uinput:660",
