@@ -37,8 +37,9 @@ def test_the_error_is_that_on_each_dot_when_it_is_left_out():
 
 
 @pytest.mark.parametrize("stray", [0.05, 0.1, 0.14])
-def test_a_careless_sitting_leaves_a_good_calibration(good, stray):
-    outcomes = [outcome(good, stray=stray, seed=seed) for seed in range(20)]
+@pytest.mark.parametrize("saved", [{}, {"error": None}], ids=["of today", "of version 1"])
+def test_a_careless_sitting_leaves_a_good_calibration(good, stray, saved):
+    outcomes = [outcome(replace(good, **saved), stray=stray, seed=seed) for seed in range(20)]
     assert not any(each.wins for each in outcomes) and any(each.rival_error for each in outcomes)
 
 
@@ -62,3 +63,7 @@ def test_one_row_or_one_corner_never_replaces_a_grid_but_a_grid_or_a_better_row_
     row = outcome(dots=ROW, stray=0).scored.calibration
     assert row.grid.rows == 1 and outcome(row).wins and outcome(row, ROW, **off).wins
     assert not outcome(row, [(x, 0.9) for x, _ in ROW], stray=0.04).wins
+
+
+def test_three_dots_are_named_as_the_cause_and_not_the_person():
+    assert "too few" in outcome(dots=[(0.5, 0.1), (0.9, 0.9), (0.1, 0.9)], stray=0).words

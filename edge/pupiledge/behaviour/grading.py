@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pupiledge.behaviour.calibration import Calibration
+from pupiledge.behaviour.calibration import FINEST_GRID, Calibration
 from pupiledge.behaviour.fitting import LEAST_GAZE_SPAN, fit_map
 from pupiledge.behaviour.looks import gazes_of, middle_of
 from pupiledge.behaviour.sitting import CIRCLE_DOT, Sitting
@@ -67,7 +67,8 @@ def judged(sitting: Sitting, rival: Calibration | None, orientation: Orientation
     new = scored.calibration
     assert new.grid
     if min(new.grid[: _axes(new)]) < FEWEST_TILES:
-        return Outcome(False, refusal, scored)
+        is_short = len(looks) == len(sitting.looks) <= 3  # with one left out, the others show too little of the screen
+        return Outcome(False, "Three dots are too few. Show five or more." if is_short else refusal, scored)
     if rival is None:
         return Outcome(True, _praise(new), scored)
     if _axes(new) < _axes(rival):
@@ -87,7 +88,10 @@ def _share_to_beat(rival: Calibration, error: float, dots: int) -> float:
 
     So the poorer a sitting is than its rival's own was, and the fewer its dots, the more it must win by.
     """
-    return 1.0 if rival.error is None else min(1.0, max(rival.error, FINE_ERROR) / (error + 1e-9)) ** (LUCK / dots**0.5)
+    own = rival.error
+    if own is None:  # a file of version 1 says how steady its sitting was only by its grid
+        own = FINE_ERROR * FINEST_GRID[0] / (rival.grid or FINEST_GRID)[0]
+    return min(1.0, max(own, FINE_ERROR) / (error + 1e-9)) ** (LUCK / dots**0.5)
 
 
 def _axes(calibration: Calibration) -> int:
