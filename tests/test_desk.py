@@ -168,3 +168,13 @@ def test_a_mark_needs_no_turn_of_the_loop_and_a_flood_costs_only_its_own_client(
     answers = [rig.client.post({"do": "cancel"}) for _ in range(100)]
     assert rig.ask(rig.desk.client(), do="begin") and rig.ask(do="cancel")
     assert sum(answer.exception(0) is None for answer in answers) == desk.MOST_WAITING
+
+
+def test_a_flood_of_marks_neither_delays_nor_shuts_out_another_clients(rig):
+    flooder = rig.desk.client()
+    sent = [mark for mark in map(str, range(1500)) if not flooder.post({"mark": mark}).exception(0)]
+    assert len(sent) == 1000 and all(rig.client.post({"mark": mark}).result(0) for mark in ("end one", "start two"))
+    *got, end, start = rig.desk.marks.take(1000)
+    while rig.desk.marks:
+        got += rig.desk.marks.take(1000)
+    assert (end, start) == ("end one", "start two") and got == sent

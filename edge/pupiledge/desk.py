@@ -109,7 +109,7 @@ class Client:
         answer.set_running_or_notify_cancel()
         if isinstance(command, dict) and "mark" in command:  # not queued, or it would miss the next record
             try:
-                self._desk.marks.add(command["mark"])
+                self._desk.marks.add(command["mark"], self)
                 answer.set_result(self.state())
             except PupiledgeError as error:
                 answer.set_exception(error)

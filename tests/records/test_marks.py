@@ -102,7 +102,7 @@ def test_what_cannot_be_carried_is_refused(mark):
 
 
 def test_a_flood_is_refused_and_displaces_nothing():
-    waiting = WaitingMarks(map(str, range(MOST_WAITING)))
+    waiting = WaitingMarks((None, str(number)) for number in range(MOST_WAITING))
     with pytest.raises(UsageError, match="more slowly"):
         waiting.add("more")
     assert waiting.take(0)[0] == "0"

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import deque
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pupiledge.errors import UsageError
@@ -11,6 +11,7 @@ from pupiledge.errors import UsageError
 LONGEST_RECORD = 2047  # bytes, in any format; receivers read datagrams into buffers of 2,048
 MARK_BYTES = 1000  # so that one always fits in a record that tells no event
 MOST_WAITING = 1000
+FEW_WAITING = 16  # a sender with fewer is not the one who has filled the queue, and is still heard
 _OSC_FRAMING = 28  # of a mark's message, which is more than JSON or CSV put around it
 _LATER_DIGITS = 4  # `seq` grows when further faces are counted in
 
@@ -62,18 +63,28 @@ def checked_mark(mark: object) -> str:
     return mark
 
 
-class WaitingMarks(deque[str]):
-    """Any thread may add to it, and the frame loop takes from it."""
+class WaitingMarks(list[tuple[Hashable, str]]):
+    """Each with its sender. Any thread may add to it, and the frame loop takes from it."""
 
-    def add(self, mark: object) -> None:
+    def add(self, mark: object, sender: Hashable = None) -> None:
         """Raises UsageError, with the cause, if the mark will not be recorded."""
-        if len(self) >= MOST_WAITING:
+        if len(self) >= MOST_WAITING and (len(self) >= 2 * MOST_WAITING or self._counts()[sender] >= FEW_WAITING):
             raise UsageError(f"{MOST_WAITING} marks are waiting for a record already; send them more slowly")
-        self.append(checked_mark(mark))
+        self.append((sender, checked_mark(mark)))
 
     def take(self, record_size: int) -> tuple[str, ...]:
-        """The oldest, as many as fit in a record that has this many bytes without them."""
-        taken, room = [], LONGEST_RECORD - _LATER_DIGITS - record_size
-        while self and (room := room - _size(self[0]) - _OSC_FRAMING) >= 0:
-            taken.append(self.popleft())
-        return tuple(taken)
+        """As many as fit in a record that has this many bytes without them, in the order in which they came.
+
+        The senders with the fewest waiting have the first claim, so that a flood delays only its own marks.
+        """
+        waiting, counts = self[:], self._counts()
+        taken, room = set(), LONGEST_RECORD - _LATER_DIGITS - record_size
+        for place in sorted(range(len(waiting)), key=lambda place: counts[waiting[place][0]]):
+            if (room := room - _size(waiting[place][1]) - _OSC_FRAMING) < 0:
+                break
+            taken.add(place)
+        self[: len(waiting)] = [each for place, each in enumerate(waiting) if place not in taken]
+        return tuple(waiting[place][1] for place in sorted(taken))
+
+    def _counts(self) -> Counter[Hashable]:
+        return Counter(sender for sender, _ in self[:])

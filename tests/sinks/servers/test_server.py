@@ -75,7 +75,7 @@ def test_a_burst_loses_no_mark_even_if_its_client_leaves_at_once(served, scheme)
 def test_a_flood_is_read_at_the_stated_rate_and_then_dropped(served, scheme, monkeypatch, caplog):
     monkeypatch.setattr(limits, "FLOOD_S", 0.5)
     flooder, bystander, heard, started = served.connect(), served.connect(), [], time.monotonic()
-    served.desk.marks.add = heard.append
+    served.desk.marks.add = lambda mark, _: heard.append(mark)
     with pytest.raises(ConnectionError):
         until(lambda: flooder.socket.sendall(MARKS[scheme] * 1000))
     assert limits.MESSAGES_PER_S < len(heard) < limits.MESSAGES_PER_S * (time.monotonic() - started + 1.5)
