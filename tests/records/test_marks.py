@@ -134,6 +134,7 @@ def test_the_loop_puts_them_in_the_next_record_even_with_no_face():
     assert [record.marks for record in records] == [(), ("one", "two"), ()]
     assert [(r.calibration, r.calibration_error) for r in records] == [(None, None), *[(calibration.id, 0.03)] * 2]
 
-    loop.marks.extend(last := [letter * MARK_BYTES for letter in "abc"])
+    for mark in (last := [letter * MARK_BYTES for letter in "abc"]):
+        loop.marks.add(mark)
     loop.send_waiting_marks()
     assert [record.marks for record in records[3:]] == [(mark,) for mark in last]
