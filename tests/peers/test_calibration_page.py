@@ -12,11 +12,17 @@ from support.heads import at_dot
 from support.pages import errors, resize, text
 from support.running import PATIENCE_S, WITH_WEBCAM, until
 
-# Where the dot next comes to rest, or null when the result shows.
+# The result gives way to the tiles after some seconds, so the page itself notes what it showed.
+NOTE_RESULT = """
+    const [section, ...texts] = ["result", "words", "detail"].map((id) => document.getElementById(id));
+    const note = () => section.hidden || (window.noted ??= texts.map((each) => each.innerText));
+    new MutationObserver(note).observe(section, { attributes: true });
+"""
+# Where the dot next comes to rest, or null once the result has shown.
 NEXT_DOT = """
     const [last, done] = arguments, dot = document.getElementById("dot");
     const watch = setInterval(() => {
-        const box = dot.getBoundingClientRect(), isOver = !document.getElementById("result").hidden;
+        const box = dot.getBoundingClientRect(), isOver = Boolean(window.noted);
         const moving = dot.getAnimations().some((animation) => "left" in animation.effect.getKeyframes()[0]);
         const at = [(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight];
         const isNew = box.width && !moving && !(last && Math.hypot(at[0] - last[0], at[1] - last[1]) < 0.01);
@@ -58,14 +64,16 @@ def test_calibrating_through_a_gap_in_the_frames_and_choosing_a_tile(track, rend
     until(lambda: text(browser, "state") == "Tracking")
     browser.save_screenshot(tmp_path / "seating.png")
     assert run.next_record()["screen"] is None and str(path) in text(browser, "file")
+    browser.execute_script(NOTE_RESULT)
     browser.find_element("id", "begin").click()  # the only click
     for number, _ in enumerate(sitter.follow_the_dots()):
         if number == 5:
             camera.become("stalled")
             run.next_record(lambda record: not record["face"])
             camera.become("ok")
-    columns, rows = map(int, re.fullmatch(r"Good for an? (\d) by (\d) grid\.", text(browser, "words")).groups())
-    assert columns >= 4 and rows >= 3 and "% of the screen's width" in text(browser, "detail")
+    words, detail = browser.execute_script("return window.noted")
+    columns, rows = map(int, re.fullmatch(r"Good for an? (\d) by (\d) grid\.", words).groups())
+    assert columns >= 4 and rows >= 3 and "% of the screen's width" in detail
     browser.save_screenshot(tmp_path / "result.png")
     assert json.loads(path.read_text())["grid"] == [columns, rows]
 
