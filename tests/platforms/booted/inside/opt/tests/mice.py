@@ -59,7 +59,7 @@ def act():
         told["on waking"] = buttons(devices[1])[0]
         sitter.look(2, (0.25, 0.75))
         told["dwell"] = [buttons(device) for device in devices]
-        sitter.away(2).look(2, (0.6, 0.1))
+        sitter.away(6).look(2, (0.6, 0.1))
         told["another person"] = [buttons(device) for device in devices]
         sitter.resume().look(1).look(2, (0.98, 0.08))
         told["resumed"] = [buttons(device) for device in devices]
