@@ -67,6 +67,11 @@ def test_a_mark_stays_text_and_is_answered_after_its_record(served, text):
     assert served.frame().marks == () and client.next()["USER"] == ""
 
 
+def test_a_mark_may_be_lines_of_html(served):
+    OpenGazeClient(served.port).enable("COUNTER").ask("USER_DATA", VALUE=(text := '<img src="a"/>\n<br/>\n'), DUR=1)
+    assert served.frame().marks == (text,)
+
+
 def test_the_closing_zero_is_no_mark_and_a_refused_one_is_told(served):
     client = OpenGazeClient(served.port)
     assert client.ask("USER_DATA", VALUE="0", DUR=1)["VALUE"] == "0"
