@@ -20,6 +20,7 @@ from pupiledge.sinks.servers.connection import Connection, Dismissed, House
 log = logging.getLogger(__name__)
 
 LINE_S, LINES_AT_ONCE = 10.0, 10  # in the log
+CLOSING_S = 5.0  # the thread may be looking up a name
 
 
 class Server(Sink):
@@ -57,7 +58,9 @@ class Server(Sink):
 
     def close(self, deadline: float) -> None:
         self._closing.close()
-        self._thread.join(RETRY_LONGEST_S)  # it may be looking up a name
+        self._thread.join(CLOSING_S)
+
+    def _shut_down(self) -> None:
         with self._turn:
             if self._listener:
                 self._listener.close()
@@ -71,7 +74,7 @@ class Server(Sink):
             wait = min(self._resting.values()) - time.monotonic() if self._resting else None
             ready = [key for key, _ in self._selector.select(wait and max(wait, 0))]
             if any(key.fileobj is self._closed for key in ready):
-                return
+                return self._shut_down()
             now = time.monotonic()
             for key in ready:
                 with self._turn:
