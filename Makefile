@@ -11,8 +11,9 @@ demo: .venv/runtime-installed
 	$(BIN)/pupiledge track demo --frames 90
 
 # Hundreds of tests start Python, and would each compile the package again where the shell forbids bytecode.
+# A file stays with one worker, since some begin by training a model. In their own order the slow ones come early.
 test: .venv/dev-installed
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check

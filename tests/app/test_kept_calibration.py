@@ -79,10 +79,8 @@ def test_the_guides_command_prints_the_link_to_calibrate_at(guide):
 
 def test_the_log_says_that_a_calibration_of_another_model_is_less_exact(caplog):
     released = CHECKOUT / "tests/released/fcd2d92"
-    for model, is_told in (("free", False), ("default", True)):
-        kept = KeptCalibration(
-            Settings(calibration=released / "calibration-free.json"), Tracker(released / f"{model}.npz")
-        )
+    for model, is_told in ((released / "free.npz", False), (None, True)):
+        kept = KeptCalibration(Settings(calibration=released / "calibration-free.json"), Tracker(model))
         with caplog.at_level(logging.INFO):
             kept.apply()
         assert kept.tracker.calibration and ("made with another model" in caplog.text) == is_told

@@ -16,6 +16,7 @@ from support.cartoons import SHAPE
 
 # Of the pupils, in eye distances: a mirrored view undoes the first part, and only renders the other.
 BIAS = 0.04 - 0.035j  # well short of what the student would dispute
+OWN_BIAS = 0.01j  # that model was taught to put a pupil low
 
 
 def interpreter(folder):
@@ -34,7 +35,7 @@ def _mesh(tracker, rgb):
     corners = np.array(sample.corners) @ (1, 1j)
     axis, points = corners[2:].mean() - corners[:2].mean(), np.zeros(478, complex)
     points[IBUG] = corners.mean() + SHAPE * axis
-    points[IRISES] = [complex(eye.x, eye.y) + BIAS * axis for eye in (sample.right, sample.left)]
+    points[IRISES] = [complex(eye.x, eye.y) + (BIAS - OWN_BIAS) * axis for eye in (sample.right, sample.left)]
     height, width, _ = rgb.shape
     marks = [SimpleNamespace(x=(z.real + 0.5) / width, y=(z.imag + 0.5) / height, z=0.0) for z in points.tolist()]
     return SimpleNamespace(multi_face_landmarks=[SimpleNamespace(landmark=marks)])

@@ -11,7 +11,7 @@ from pupiledge import Tracker
 from pupiledge.app import selftest
 from pupiledge.app.cli import main
 from pupiledge.engine.kernels.lines import eye_line
-from pupiledge.vision.eyes import EyeFinder
+from pupiledge.vision.following import means_of
 from pupiledge.vision.readout import Reader, Setup
 from pupiledge_export.rendering.folder import read_renders
 from support.cartoons import RECIPE, cartoon, room, write_data
@@ -137,10 +137,11 @@ def test_a_recipe_with_renders_learns_gaze_and_head_pose_with_their_signs(egl, s
     tracker, renders = Tracker(small / "bundle"), read_renders(small / "renders")
     assert tracker.bundle.training_data[-1] == "120 rendered heads" and selftest.differences(tracker) == []
     # Its face cascade knows only cartoons, so it is told where the eyes are.
-    setup, eyes, samples = Setup(tracker.bundle, tracker.engine), EyeFinder(tracker.bundle, tracker.engine), []
+    setup, means, samples = Setup(tracker.bundle, tracker.engine), means_of(tracker.bundle, tracker.engine), []
     for index, corners in enumerate(renders.labels.points[:, 36:46:3]):
         picture, line = renders.picture(index), eye_line(tuple(np.int64(256 * corners).ravel().tolist()))
-        track = SimpleNamespace(eyes=eyes.fit(picture, line), line=line, look=b"")
+        eyes = means.eyes.fit(picture, line)
+        track = SimpleNamespace(eyes=eyes, measures=means.measure(eyes, picture.shape), line=line, look=b"")
         samples.append(Reader(setup, False).read(picture, track, 1, 0.0))
     for part in ("gaze", "head"):
         found, truth = np.array([getattr(sample, part)[:2] for sample in samples]), getattr(renders.labels, part)
