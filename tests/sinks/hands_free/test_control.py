@@ -321,6 +321,9 @@ NO_RETURNS = {
     "someone was never chosen": lambda user: user.away(0.5, bystander=True).away(1.5),
     "paused": lambda user: user.shut(4).look(1).away(2),
     "about to pause": lambda user: user.shut(2).away(2),
+    "a frame was lost on the way to a pause": lambda user: user.shut(1.5).away(0.04).shut(2.5),
+    "half a second was": lambda user: user.shut(1.5).away(0.6).shut(2),
+    "back with the eyes shut": lambda user: user.shut(0.5).away(2).shut(4),
 }
 
 

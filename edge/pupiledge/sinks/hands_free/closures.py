@@ -31,6 +31,11 @@ def is_facing(gaze: Gaze | None) -> bool:
     return gaze is not None and gaze.valid and abs(gaze.yaw) < FACING and -FACING_UP < gaze.pitch < FACING
 
 
+def seems_shut(sample: Sample) -> bool:
+    is_looking = sample.gaze and sample.gaze.valid
+    return not is_looking and any(eye and eye.state == SHUT for eye in (sample.left, sample.right))
+
+
 def lid_gaps(sample: Sample) -> list[float]:
     return [eye.gap or 0.0 for eye in (sample.left, sample.right) if eye and eye.state != HIDDEN] or [0.0]
 
@@ -52,7 +57,7 @@ def _looks_down(before: list[Sample], during: list[Sample]) -> bool:
 
 
 class ClosureWatcher:
-    """For one person, while their face stays in view."""
+    """For one person."""
 
     def __init__(self) -> None:
         self.since: float | None = None  # when the eyes shut, during a long blink
@@ -63,6 +68,11 @@ class ClosureWatcher:
     def before(self, start: float) -> list[Sample]:
         """The last samples with a valid gaze, if there were any just before that time."""
         return [sample for t, sample in self._kept if 0 < start - t < BEFORE_S and sample.gaze and sample.gaze.valid]
+
+    def lose_sight(self) -> None:
+        """A long blink that is under way can no longer click or resume, but may still be held for a pause."""
+        self._kept.clear()
+        self._unseen, self._opened_at, self._pair_until, self._next_kept = inf, -inf, -inf, -inf
 
     def step(self, sample: Sample, t: float) -> Closure | None:
         dt, self._t = t - self._t, t
@@ -80,7 +90,7 @@ class ClosureWatcher:
         gaze = sample.gaze
         if gaze and gaze.valid:
             return self._opened(self.since, is_facing(gaze)) if self._opened_at < inf else None
-        if not any(eye and eye.state == SHUT for eye in (sample.left, sample.right)):
+        if not seems_shut(sample):
             self._unseen += dt
         if t - self._told < (DOZE_S if self._is_doubtful else HOLD_S):
             return None

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks.base import Sink
-from pupiledge.sinks.hands_free.closures import Closure, ClosureWatcher
+from pupiledge.sinks.hands_free.closures import Closure, ClosureWatcher, seems_shut
 from pupiledge.sinks.hands_free.delivery import Delivery
 from pupiledge.sinks.hands_free.seat import Seat
 
@@ -38,7 +38,7 @@ class Guarded(Sink):
         self._name, self._delivery, self._takes_closures = name, delivery, takes_closures
         self._state, self._closures, self._seat = FREE, ClosureWatcher(), Seat()
         self._id: int | None = None
-        self._t, self._told_lack, self._was_shut = 0.0, False, False
+        self._t, self._told_lack = 0.0, False
 
     @abstractmethod
     def _follow(self, sample: Sample, t: float) -> bool:
@@ -74,7 +74,6 @@ class Guarded(Sink):
             self._await(sample, t)
         elif self._state is not PAUSED:
             self._seat.keep(sample.head, t)
-            self._was_shut = False
         if closure := self._closures.step(sample, t):
             self._obey(closure)
         elif self._state in (FREE, ACTIVE) and self._closures.since is None and self._follow(sample, t):
@@ -89,27 +88,27 @@ class Guarded(Sink):
             log.warning("%s: %s", self._name, lack)
 
     def _lose_sight(self) -> None:
-        self._was_shut |= self._closures.since is not None
-        self._closures = ClosureWatcher()
+        self._closures.lose_sight()
         self._seat.lose_newcomer()
         self._interrupt()
 
     def _meet(self, id: int | None) -> None:
-        self._id = id
         self._lose_sight()
+        was_shut, self._id, self._closures = self._closures.since is not None, id, ClosureWatcher()
         if self._state is FREE:
             self._seat = Seat()
             self._start(in_new_pose=True)
+        elif was_shut:  # they may have been asking for a pause
+            self._pause("the face was lost while the eyes were shut")
         elif self._state is ACTIVE:
             self._state = AWAITING
 
     def _await(self, sample: Sample, t: float) -> None:
-        if self._was_shut:  # they may have been asking for a pause
-            self._pause("the face was lost while the eyes were shut")
-        elif is_retaken := self._seat.is_retaken(sample.head, t):
+        is_retaken, is_shut = self._seat.is_retaken(sample.head, t), seems_shut(sample)
+        if is_retaken and not is_shut:  # a closure that began unseen is never told, and may be asking for a pause
             self._resume("resumed, as the face is back in its place", in_new_pose=False)
-        elif is_retaken is not None:
-            self._pause(ANOTHER_PERSON)
+        elif is_retaken is False:
+            self._pause("the face came back with its eyes shut" if is_shut else ANOTHER_PERSON)
 
     def _pause(self, cause: str) -> None:
         if self._state is not PAUSED:
