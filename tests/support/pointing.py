@@ -9,11 +9,12 @@ from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE, Eye, Gaze, Head, Sample, Screen
 
 EYES = {
-    "open": Eye(300, 200, 0, 0, 1, 0.9, True, "open", 0.3),
+    "open": Eye(300, 200, 0, 0, 1, 0.98, True, "open", 0.3),
     "shut": Eye(300, 200, 0, 0, 0, 0.1, False, "shut", 0.02),
     "hidden": Eye(300, 200, 0, 0, 0, 0.0, False, "hidden", 0.2),
     "slits": Eye(300, 200, 0, 0, 0, 0.1, False, "shut", 0.095),
-    "smiling": Eye(300, 200, 0, 0, 1, 0.9, True, "open", 0.23),
+    "unsure": Eye(300, 200, 0, 0, 1, 0.7, True, "open", 0.3),
+    "smiling": Eye(300, 200, 0, 0, 1, 0.98, True, "open", 0.23),
 }
 
 
@@ -27,7 +28,7 @@ class Sitter:
     def __init__(self, send, fps=30, left=None, noise=0.0, **times):
         self.send, self.fps, self.left, self.noise, self.times = send, fps, left, noise, EventTimes(**times)
         self.seq, self.id, self.at, self.head, self.calibrated = 0, 1, (0.5, 0.5), (5.0, -8.0), True
-        self.seat, self.misread = (0.0, 0.0, 0.6), 0.0
+        self.seat, self.misread, self.neck = (0.0, 0.0, 0.6), 0.0, 0.1
         self._random, self._watchers = random.Random(1), {}
 
     def _frames(self, seconds):
@@ -45,7 +46,7 @@ class Sitter:
             events = lids.events(right, left, t) + fixations.events(gaze, t)
             screen = Screen(x, y) if gaze.valid and self.calibrated else None
             (yaw, pitch), (bearing, elevation, distance) = self.head, self.seat
-            bearing, elevation = bearing + yaw * 0.1 / distance, elevation - pitch * 0.1 / distance
+            bearing, elevation = bearing + yaw * self.neck / distance, elevation - pitch * self.neck / distance
             head = Head(yaw + bearing, pitch - elevation + self.misread, 0, 320, 200, bearing, elevation, distance)
             self.send(Record(self.seq, t, Sample(True, left, right, (), self.id, gaze, head, events, None, screen)))
         return self

@@ -237,6 +237,75 @@ def test_what_is_no_wish_neither_clicks_nor_makes_a_dwell_ready(act, head):
     assert desk.clicks[1:] == [near(B)]
 
 
+DOUBTFUL = {
+    "at the rim": (False, {"at": (0.97, 0.5)}),
+    "less sure than usual": (False, {"at": B, "eyes": "unsure"}),
+    "eyes far round in the head": (False, {"at": (0.9, 0.5), "head": (18, -8)}),
+    "lowered lids": (True, {"at": B, "head": (-4, -3.5), "eyes": "smiling"}),
+    "a head at the edge": (True, {"at": (1, 0.5), "head": (-10.5, -8)}),
+}
+
+
+@pytest.mark.parametrize("look", DOUBTFUL)
+def test_a_doubtful_look_clicks_only_if_it_stays_and_never_makes_a_dwell_ready(look):
+    head, how = DOUBTFUL[look]
+    desk = after_a_click_at_a(head=head)
+    for seconds in (2, 4.2):
+        desk.user.look(20, A, head=(14, -12.5)).look(seconds, **how)
+    desk.user.look(20, A, head=(14, -12.5))
+    assert len(desk.clicks) == 1
+    desk.user.look(6, **how)
+    assert len(desk.clicks) == 2
+
+
+def test_a_misread_return_does_not_free_the_place_of_the_last_click():
+    desk = after_a_click_at_a()
+    desk.user.look(2, (0.5, 2.3)).look(1, (0.3, 0.3)).look(3, (0.16, 0.3))
+    assert len(desk.clicks) == 1
+
+
+def test_a_slow_blink_does_not_start_a_dwell_again():
+    desk = after_a_click_at_a()
+    desk.user.look(0.8, B).shut(0.6).look(0.5)
+    assert desk.clicks[1:] == [near(B)]
+
+
+def test_looks_from_side_to_side_are_not_taken_for_turning_away():
+    desk = after_a_click_at_a()
+    desk.user.look(60).look(2, B, head=(-12, -8))
+    assert desk.clicks[1:] == [near(B)]
+
+
+def test_the_head_pointer_has_no_lag_of_its_own():
+    desk = after_a_click_at_a(head=True)
+    x, y = desk.moves[-1]
+    desk.user.look(1 / 30, head=(12.5, -12.5))
+    assert desk.moves[-1] == pytest.approx((x + 0.05, y), abs=0.002)
+
+
+def test_the_head_pointer_learns_a_short_neck():
+    desk = Desk(head=True)
+    desk.user.neck = 0.08
+    for yaw in (5, -5, 12, -5, 5):
+        desk.user.look(2, head=(yaw, -8))
+    x, y = desk.moves[-1]
+    desk.user.look(1, head=(3, -8))
+    assert desk.moves[-1] == pytest.approx((x + 2 / 30, y), abs=0.004)
+
+
+def test_a_turn_that_only_one_angle_shows_is_no_shift_of_the_body():
+    desk = Desk(head=True)
+    desk.user.misread = -5.0
+    desk.user.look(2, head=(-1, -3))
+    assert desk.moves[-1][1] > 0.65
+
+
+def test_a_bowed_head_whose_eyes_seem_shut_still_moves_the_pointer_but_does_not_click():
+    desk = Desk("dwell", head=True)
+    desk.user.look(1).look(2, head=(5, 1), eyes="slits").look(2, head=(11, 1), eyes="slits")
+    assert desk.moves[-1] == near((0.3, 0.9)) and not desk.clicks
+
+
 def test_a_slow_drift_does_not_make_a_dwell_ready():
     desk = after_a_click_at_a()
     for step in range(30):

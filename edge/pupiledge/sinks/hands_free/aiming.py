@@ -1,14 +1,15 @@
 """Where the user aims, as x + yj in fractions of the screen from its top left."""
 
-from math import inf
+from math import hypot, inf
 from typing import NamedTuple, Protocol
 
 from pupiledge.records.sample import Gaze, Sample
 
 MARGIN = 0.15  # an aim this far beside the screen means its edge; any further, the user is looking elsewhere
 RIM = 0.05  # the gaze reads short up and down, so a look just over or under the screen may seem this far inside it
-TURNED_AWAY = 22.0  # degrees from the usual pose. No screen needs such a turn, and the gaze is then badly read
+TURNED_AWAY = 22.0  # degrees from both the camera and the usual pose. No screen needs that, and the gaze is misread
 USUAL_POSE_S = 20.0
+TALLNESS = 0.6  # of a usual screen
 NO_GAZE = "this model gives no gaze, so nothing will happen; use the shipped one"
 
 
@@ -17,10 +18,15 @@ class Feel(NamedTuple):
 
     jump: float  # an aim this far from the pointer is a move, and not noise,
     stray_s: float  # if it stays there this long
-    rest_s: float  # the time constant with which a resting aim is averaged
+    quick_s: float  # the time constant during a move, from which it grows
+    rest_s: float  # to that with which a resting aim is averaged
     slack: float  # a resting pointer ignores less than this
     area: float  # of the width: the radius that a dwell keeps within
     leaving: float  # of the width. A smile or a frown moves the aim by less, so any further is a wish
+    wary: float  # with narrowed or unsure eyes, it moves so many times further
+    sureness: float  # a gaze with less than this share of its usual confidence is in doubt,
+    rim: float  # as is an aim this near an edge,
+    lids: float = 0.0  # and eyes with less than this share of their usual gap
     checking_s: float = 0.0  # added to a dwell, for a user who must see where the pointer has stopped and nudge it
 
 
@@ -44,8 +50,23 @@ def is_within(place: complex, margin: float) -> bool:
     return abs(place.real - 0.5) <= 0.5 + margin and abs(place.imag - 0.5) <= 0.5 + margin
 
 
+def widths(one: complex, other: complex) -> float:
+    return hypot(one.real - other.real, (one.imag - other.imag) * TALLNESS)
+
+
 class GazeAim:
-    feel = Feel(jump=0.08, stray_s=0.08, rest_s=0.4, slack=0.02, area=0.05, leaving=0.12)
+    feel = Feel(
+        jump=0.08,
+        stray_s=0.08,
+        quick_s=0.04,
+        rest_s=0.4,
+        slack=0.02,
+        area=0.05,
+        leaving=0.12,
+        wary=1.6,
+        sureness=0.9,
+        rim=0.065,
+    )
 
     def __init__(self) -> None:
         self._had_point = False  # after which a frame with none is one in which only an eye that is left out was seen
@@ -62,7 +83,7 @@ class GazeAim:
         self._had_point, place, yaw = True, complex(*sample.screen), sample.head.yaw if sample.head else 0.0
         self._yaw += (yaw - self._yaw) * min(abs(t - self._t) / USUAL_POSE_S, 1.0)
         self._t, self.rough = t, place
-        if abs(yaw - self._yaw) > TURNED_AWAY:
+        if min(abs(yaw - self._yaw), abs(yaw)) > TURNED_AWAY:
             return None
         return place if sample.gaze and sample.gaze.valid and is_within(place, MARGIN) else None
 

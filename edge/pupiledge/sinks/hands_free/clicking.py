@@ -1,31 +1,28 @@
 """When and where to click."""
 
 from collections import deque
-from math import hypot, inf
+from math import inf
 
 from pupiledge.records.sample import DWELL, Sample
-from pupiledge.sinks.hands_free.aiming import Aim, Feel
+from pupiledge.sinks.hands_free.aiming import Aim, Feel, widths
 from pupiledge.sinks.hands_free.closures import lid_gaps
+from pupiledge.sinks.hands_free.doubting import Doubt
 
 LONGEST_BLIND_S = 0.45  # a blink does not end a dwell; after any longer, the user has been away
+SLOW_BLINK_S = 0.75  # but if the aim has stayed where it was, a break this long is still a blink
 LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, or than a look takes to cross the screen
 BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
 ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave the pointer further off
-# An expression moves the aim so many times further if it changes the lids by this share, or if no eye is this sure.
-WARY, SQUINT, SURE = 1.6, 0.2, 0.85
+SQUINT, SURE = 0.2, 0.85  # a dwell is wary if the lids have changed by this share, or if no eye is this sure
+RETURNS = 3  # a return may be misread, so the places that the last few of them replaced stay spent too
 FIRST_REST_S = 0.5
-NUDGING_S = 2.5  # a steady user has finished nudging the pointer within this time
-GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.85, 0.05  # each second after that, and at each click
+NUDGING_S = 2.0  # a steady user has finished nudging the pointer within this time
+GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.7, 0.05  # each second after that, and at each click
 DRIFT_S = 5.0  # the place of the last click follows an aim that moves more slowly than this
-TALLNESS = 0.6  # of a usual screen
 FALLING_S = 0.2  # lids on their way down may drag the pointer for this long before the eyes count as shut
 TRAIL_S = 0.02  # between the places that are remembered
 TRAIL = 50
-
-
-def _widths(one: complex, other: complex) -> float:
-    return hypot(one.real - other.real, (one.imag - other.imag) * TALLNESS)
 
 
 class Rest:
@@ -43,9 +40,9 @@ class Rest:
         self.seconds = self.lingered = 0.0
 
     def step(self, place: complex, dt: float, needed: float) -> None:
-        if _widths(place, self._haunt) > self._feel.leaving:
+        if widths(place, self._haunt) > self._feel.leaving:
             self._haunt, self.lingered = place, 0.0
-        if not self.seconds or _widths(place, self._middle) > self.area:
+        if not self.seconds or widths(place, self._middle) > self.area:
             self._middle, self.seconds = place, 0.0
         self.seconds += dt
         self._middle += (place - self._middle) * dt / (self.seconds or 1.0)
@@ -68,9 +65,10 @@ class Dwelling:
         self._aim, self._needed, self._spent_rough = aim, inf, 0j
         self._t = self._attended = self._risen = -inf
         self._dt = self._elsewhere_s = self._spent_gap = 0.0
-        self._rest = Rest(aim.feel)
+        self._rest, self._doubt = Rest(aim.feel), Doubt(aim.feel)
         self._spent: complex | None = None  # the place of the last click, or of the first rest
-        self._is_returning = False
+        self._formerly: deque[complex] = deque(maxlen=RETURNS)
+        self._last_aim, self._is_returning = 0j, False
 
     def interrupt(self) -> None:
         self._attended = -inf
@@ -89,14 +87,21 @@ class Dwelling:
     def is_due(self, sample: Sample, aim: complex, place: complex) -> bool:
         """For a frame with a valid gaze, in which the user attends to the screen. Only such frames count as time."""
         feel, rest, dt, gap = self._aim.feel, self._rest, self._dt, max(lid_gaps(sample))
-        if self._t - self._attended > LONGEST_BLIND_S:  # where the pointer went on the way out was no wish
+        is_held = self._doubt.holds_back(sample, place, self._t, dt if 0 < dt < BLINK_S else BLINK_S)
+        if self._doubt.has_ended:  # such a look may click if it stays, but never makes a dwell ready elsewhere
+            self.interrupt()
+        if is_held:
+            return False
+        is_still = widths(aim, self._last_aim) < feel.leaving / 2
+        if self._t - self._attended > (SLOW_BLINK_S if is_still else LONGEST_BLIND_S):
+            # Where the pointer went on the way out was no wish.
             dt, self._elsewhere_s, self._is_returning = 0.0, 0.0, True
             rest.restart()
         if self._t - self._attended - self._dt > BLINK_S:
             self._risen = self._t + RISING_S
         is_ready = self._elsewhere_s >= LEAVING_S
         rest.step(place, dt, self._needed if is_ready else inf)
-        self._attended = self._t
+        self._attended, self._last_aim = self._t, aim
         if self._spent is None:
             if rest.lingered >= FIRST_REST_S:
                 self._spend(place, gap)
@@ -104,23 +109,28 @@ class Dwelling:
             leaving = RETURN if self._is_returning else feel.leaving
             is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
             if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
-                leaving *= WARY
-            is_back = self._is_returning and _widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
-            if _widths(aim, self._spent) > leaving and not is_back:
+                leaving *= feel.wary
+            is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
+            if not is_back and all(widths(aim, spent) > leaving for spent in (self._spent, *self._formerly)):
                 self._elsewhere_s += dt if self._t >= self._risen else 0.0
-            elif self._is_returning and rest.lingered >= FIRST_REST_S:
-                self._spend(place, gap)
+            elif self._is_returning and rest.lingered >= FIRST_REST_S and widths(aim, place) < feel.leaving:
+                self._formerly.append(self._spent)
+                self._settle(place, gap)
             else:
                 self._elsewhere_s = 0.0
                 self._spent += (place - self._spent) * dt / DRIFT_S
                 self._spent_rough += (self._aim.rough - self._spent_rough) * dt / DRIFT_S
-        elif rest.seconds >= self._needed and _widths(aim, place) <= 1.5 * rest.area:
+        elif rest.seconds >= self._needed and widths(aim, place) <= 1.5 * rest.area:
             rest.finish()
             self._spend(place, gap)
             return True
         return False
 
     def _spend(self, place: complex, gap: float) -> None:
+        self._formerly.clear()
+        self._settle(place, gap)
+
+    def _settle(self, place: complex, gap: float) -> None:
         self._spent, self._spent_rough, self._spent_gap = place, self._aim.rough, gap
         self._elsewhere_s, self._is_returning = 0.0, False
 

@@ -69,6 +69,10 @@ class ClosureWatcher:
         """The last samples with a valid gaze, if there were any just before that time."""
         return [sample for t, sample in self._kept if 0 < start - t < BEFORE_S and sample.gaze and sample.gaze.valid]
 
+    def is_wished(self) -> bool:
+        """Whether a long blink is under way, and is not just a look down."""
+        return self.since is not None and not self._is_doubtful
+
     def lose_sight(self) -> None:
         """A long blink that is under way can no longer click or resume, but may still be held for a pause."""
         self._kept.clear()

@@ -42,7 +42,7 @@ class Guarded(Sink):
 
     @abstractmethod
     def _follow(self, sample: Sample, t: float) -> bool:
-        """Deal with a frame outside any long blink. Returns whether the person has taken control by it."""
+        """Deal with a frame outside any true long blink. Returns whether the person has taken control by it."""
 
     @abstractmethod
     def _begin_closure(self, start: float) -> None:
@@ -76,7 +76,7 @@ class Guarded(Sink):
             self._seat.keep(sample.head, t)
         if closure := self._closures.step(sample, t):
             self._obey(closure)
-        elif self._state in (FREE, ACTIVE) and self._closures.since is None and self._follow(sample, t):
+        elif self._state in (FREE, ACTIVE) and not self._closures.is_wished() and self._follow(sample, t):
             self._state = ACTIVE
 
     def close(self, deadline: float) -> None:

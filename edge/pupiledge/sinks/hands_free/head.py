@@ -2,14 +2,16 @@
 
 from math import inf
 
-from pupiledge.records.sample import SHUT, Gaze, Sample
+from pupiledge.records.sample import Gaze, Sample
 from pupiledge.sinks.hands_free.aiming import MARGIN, Feel, is_within
+from pupiledge.sinks.hands_free.closures import seems_shut
 from pupiledge.sinks.hands_free.turning import NECK_M, Turning, within
 
 HEIGHT = 0.75  # of the span; more than a wide screen has, since pitch is read less steadily than yaw
 CENTRING_S, CENTRING_DEGREES = 0.5, 2.0  # a head that stays this long within this angle is facing the middle
 WIDEST_YAW, WIDEST_PITCH = 4.0, 8.0  # no expression changes the angles so much
 LIDS_S = 0.4  # lids shift the eyes that are measured, from when they start to fall until so long after they were shut
+LIDS_SWING = 3.0  # but by less than this. A bowed head can hide open eyes, and must still bring the pointer back
 OVERSHOOT = 0.05  # a head that pushes the pointer against an edge goes this far beyond it
 # Eyes that watch the pointer are within these degrees of where it would be on a usual screen, of so many degrees.
 YAW_DOUBT, PITCH_DOUBT = 12.0, 8.0
@@ -19,10 +21,25 @@ SCREEN_YAW, SCREEN_PITCH = 32.0, 22.0
 class HeadAim:
     """The screen's middle is where the head first rests. `span` is the degrees between its two sides."""
 
-    feel = Feel(jump=0.01, stray_s=0.0, rest_s=0.01, slack=0.001, area=0.004, leaving=0.055, checking_s=0.3)
+    # The tracker has smoothed the eyes already. Any more lag shows the user a pointer that has not yet arrived.
+    feel = Feel(
+        jump=0.01,
+        stray_s=0.0,
+        quick_s=0.0,
+        rest_s=0.0,
+        slack=0.001,
+        area=0.005,
+        leaving=0.055,
+        wary=1.0,
+        sureness=0.8,
+        rim=0.012,
+        lids=0.85,
+        checking_s=0.5,
+    )
 
     def __init__(self, span: float) -> None:
         self._span, self._eyes, self._t, self._lids_until = span, 0j, -inf, -inf
+        self._is_blind = False  # the head has moved since the eyes were last seen open
         self.rough = 0j
         self.recentre()
 
@@ -34,21 +51,24 @@ class HeadAim:
         head, gaze = sample.head, sample.gaze
         if head is None or gaze is None:
             return None
-        if gaze.valid or any(eye and eye.state == SHUT for eye in (sample.left, sample.right)):
-            self._lids_until = t + LIDS_S
-        if not gaze.valid and t < self._lids_until:
-            return None
         eyes = complex(head.bearing, -head.elevation)
         angles = complex(head.yaw, head.pitch) - eyes  # from the camera's axis, so that a shift is no turn
-        swing, self._eyes = (eyes - self._eyes) * head.distance / NECK_M, eyes
-        dt, self._t = min(max(t - self._t, 0.0), LIDS_S), t
+        swing = (eyes - self._eyes) * head.distance / NECK_M
+        if gaze.valid or (seems_shut(sample) and not self._is_blind):
+            self._lids_until, self._is_blind = t + LIDS_S, False
+        if not gaze.valid and t < self._lids_until:
+            if abs(swing) < LIDS_SWING or self._axes is None:
+                return None
+            self._lids_until, self._is_blind = -inf, True
+        dt, self._t, self._eyes = min(max(t - self._t, 0.0), LIDS_S), t, eyes
         if self._axes is None:
             self._find_centre(angles, gaze, t)
             return None
         yaw, pitch = self._axes
-        turned = complex(yaw.step(angles.real, swing.real, t, dt), pitch.step(angles.imag, swing.imag, t, dt))
+        across = yaw.step(angles.real, swing.real, pitch.turned, t, dt)
+        down = pitch.step(angles.imag, swing.imag, yaw.turned, t, dt)
         self.rough = self._place_of(angles)
-        return self._place_of(turned)
+        return self._place_of(complex(across, down))
 
     def _place_of(self, angles: complex) -> complex:
         turn = (angles - self._centre) / self._span

@@ -4,7 +4,6 @@ from math import inf
 
 from pupiledge.sinks.hands_free.aiming import Feel
 
-QUICK_S = 0.04  # the time constant during a move, from which it grows to that of rest
 SETTLING_S = 0.4  # how long the pointer goes on closing in, once it has begun to move
 LONGEST_STEP_S = 0.1  # the first frame after a blink counts for no more than this
 
@@ -30,11 +29,11 @@ class SteadyPointer:
             self._jumped = t
             if feel.stray_s:  # a glance that has proved itself is taken whole
                 self._mean = aim
-        memory = QUICK_S + (t - self._jumped) / 2
+        memory = feel.quick_s + (t - self._jumped) / 2
         self._mean += (aim - self._mean) * dt / (dt + (memory if memory < feel.rest_s else feel.rest_s))
         if abs(self._mean - self.place) > feel.slack:
             self._free_until = t + SETTLING_S
         if t > self._free_until:
             return False
-        self.place += (self._mean - self.place) * dt / (dt + QUICK_S)
+        self.place += (self._mean - self.place) * dt / (dt + feel.quick_s)
         return True

@@ -2,20 +2,23 @@
 
 A head turns on its neck, which swings the eyes. That swing is measured far more finely than the head's angle, and an
 expression hardly changes it, but a body that shifts also moves the eyes. So the swing moves the pointer, unless the
-angle denies it, and what the two come to disagree by is made good in later moves.
+angle denies it. Long moves teach how long this person's neck is, and make good what the two have come to disagree by.
 """
 
 from math import inf
 
 NECK_M = 0.1  # from the axes that an adult's head turns about to the eyes
 SPEED_S = 0.06  # the time over which the swing's speed is taken
-NUDGE, SWAY = 1.0, 0.25  # a swing that is slower than this, in a second, is mostly breathing, and counts by this share
+NUDGE, SWAY = 1.5, 0.1  # a swing that is slower than this, in a second, is mostly breathing, and counts by this share
 STIR, STIR_S = 0.5, 0.3  # eyes that are this far from their mean over this time are on the move
 SETTLING_S = 0.4  # the angle is read late, so a move is not over until the eyes have rested so long
 DOUBT = 2.5  # how wrong the angle may be
 LONGEST_NECK = 2.5  # beyond that doubt, no turn swings the eyes by more than so many times its angle
 UNLIKE = 0.6  # necks differ, so the two may part by this share of a move
-REPAID = 0.25  # a move is made up to this much longer or shorter to make good a disagreement
+NUDGED = 3.0  # a move that is no longer than this is too short for the angle to judge
+REPAID = 0.5  # beyond that, it is made up to this much longer or shorter to make good a disagreement
+LEAST_GAIN, MOST_GAIN = 0.8, 1.3  # degrees of turn for each of swing, over the necks that people have
+FIRST_TAUGHT, MOST_TAUGHT = 5.0, 100.0  # the degrees of moves that the usual neck counts for, and that are remembered
 USUAL_S = 5.0  # a disagreement that grows more slowly than this is a body that slumps
 PARTED_S, RESET_S = 0.3, 0.6  # a blink throws the angle for less than the first
 
@@ -31,22 +34,25 @@ class Turning:
         self._widest = widest
         self._speed = self._lead = self._usually_owed = 0.0
         self._turn = self._start = self._start_angle = angle  # now, and as the move began
-        self._swing = 0.0  # since then
+        self._swing = self.turned = 0.0  # since then, by the eyes and by the angle
+        self._crosswise = 0.0  # the most that the other angle has turned; behind glasses, one may fail to show a turn
         self._moving_until = self._reset_until = -inf
         self._parted_s = 0.0
+        self._gain, self._taught = 1.0, FIRST_TAUGHT
 
-    def step(self, angle: float, swing: float, t: float, dt: float) -> float:
-        """`swing` is the eyes' since the last step."""
+    def step(self, angle: float, swing: float, crosswise: float, t: float, dt: float) -> float:
+        """`swing` is the eyes' since the last step, and `crosswise` is how far the other axis has `turned`."""
         self._speed = (self._speed * SPEED_S + swing) / (SPEED_S + dt)
-        swing *= SWAY + (1 - SWAY) * min((self._speed / NUDGE) ** 2, 1.0)
+        swing *= self._gain * (SWAY + (1 - SWAY) * min((self._speed / NUDGE) ** 2, 1.0))
         self._lead = (self._lead + swing) * STIR_S / (STIR_S + dt)
         if abs(self._lead) > STIR:
             self._moving_until = t + SETTLING_S
         if is_moving := t < self._moving_until:
-            self._swing += swing
-            self._turn = self._start + self._moved(angle - self._start_angle)
+            self._swing, self.turned = self._swing + swing, angle - self._start_angle
+            self._turn = self._start + self._moved(self.turned, crosswise)
         else:
             self._turn += swing
+            self._learn_neck(angle - self._start_angle)
         parted, by_neck = angle - self._turn - self._usually_owed, UNLIKE * abs(self._swing)
         self._usually_owed += parted * dt / (USUAL_S + dt) + (0.0 if is_moving else within(parted, by_neck))
         self._parted_s = self._parted_s + dt if abs(parted) > self._widest + by_neck else 0.0
@@ -55,12 +61,22 @@ class Turning:
         if t < self._reset_until:
             self._turn, self._usually_owed, is_moving = angle, 0.0, False
         if not is_moving:
-            self._start, self._start_angle, self._swing = self._turn, angle, 0.0
+            self._start, self._start_angle = self._turn, angle
+            self._swing = self.turned = self._crosswise = 0.0
         return self._turn
 
-    def _moved(self, turned: float) -> float:
-        size, borne_out = abs(self._swing), max(turned if self._swing > 0 else -turned, 0.0)
-        if size > DOUBT + LONGEST_NECK * borne_out:  # the body has shifted
+    def _moved(self, turned: float, crosswise: float) -> float:
+        size, self._crosswise = abs(self._swing), max(self._crosswise, abs(crosswise))
+        if size > DOUBT + LONGEST_NECK * max(
+            turned if self._swing > 0 else -turned, self._crosswise
+        ):  # the body has shifted
             return turned - within(turned, DOUBT)
-        owed = self._start_angle - self._start
-        return self._swing + within(owed - within(owed, DOUBT), REPAID * size)
+        owed = self._start_angle + turned - self._start - self._swing
+        return self._swing + within(owed - within(owed, DOUBT), REPAID * max(size - NUDGED, 0.0))
+
+    def _learn_neck(self, turned: float) -> None:
+        """From the move that has just ended, unless it was short or the body's."""
+        weight = abs(self._swing) - NUDGED
+        if weight > 0 and 1 / LONGEST_NECK < (ratio := turned / self._swing) < LONGEST_NECK:
+            gain = self._gain * (self._taught + weight * ratio) / (self._taught + weight)
+            self._gain, self._taught = min(max(gain, LEAST_GAIN), MOST_GAIN), min(self._taught + weight, MOST_TAUGHT)
