@@ -387,6 +387,9 @@ NO_RETURNS = {
         sitting_at(user.away(1.2), 20, 0, 1).look(1).away(1.2), 0, 0, 0.6
     ),
     "someone went by": lambda user: sitting_at(sitting_at(user.away(1.2), 20, 0, 1).look(0.1).away(1.2), 0, 0, 0.6),
+    "someone got the user's id": lambda user: sitting_at(
+        sitting_at(user.away(0.3), 16, 0, 0.8).look(0.2).away(0.9), 0, 0, 0.6
+    ),
     "someone was never chosen": lambda user: user.away(0.5, bystander=True).away(1.5),
     "paused": lambda user: user.shut(4).look(1).away(2),
     "about to pause": lambda user: user.shut(2).away(2),

@@ -6,11 +6,11 @@ from abc import abstractmethod
 from enum import Enum, auto
 
 from pupiledge.records.record import Record
-from pupiledge.records.sample import Sample
+from pupiledge.records.sample import Head, Sample
 from pupiledge.sinks.base import Sink
 from pupiledge.sinks.hands_free.closures import Closure, ClosureWatcher, seems_shut
 from pupiledge.sinks.hands_free.delivery import Delivery
-from pupiledge.sinks.hands_free.seat import Seat
+from pupiledge.sinks.hands_free.seat import Seat, has_jumped
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,8 @@ class Guarded(Sink):
         self._name, self._delivery, self._takes_closures = name, delivery, takes_closures
         self._state, self._closures, self._seat = FREE, ClosureWatcher(), Seat()
         self._id: int | None = None
-        self._t, self._told_lack = 0.0, False
+        self._head: Head | None = None
+        self._t, self._told_lack, self._is_lost = 0.0, False, False
 
     @abstractmethod
     def _follow(self, sample: Sample, t: float) -> bool:
@@ -63,13 +64,14 @@ class Guarded(Sink):
         sample, t = record.unmirrored, record.t
         if not sample.face:
             self._seat.has_had_company |= sample.bystander
+            self._is_lost = True
             self._lose_sight()
             return
-        if sample.id != self._id:
+        if sample.id != self._id or (self._is_lost and has_jumped(self._head, sample.head)):
             self._meet(sample.id)
         elif not 0 <= t - self._t < LONGEST_PAUSE_S:
             self._lose_sight()
-        self._t = t
+        self._t, self._head, self._is_lost = t, sample.head, False
         if self._state is AWAITING:
             self._await(sample, t)
         elif self._state is not PAUSED:

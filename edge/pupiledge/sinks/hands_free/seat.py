@@ -12,6 +12,7 @@ ARRIVING_S = 3.0  # from when it is found until it must have come to rest
 REST_S, REST_M = 0.3, 0.015
 SAME_PLACE_M = 0.05
 SAME_SIZE = 1.1  # as a ratio of the distances that the sizes give
+JUMP_M, JUMP_SIZE = 0.1, 1.25  # more than a turn of the head changes either by
 MEMORY_S, MEMORY = 0.25, 12  # the seat is the median of so many places, so that the way out of it does not count
 
 
@@ -24,9 +25,17 @@ class Place(NamedTuple):
         """Across the picture."""
         return radians(abs(complex(self.bearing - other.bearing, self.elevation - other.elevation))) * self.distance
 
-    def is_like(self, other: "Place") -> bool:
-        is_as_large = self.distance / SAME_SIZE < other.distance < self.distance * SAME_SIZE
-        return is_as_large and self.metres_from(other) < SAME_PLACE_M
+    def is_like(self, other: "Place", metres: float = SAME_PLACE_M, size: float = SAME_SIZE) -> bool:
+        return self.distance / size < other.distance < self.distance * size and self.metres_from(other) < metres
+
+
+def _place_of(head: Head) -> Place:
+    return Place(head.bearing, head.elevation, head.distance)
+
+
+def has_jumped(before: Head | None, after: Head | None) -> bool:
+    """Across a short loss. The tracker gives the user's id to any face that soon appears near theirs."""
+    return bool(before and after and not _place_of(before).is_like(_place_of(after), JUMP_M, JUMP_SIZE))
 
 
 class Seat:
@@ -45,7 +54,7 @@ class Seat:
         self._seen, self._last, self._found, self.has_had_company = t, None, inf, False
         if head and not 0 < self._next_kept - t <= MEMORY_S:
             self._next_kept = t + MEMORY_S
-            self._places.append(Place(head.bearing, head.elevation, head.distance))
+            self._places.append(_place_of(head))
 
     def lose_newcomer(self) -> None:
         """One who comes and goes elsewhere is someone else."""
@@ -57,7 +66,7 @@ class Seat:
         is_in_time = 0 <= self._found - self._seen <= LONGEST_LOSS_S and t - self._found < ARRIVING_S
         if self.has_had_company or not (is_in_time and head and self._places):
             return False
-        place = Place(head.bearing, head.elevation, head.distance)
+        place = _place_of(head)
         if self._last is None or place.metres_from(self._rest) > REST_M:
             self._rest, self._since = place, t
         self._last = place
