@@ -13,7 +13,6 @@ SLOW_BLINK_S = 0.75  # but if the aim has stayed where it was, a break this long
 LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, or than a look takes to cross the screen
 BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
-ROUGH_RETURN = 0.09  # by the rough measure; a long way out and back can leave the pointer further off
 SQUINT, SURE = 0.2, 0.85  # a dwell is wary if the lids have changed by this share, or if no eye is this sure
 RETURNS = 3  # a return may be misread, so the places that the last few of them replaced stay spent too
 FIRST_REST_S = 0.5
@@ -110,7 +109,8 @@ class Dwelling:
             is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
             if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
                 leaving *= feel.wary
-            is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < ROUGH_RETURN
+            # A long way out and back can leave the pointer further off than the rough measure.
+            is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < RETURN
             if not is_back and all(widths(aim, spent) > leaving for spent in (self._spent, *self._formerly)):
                 self._elsewhere_s += dt if self._t >= self._risen else 0.0
             elif self._is_returning and rest.lingered >= FIRST_REST_S and widths(aim, place) < feel.leaving:

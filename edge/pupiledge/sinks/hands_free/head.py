@@ -11,7 +11,7 @@ HEIGHT = 0.75  # of the span; more than a wide screen has, since pitch is read l
 CENTRING_S, CENTRING_DEGREES = 0.5, 2.0  # a head that stays this long within this angle is facing the middle
 WIDEST_YAW, WIDEST_PITCH = 4.0, 8.0  # no expression changes the angles so much
 LIDS_S = 0.4  # lids shift the eyes that are measured, from when they start to fall until so long after they were shut
-LIDS_SWING = 3.0  # but by less than this. A bowed head can hide open eyes, and must still bring the pointer back
+LIDS_SWING = 6.0  # but by less than this. A bowed head can hide open eyes, and must still bring the pointer back
 OVERSHOOT = 0.05  # a head that pushes the pointer against an edge goes this far beyond it
 # Eyes that watch the pointer are within these degrees of where it would be on a usual screen, of so many degrees.
 YAW_DOUBT, PITCH_DOUBT = 12.0, 8.0

@@ -17,7 +17,8 @@ LONGEST_NECK = 2.5  # beyond that doubt, no turn swings the eyes by more than so
 UNLIKE = 0.6  # necks differ, so the two may part by this share of a move
 NUDGED = 3.0  # a move that is no longer than this is too short for the angle to judge
 REPAID = 0.5  # beyond that, it is made up to this much longer or shorter to make good a disagreement
-LEAST_GAIN, MOST_GAIN = 0.8, 1.3  # degrees of turn for each of swing, over the necks that people have
+TOLERATED = 0.65  # of over this share of the widest
+MOST_GAIN = 1.3  # for a short neck. It is never under 1, since an angle that is read short would pass for a long neck
 FIRST_TAUGHT, MOST_TAUGHT = 5.0, 100.0  # the degrees of moves that the usual neck counts for, and that are remembered
 USUAL_S = 5.0  # a disagreement that grows more slowly than this is a body that slumps
 PARTED_S, RESET_S = 0.3, 0.6  # a blink throws the angle for less than the first
@@ -72,11 +73,11 @@ class Turning:
         ):  # the body has shifted
             return turned - within(turned, DOUBT)
         owed = self._start_angle + turned - self._start - self._swing
-        return self._swing + within(owed - within(owed, DOUBT), REPAID * max(size - NUDGED, 0.0))
+        return self._swing + within(owed - within(owed, TOLERATED * self._widest), REPAID * max(size - NUDGED, 0.0))
 
     def _learn_neck(self, turned: float) -> None:
         """From the move that has just ended, unless it was short or the body's."""
         weight = abs(self._swing) - NUDGED
         if weight > 0 and 1 / LONGEST_NECK < (ratio := turned / self._swing) < LONGEST_NECK:
             gain = self._gain * (self._taught + weight * ratio) / (self._taught + weight)
-            self._gain, self._taught = min(max(gain, LEAST_GAIN), MOST_GAIN), min(self._taught + weight, MOST_TAUGHT)
+            self._gain, self._taught = min(max(gain, 1.0), MOST_GAIN), min(self._taught + weight, MOST_TAUGHT)
