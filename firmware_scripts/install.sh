@@ -206,7 +206,7 @@ uninstall() {
         run rm "$COMMAND"
     fi
     run rm -rf "$VENV"
-    run rm -f "$RECORDINGS/page-secret"
+    run rm -f "$RECORDINGS/page-secret" "$RECORDINGS/ws-secret"
     # The hidden list that ?keep= makes of its recordings is worth nothing without them.
     if [[ -d $RECORDINGS && -n $(find "$RECORDINGS/" -mindepth 1 ! -name '.*.kept' -print -quit) ]]; then
         notes+=("Kept the recordings and any calibration in $RECORDINGS, and the account $ACCOUNT that owns them.")

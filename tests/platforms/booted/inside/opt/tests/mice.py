@@ -61,7 +61,7 @@ def act():
         told["dwell"] = [buttons(device) for device in devices]
         sitter.away(6).look(2, (0.6, 0.1))
         told["another person"] = [buttons(device) for device in devices]
-        sitter.resume().look(1).look(2, (0.98, 0.08))
+        sitter.resume().look(1).look(6, (0.98, 0.08))  # a look at the rim counts only once it has stayed
         told["resumed"] = [buttons(device) for device in devices]
     return told
 
