@@ -42,13 +42,15 @@ def _scratch_prefix() -> str:
     return f".pupiledge-{host.machine_name()}-"
 
 
-@functools.cache  # once a folder, or writing n pictures would list it n times
-def _remove_abandoned_scratch(folder: Path) -> None:
+def remove_abandoned_scratch(folder: Path) -> None:
     for scratch in folder.glob(f"{glob.escape(_scratch_prefix())}*"):
         if found := re.match(r"(\d{1,9})-\d+\.part", scratch.name.removeprefix(_scratch_prefix())):
             with suppress(OSError):  # another user's process or file
                 if host.process_has_ended(int(found[1])):
                     scratch.unlink()
+
+
+_tidy_once = functools.cache(remove_abandoned_scratch)  # or writing n pictures would list their folder n times
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
     If the process is killed first, the next one that writes in this folder removes the scratch file.
     """
-    _remove_abandoned_scratch(path.parent.absolute())
+    _tidy_once(path.parent.absolute())
     stem = zlib.crc32(os.fsencode(path.stem))  # short whatever the name, and shared by the two files of a bundle
     scratch = path.with_name(f"{_scratch_prefix()}{os.getpid()}-{stem}.part{path.suffix}")
     try:

@@ -26,8 +26,10 @@ def process_has_ended(pid: int) -> bool:
     kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     kernel.OpenProcess.restype = ctypes.c_void_p
     if handle := kernel.OpenProcess(_SYNCHRONIZE, False, pid):
+        # An ended process can be opened for as long as its parent holds it. Waiting for it then gives 0 at once.
+        has_ended = kernel.WaitForSingleObject(ctypes.c_void_p(handle), 0) == 0
         kernel.CloseHandle(ctypes.c_void_p(handle))
-        return False
+        return bool(has_ended)
     return ctypes.get_last_error() == _ERROR_INVALID_PARAMETER
 
 

@@ -15,6 +15,7 @@ from pupiledge.app.settings import Settings
 from pupiledge.errors import UsageError
 from pupiledge.loop import POLL_S
 from pupiledge.system.cores import usable_cores
+from pupiledge.system.files import remove_abandoned_scratch
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +30,12 @@ def _stop_requests() -> Iterator[list[int]]:
         yield requests
 
 
+def _folders(jobs: Sequence[Job]) -> set[Path]:
+    return {target.parent for job in jobs if job.size for target in job.targets}
+
+
 def _make_folders(jobs: Sequence[Job]) -> None:
-    for folder in {target.parent for job in jobs if job.size for target in job.targets}:
+    for folder in _folders(jobs):
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -59,6 +64,8 @@ def _do(jobs: Sequence[Job], most_workers: int | None) -> int:
                     if not stop or (isinstance(news, Result) and news.frames):  # the signal may have hit workers too
                         progress.note(job, news)
                 progress.show()
+        for folder in _folders(jobs):  # a worker that was slow to stop has been killed
+            remove_abandoned_scratch(folder)
         progress.clear()
         if len(progress.results) < len(jobs):
             log.warning("stopped after %d of %d videos; what is finished is kept", len(progress.results), len(jobs))
