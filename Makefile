@@ -12,8 +12,9 @@ demo: .venv/runtime-installed
 
 # Hundreds of tests start Python, and would each compile the package again where the shell forbids bytecode.
 # A file stays with one worker, since some begin by training a model. In their own order the slow ones come early.
+# The workers fill the cores, so threads in NumPy and the renderer would only spin.
 test: .venv/dev-installed
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
