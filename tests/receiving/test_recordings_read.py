@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from pupiledge.receiving.recordings import reading
+from pupiledge.receiving.recordings.json_parser import JsonParser
+from pupiledge.records import json_lines
 from pupiledge.records.fields import NUMBERS
 from pupiledge.records.record import Counts, Record
 from pupiledge.records.sample import EVENT_KINDS, NO_FACE, STATES, Event, Gaze, Screen
@@ -75,6 +77,14 @@ def test_every_value_and_event_is_read_back(tmp_path, monkeypatch, size, suffix,
         np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-9, err_msg=field.column)
     told = [(r.seq, EVENT_KINDS.index(e.kind), e.start, round(e.duration, 6)) for r in records for e in r.sample.events]
     assert events == sorted(told) and not recording.damaged and not recording.torn
+
+
+@pytest.mark.parametrize("ending", ["}", ',"calibration":"bcdfghjk","calibration_error":0.0312,"marks":["]}","\\""]}'])
+def test_lines_as_they_were_written_are_matched_and_read_as_json_reads_them(ending):
+    lines = [json_lines.encode(record).decode().partition(',"calibration"')[0] + ending for record in random_records()]
+    assert all(map(json_lines.pattern(NUMBERS).fullmatch, lines))
+    matched, decoded = (JsonParser(NUMBERS).parse([indent + line for line in lines]) for indent in ("", " "))
+    np.testing.assert_equal(vars(matched), vars(decoded))
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,6 +1,7 @@
 """A JSON object and a line feed."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 
 from pupiledge.records import marks
@@ -10,6 +11,16 @@ from pupiledge.records.sample import Event
 from pupiledge.records.text import Slot, choice_slot, line_writer, number_slot, steady
 
 Pieces = list[bytes | Slot]
+
+_KEYS = {field.part or field.name: field for field in FIELDS}  # in their order
+_SPELLINGS = {  # what stands before a value, the value, and what stands after it
+    int: ("", "[0-9]++", ""),
+    float: ("", r"-?+[0-9]++\.[0-9]++", ""),
+    bool: ("", "true|false", ""),
+    str: ('"', "[a-z0-9]++", '"'),
+    tuple: (r"\[", r"[^\]]*+", r"\]"),
+    list: (r"\[", ".*", r"\]"),
+}
 
 
 def _events(events: tuple[Event, ...]) -> bytes:
@@ -41,7 +52,7 @@ def _object(members: Iterable[tuple[str, Pieces]]) -> Pieces:
 
 
 def _members(present: Collection[str]) -> Iterator[tuple[str, Pieces]]:
-    for name, field in {field.part or field.name: field for field in FIELDS}.items():
+    for name, field in _KEYS.items():
         if name not in PARTS:
             yield name, [_slot(field)]
         else:
@@ -54,6 +65,24 @@ _write = line_writer(lambda present: [*_object(_members(present)), b"\n"])
 def encode(record: Record) -> bytes:
     line = _write(record)
     return line if record.file is None else b'{"file":%b,%b' % (json.dumps(record.file).encode(), line[1:])
+
+
+def pattern(fields: Collection[Field]) -> re.Pattern[str]:
+    """Matches a stream's record as `encode` spells it, with a group for each of `fields`, named as its column is.
+
+    A group holds a text without its quotes, and a list without its brackets. Later members may be missing.
+    """
+
+    def member(field: Field) -> str:
+        before, value, after = _SPELLINGS[field.kind]
+        spelling = f"{before}(?{f'P<{field.column}>' if field in fields else ':'}{value}){after}"
+        return f'"{field.name}":(?:{spelling}|null)' if field.optional else f'"{field.name}":{spelling}'
+
+    def part(name: str) -> str:
+        return rf'"{name}":(?:\{{{",".join(map(member, fields_of(name)))}\}}|null)'
+
+    first, *later = (part(name) if name in PARTS else member(field) for name, field in _KEYS.items())
+    return re.compile(r"\{" + first + "".join(f"(?:,{each}|)" for each in later) + r"\}")
 
 
 def decode(line: bytes) -> Record:
