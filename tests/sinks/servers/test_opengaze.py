@@ -67,9 +67,19 @@ def test_a_mark_stays_text_and_is_answered_after_its_record(served, text):
     assert served.frame().marks == () and client.next()["USER"] == ""
 
 
-def test_a_mark_may_be_lines_of_html(served):
-    OpenGazeClient(served.port).enable("COUNTER").ask("USER_DATA", VALUE=(text := '<img src="a"/>\n<br/>\n'), DUR=1)
+@pytest.mark.parametrize("text", ['<img src="a"/>\n<br/>\n', '<br/>\r\n<img src="a" />\r\n<hr a="b"/>\r\n'])
+def test_a_mark_may_be_lines_of_html(served, text):
+    OpenGazeClient(served.port).ask("USER_DATA", VALUE=text, DUR=1)
     assert served.frame().marks == (text,)
+
+
+def test_a_mark_ends_wherever_the_next_message_is_cut():
+    mark, following = b'<SET ID="USER_DATA" VALUE="<br/>\r\n" />\r\n', b'<GET ID="API_ID" />\r\n'
+    for cut in range(len(mark + following)):
+        parser = Parser()
+        first, second = (list(parser.messages(part)) for part in ((mark + following)[:cut], (mark + following)[cut:]))
+        assert len(first) == (cut >= len(mark))
+        assert [message.values.get("VALUE") for message in first + second] == ["<br/>\r\n", None]
 
 
 def test_the_closing_zero_is_no_mark_and_a_refused_one_is_told(served):

@@ -11,7 +11,8 @@ from pupiledge.sinks.servers.connection import Dismissed
 from pupiledge.sinks.servers.limits import MESSAGE_BYTES
 
 _END = re.compile(rb"/>[ \t]*\r?\n")
-_END_OF_MARK = re.compile(rb"/>[ \t]*\r\n")  # from a client that ends its lines so; the text may be lines of HTML
+# A mark may be lines of HTML, so its end must also follow a quote, and come before another message or nothing.
+_END_OF_MARK = re.compile(rb"""(?<=["'])\s*/>[ \t]*\r?\n(?=\s*(<[SG]ET\s|(<[SG]?E?T?)?\Z))""")
 _START = re.compile(rb"<(SET|GET)\s")
 _ATTRIBUTE = re.compile(r"""\s+(\w{1,64})\s*=\s*(?:"([^"]*)"|'([^']*)')""", re.ASCII)
 _MARK = re.compile(r'\s+ID="USER_DATA"\s+VALUE="(.*?)"(?:\s+DUR="([^"]{0,9})")?', re.DOTALL)
@@ -58,7 +59,7 @@ def _parsed(data: bytes) -> Message:
 
 class Parser:
     def __init__(self) -> None:
-        self._pending, self._sends_cr = b"", False
+        self._pending = b""
 
     def messages(self, data: bytes) -> Iterator[Message]:
         """Raises Dismissed at the first thing that is no message.
@@ -69,11 +70,11 @@ class Parser:
         while pending := self._pending.lstrip():
             if not (_START.match(pending) or b"<SET".startswith(pending) or b"<GET".startswith(pending)):
                 raise Dismissed("dropped a connection that sent something other than Open Gaze, such as HTTP")
-            ending = _END_OF_MARK if self._sends_cr and pending.startswith(b'<SET ID="USER_DATA"') else _END
+            ending = _END_OF_MARK if pending.startswith(b'<SET ID="USER_DATA"') else _END
             if not (end := ending.search(pending, 0, MESSAGE_BYTES)):
                 if len(pending) >= MESSAGE_BYTES:
                     raise Dismissed(f"dropped a client whose message was longer than {MESSAGE_BYTES} bytes")
                 break
-            self._pending, self._sends_cr = pending[end.end() :], end[0].endswith(b"\r\n")
+            self._pending = pending[end.end() :]
             yield _parsed(pending[: end.start()])
         self._pending = pending
