@@ -23,6 +23,7 @@ from pupiledge.system.systemd import clear_alarm, raise_alarm
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
 READER_PATIENCE_S = 1.0
 GATHER_S = 0.5  # a recording's records are written together, as waking a thread costs about as much as a frame
+MOST_GATHERED = 100  # or the fastest half second of a run would decide how much memory it holds ever after
 
 
 class OpenFile(NamedTuple):
@@ -195,7 +196,7 @@ class LiveStream(Sink):
                 self._waiting.popleft()
                 self._dropped += 1
             self._waiting.append((now, message))
-        if not self._gathering and self._bell.empty():
+        if (not self._gathering or len(self._waiting) >= MOST_GATHERED) and self._bell.empty():
             self._bell.put(None)
 
     def _report_loss(self, count: int) -> None:

@@ -164,6 +164,16 @@ def test_a_cameras_records_are_gathered_into_few_writes_and_none_is_left_at_the_
     assert writes == [1, 15] and seqs(wire.read_json((tmp_path / "a.jsonl").read_bytes())) == list(range(16))
 
 
+def test_a_very_fast_cameras_records_do_not_pile_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "GATHER_S", 3600)
+    with Outputs([str(path := tmp_path / "a.jsonl")], fps=1000, live=True, clock=Clock()) as outputs:
+        outputs.send(wire.record(0))
+        wire.wait_for(path.read_bytes, "the first record, which does not wait")
+        for seq in range(stream.MOST_GATHERED):
+            outputs.send(wire.record(1 + seq))
+        wire.wait_for(lambda: path.read_bytes().count(b"\n") == 1 + stream.MOST_GATHERED, "the gathered records")
+
+
 def test_a_stuck_standard_output_holds_up_neither_other_outputs_nor_the_end(tmp_path):
     code = "with Outputs(sys.argv[1:], fps=30, live=True) as out:\n for seq in range(1000): out.send(wire.record(seq))"
     with sender(code, "-", tmp_path / "a.jsonl", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
