@@ -22,6 +22,7 @@ class Destination(ABC):
 
     kind: ClassVar[str]
     turn: ClassVar[int] = 0  # the lowest is sent each record first
+    takes_records: ClassVar[bool] = False  # its sink is sent each record as it is
     takes_commands: ClassVar[bool] = False  # so its clients can make a calibration
     opens_last: ClassVar[bool] = False  # once the rest have opened and the old have closed; then it must not raise
 
@@ -55,11 +56,11 @@ class Destination(ABC):
     @property
     def encoding(self) -> Hashable:
         """Destinations for which this is equal share one encoder."""
-        return self.format, self.fields
+        return None if self.takes_records else (self.format, self.fields)
 
     def encoder(self) -> Callable[[Record], Sequence[Any]]:
         """What turns a record into the messages that the sink is sent."""
-        return Encoder(self.format, self.fields)
+        return (lambda record: (record,)) if self.takes_records else Encoder(self.format, self.fields)
 
     def shortfall(self, fps: float) -> str | None:
         """What to tell the user if it cannot carry `fps` records a second."""

@@ -43,6 +43,7 @@ class LslDestination(Destination):
     wait: int = WAIT_S
 
     kind = "lsl"
+    takes_records = True
 
     @classmethod
     def parse(cls, address: str, query: str) -> Self:
@@ -57,9 +58,6 @@ class LslDestination(Destination):
     @property
     def place(self) -> Hashable:
         return self.kind, self.target
-
-    def encoder(self) -> Callable[[Record], Sequence[Record]]:
-        return lambda record: (record,)
 
     def open(self, run: Run) -> Sink:
         return LslSink(self, run)

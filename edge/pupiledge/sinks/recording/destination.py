@@ -4,14 +4,13 @@ import logging
 import math
 import os
 import stat
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
 
 from pupiledge.errors import PupiledgeError, UsageError
 from pupiledge.records.formats import Encoder
-from pupiledge.records.record import Record
 from pupiledge.sinks.base import Run, Sink
 from pupiledge.sinks.destination import Destination
 from pupiledge.sinks.recording.limits import Limits, parse_limits
@@ -31,6 +30,7 @@ class Recording(Destination):
 
     kind = "file"
     turn = 3
+    takes_records = True  # the sink encodes, so that a camera's frame loop need not
     written_as: ClassVar[str]
 
     @classmethod
@@ -43,14 +43,6 @@ class Recording(Destination):
     @property
     def place(self) -> str:
         return os.path.realpath(self.target)
-
-    @property
-    def encoding(self) -> Hashable:
-        return self.kind
-
-    def encoder(self) -> Callable[[Record], Sequence[Record]]:
-        """The sink encodes, so that a camera's frame loop need not."""
-        return lambda record: (record,)
 
     def _open_writer(self, run: Run) -> Writer:
         if self.limits.splits:

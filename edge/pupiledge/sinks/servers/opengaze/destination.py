@@ -1,9 +1,7 @@
 """`--out opengaze://HOST:PORT`."""
 
-from collections.abc import Callable, Hashable, Sequence
 from typing import Self
 
-from pupiledge.records.record import Record
 from pupiledge.sinks.addresses import read_address
 from pupiledge.sinks.base import Run
 from pupiledge.sinks.query import read_options
@@ -16,6 +14,7 @@ USUAL_PORT = 4242
 
 class OpenGazeDestination(ServerDestination):
     kind = "opengaze"
+    takes_records = True
     on_a_network = "Open Gaze has no password, so whoever can reach this port can read the gaze, mark and calibrate"
 
     @classmethod
@@ -23,13 +22,6 @@ class OpenGazeDestination(ServerDestination):
         host, port = read_address(cls.kind, address, USUAL_PORT, lowest_port=0)
         read_options(query)
         return cls(cls.kind, host, port)
-
-    @property
-    def encoding(self) -> Hashable:
-        return self.kind
-
-    def encoder(self) -> Callable[[Record], Sequence[Record]]:
-        return lambda record: (record,)
 
     def _protocol(self, run: Run) -> Protocol:
         return OpenGazeConnection, Readings(run.fixation_start).of
