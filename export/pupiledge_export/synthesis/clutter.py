@@ -26,7 +26,10 @@ def _mask(shape: tuple[int, ...], outline: list[np.ndarray], blur: float, thickn
         cv2.polylines(mask, outline, True, 255, thickness, cv2.LINE_AA, 4)
     else:
         cv2.fillPoly(mask, outline, 255, cv2.LINE_AA, 4)
-    return cv2.GaussianBlur(mask, (0, 0), blur) * np.float32(1 / 255)
+    (left, top, width, height), reach = cv2.boundingRect(mask), round(3 * blur) + 3
+    near = mask[max(top - reach, 0) : top + height + reach, max(left - reach, 0) : left + width + reach]
+    near[:] = cv2.GaussianBlur(near, (0, 0), blur)  # the rest would stay 0, and is most of the picture
+    return mask * np.float32(1 / 255)
 
 
 def add_frame(rng: np.random.Generator, picture: np.ndarray, eye: complex, unit: float) -> None:

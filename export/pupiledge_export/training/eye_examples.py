@@ -1,6 +1,7 @@
 """Training pictures for the eye cascade."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def _example(
     middle, axis = portrait.eye_line
     centre, gain = 1.3 * EYE_DISTANCE * half_size, EYE_DISTANCE / axis
     shift = centre - gain * (middle if joint else middle - axis / 2)
-    upright = camera.warp(portrait.picture, gain, shift, _shape(centre), sharp=True).astype(np.float32)
+    upright = _upright(portrait, gain, shift, _shape(centre)).astype(np.float32)
     landmarks, pupils = gain * portrait.landmarks + shift, gain * portrait.pupils + shift
 
     eyes = [
@@ -124,6 +125,12 @@ def _example(
     gaps = tuple(gap * stretch for gap in gaps)
     axis = (gain + skew) * EYE_DISTANCE
     return Example(picture, truth, origin, axis, visible, gaps, shut, gaze, head, bool(portrait.truth))
+
+
+@lru_cache(1)
+def _upright(portrait: Portrait, gain: complex, shift: complex, shape: tuple[int, int]) -> np.ndarray:
+    """A photograph's twin comes next, and this is the dearest step."""
+    return camera.warp(portrait.picture, gain, shift, shape, sharp=True)
 
 
 class _Eye(NamedTuple):

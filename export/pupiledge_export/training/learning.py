@@ -53,7 +53,6 @@ class Learner:
         self._outputs = Outputs(step_count, tuple(is_logit.tolist()))
         shapes = jax.eval_shape(_ADAM.init, jax.tree.map(np.float32, (network.weights, network.biases)))
         self._moments = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)  # JAX would compile each
-        self._room = 0
         self._links = [np.float32(matrix != 0) for matrix in network.weights]
 
     def learn(
@@ -64,51 +63,46 @@ class Learner:
         `decay` is that of every weight, or a column for each layer with that of each row.
         """
         decays = decay if isinstance(decay, list) else [np.float32(decay)] * len(self._links)
-        count = -(-len(lesson.features) // BATCH)
-        self._room = max(self._room, count)  # a shorter lesson is padded, since a new shape would be compiled anew
-        batches = Lesson(*(_in_batches(part, self._room) for part in lesson))
         network = jax.tree.map(np.float32, self.network)
-        network, self._moments = _learn(
-            network, self._moments, batches, count, rate, decays, self._links, bits or 0, self._outputs
-        )
+        steady = jax.device_put((np.float32(rate), decays, self._links, np.int32(bits or 0)))
+        for batch in zip(*map(_in_batches, lesson), strict=True):
+            network, self._moments = _step(network, self._moments, Lesson(*batch), *steady, self._outputs)
         self.network = jax.device_get(network)
 
 
-def _in_batches(rows: np.ndarray, count: int) -> np.ndarray:
-    if missing := count * BATCH - len(rows):
+def _in_batches(rows: np.ndarray) -> np.ndarray:
+    """The last is padded, since a new shape would be compiled anew."""
+    if missing := -len(rows) % BATCH:
         rows = np.pad(rows, ((0, missing), (0, 0)))
-    return rows.reshape(count, BATCH, -1)
+    return rows.reshape(-1, BATCH, rows.shape[1])
 
 
-@partial(jax.jit, static_argnames="outputs")
-def _learn(
+@partial(jax.jit, static_argnames="outputs", donate_argnames=("network", "moments"))
+def _step(
     network: Network,
     moments: optax.OptState,
-    batches: Lesson,
-    count: int,
-    rate: float,
+    batch: Lesson,
+    rate: Array,
     decays: list[Array],
     links: list[Array],
-    bits: int,
+    bits: Array,
     outputs: Outputs,
 ) -> tuple[Network, optax.OptState]:
-    def batch_loss(layers: tuple, batch: Lesson) -> Array:
-        return loss(Network(network.centre, *layers).activations(batch.features)[-1], batch, outputs)
+    """The loop over the batches stays in Python, where it is as quick and needs no compiling."""
+    centre, weights, biases = network
+
+    def batch_loss(layers: tuple) -> Array:
+        return loss(Network(centre, *layers).activations(batch.features)[-1], batch, outputs)
 
     def rounded(matrix: Array) -> Array:
         integers, scales = rounded_rows(matrix, bits)
         return integers * scales[:, None]
 
-    def step(index: Array, state: tuple) -> tuple:
-        (weights, biases), moments = state
-        first = jax.lax.cond(bits > 0, rounded, lambda matrix: matrix, weights[0])
-        slopes = jax.grad(batch_loss)(([first, *weights[1:]], biases), Lesson(*(part[index] for part in batches)))
-        pace = rate * jnp.minimum(1, (moments.count + 1) / WARM_UP_STEPS)
-        (changes, bias_changes), moments = _ADAM.update(slopes, moments)
-        layers = zip(weights, changes, decays, links, strict=True)
-        weights = [matrix - pace * (link * change + decay * matrix) for matrix, change, decay, link in layers]
-        biases = [bias - pace * change for bias, change in zip(biases, bias_changes, strict=True)]
-        return (weights, biases), moments
-
-    layers, moments = jax.lax.fori_loop(0, count, step, ((network.weights, network.biases), moments))
-    return Network(network.centre, *layers), moments
+    first = jax.lax.cond(bits > 0, rounded, lambda matrix: matrix, weights[0])
+    slopes = jax.grad(batch_loss)(([first, *weights[1:]], biases))
+    pace = rate * jnp.minimum(1, (moments.count + 1) / WARM_UP_STEPS)
+    (changes, bias_changes), moments = _ADAM.update(slopes, moments)
+    layers = zip(weights, changes, decays, links, strict=True)
+    weights = [matrix - pace * (link * change + decay * matrix) for matrix, change, decay, link in layers]
+    biases = [bias - pace * change for bias, change in zip(biases, bias_changes, strict=True)]
+    return Network(centre, weights, biases), moments

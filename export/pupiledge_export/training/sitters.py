@@ -21,7 +21,7 @@ def sitters(
         if rendered and rng.random() < share:
             first = next(renders) % (len(rendered) // 2 * 2)
             twins = rendered[first], rendered[first + 1]
+            yield from (*twins, *(twin.mirrored() for twin in twins))
         else:
-            twins = (photographed[next(photographs)],) * 2
-        yield from twins
-        yield from (twin.mirrored() for twin in twins)
+            portrait = photographed[next(photographs)]
+            yield from [portrait] * 2 + [portrait.mirrored()] * 2

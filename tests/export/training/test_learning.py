@@ -87,9 +87,9 @@ def test_rounding_changes_what_is_learnt_but_leaves_the_weights_unrounded():
 def test_a_new_rate_or_a_short_lesson_is_not_compiled_anew():
     learner = new_learner()
     learner.learn(lesson(), 0.01)
-    compiled = learning._learn._cache_size()
+    compiled = learning._step._cache_size()
     learner.learn(lesson(BATCH + 3), 0.005, 0.1, 4)
-    assert learning._learn._cache_size() == compiled
+    assert learning._step._cache_size() == compiled
 
 
 def test_jax_is_imported_late_and_computes_on_one_thread():
