@@ -14,13 +14,13 @@ from support.processes import CHECKOUT, run
 
 OLDEST = re.search(r"onnxruntime>=([\d.]+)", (CHECKOUT / "pyproject.toml").read_text())[1]
 COMPARE = """
-import pickle, sys
+import itertools, pickle, sys
 import numpy as np
 from pupiledge.engine.onnx import fitter, open_session
 from pupiledge.sources.demo import DemoScene
 graphs, pupils = pickle.load(open(sys.argv[1], "rb"))
-for graph, cases in graphs:
-    session = open_session(graph)
+for (graph, cases), optimised in itertools.product(graphs, (False, True)):
+    session = open_session(graph, optimised)
     for name, rows, starts, expected in cases:
         assert fitter(session, name)(np.array(rows, np.uint8), *starts) == expected, name
 feed = {"picture": DemoScene().frame(0), "start": np.float32([[215, 90], [430, 305]])}

@@ -27,12 +27,17 @@ def npz_digest(npz: Path) -> str:
     return hashlib.sha256(npz.read_bytes()).hexdigest()
 
 
-def open_session(graph: bytes) -> Any:
-    """On the processor and on the caller's thread: a pool of threads would spin between frames."""
+def open_session(graph: bytes, optimised: bool = False) -> Any:
+    """On the processor and on the caller's thread: a pool of threads would spin between frames.
+
+    Optimising the graph, as other programs will by default, triples the time to open it and hardly speeds up a run.
+    """
     onnxruntime = _require_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4  # errors arrive as exceptions
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 

@@ -28,7 +28,7 @@ def regress(layers: Sequence[Layer], features: Value) -> Value:
         sums = products.cast(np.int64) + graph.value(layer.biases).cast(np.int64)
         features = scaled(layer, sums).clip(0, FEATURE_MAX).cast(np.uint8)
     last = layers[-1]
-    return scaled(last, predict(Ridge(), last.weights, last.biases, features)).clip(-OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12)
+    return scaled(last, predict(Ridge, last.weights, last.biases, features)).clip(-OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12)
 
 
 def move(points_q8: Value, steps_q12: Value, axes_q8: Value, hands: Value) -> Value:

@@ -1,25 +1,31 @@
 """Linear maps with whole coefficients, converted from scikit-learn's objects by skl2onnx."""
 
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from onnx import helper, numpy_helper
+from onnx import GraphProto, helper, numpy_helper
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import DoubleTensorType
 
 from pupiledge_export.onnx_graph.builder import OPSET, Value
 
 
-def predict(regressor: Any, weights: np.ndarray, biases: np.ndarray, inputs: Value) -> Value:
-    """inputs @ weights.T + biases as int64, computed by `regressor` once it is given these coefficients.
+@lru_cache(32)
+def _converted(kind: type, shape: tuple[int, ...], weights: bytes, biases: bytes) -> GraphProto:
+    """A graph runs each cascade in several places, and converting takes longer than all else."""
+    regressor = kind()
+    regressor.coef_, regressor.intercept_ = np.frombuffer(weights).reshape(shape), np.frombuffer(biases)
+    regressor.n_features_in_ = shape[-1]
+    input_type = DoubleTensorType([None, shape[-1]])
+    return convert_sklearn(regressor, initial_types=[("inputs", input_type)], target_opset=OPSET).graph
+
+
+def predict(regressor: type, weights: np.ndarray, biases: np.ndarray, inputs: Value) -> Value:
+    """inputs @ weights.T + biases as int64, computed by such a `regressor` once it is given these coefficients.
 
     For float64, skl2onnx writes plain MatMul and Add. Whole numbers under 2**53 add up exactly there, in any order.
     """
-    regressor.coef_, regressor.intercept_ = weights.astype(np.float64), biases.astype(np.float64)
-    regressor.n_features_in_ = weights.shape[-1]
-    input_type = DoubleTensorType([None, weights.shape[-1]])
-    converted = convert_sklearn(regressor, initial_types=[("inputs", input_type)], target_opset=OPSET).graph
-
+    converted = _converted(regressor, weights.shape, *(each.astype(np.float64).tobytes() for each in (weights, biases)))
     graph, values = inputs.graph, {"inputs": inputs.cast(np.float64)}
     for tensor in converted.initializer:
         array = numpy_helper.to_array(tensor)

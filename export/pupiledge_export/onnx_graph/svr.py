@@ -64,7 +64,7 @@ def logits(expert: PatchExpert, area: Value) -> Value:
     spreads = graph.op("Sqrt", squared.cast(np.float64) + 0.5).cast(np.int64)
     columns = graph.op("Transpose", area.cast(np.float64).take(_WINDOWS, 1), perm=[1, 0, 2])
     patches = columns.take(_WINDOWS, 1).reshape(-1, TEMPLATE_SIDE**2)  # column by column, which copies longer runs
-    products = predict(LinearSVR(), expert.weights.ravel(), np.zeros(1, np.int32), patches)
+    products = predict(LinearSVR, expert.weights.ravel(), np.zeros(1, np.int32), patches)
     scaled = graph.op("Transpose", products.reshape(PLACES, PLACES)) * expert.gain_q12 // spreads
     return (scaled + expert.bias_q12).clip(-OUTPUT_LIMIT_Q12, OUTPUT_LIMIT_Q12)
 

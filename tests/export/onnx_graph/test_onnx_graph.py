@@ -28,8 +28,8 @@ EXAMPLE = CHECKOUT / "examples/onnx_pupils.py"
 SCENE = DemoScene()
 
 
-def session_of(model):
-    return open_session(to_onnx(model, "").SerializeToString())
+def session_of(model, optimised=False):
+    return open_session(to_onnx(model, "").SerializeToString(), optimised)
 
 
 def located(session, picture, start):
@@ -52,13 +52,13 @@ def all_nodes(graph):
 
 @pytest.fixture(scope="module")
 def session(published):
-    return open_session((published / "model.onnx").read_bytes())
+    return open_session((published / "model.onnx").read_bytes(), optimised=True)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_model_gives_the_definitions_bits(seed):
     model = random_model(seed)
-    session = session_of(model)
+    session = session_of(model, optimised=True)
     for name, picture, starts, expected in cases(model, seed):
         assert fitter(session, name)(picture, *starts) == expected, (name, picture.shape)
     assert np.isfinite(located(session, SCENE.frame(0), box())["pupils"]).all()
@@ -70,12 +70,12 @@ def test_the_shipped_model_gives_the_definitions_bits_at_extreme_inputs(session)
 
 
 def test_the_coarsest_level_of_a_large_bright_picture_does_not_overflow():
-    model = random_model(0)
+    model = replace(random_model(0), svr=None)
     stage = Stage(np.array([[0, 1024, 1]], np.int32), (random_layer(np.random.default_rng(0), 6, 192),))
     model = replace(model, eye=replace(model.eye, mean_shape_q12=0 * model.eye.mean_shape_q12, stages=(stage,)))
     picture, start = np.full((4096, 8192), 255, np.uint8), (1 << 20, 1 << 19, 1 << 22, 1 << 20, 1)
     picture[:, 4096:] = 100
-    assert fitter(session_of(model), "eye")(picture, start) == [descent.fit(model.eye, picture, start)]
+    assert fitter(session_of(model, optimised=True), "eye")(picture, start) == [descent.fit(model.eye, picture, start)]
 
 
 def test_a_cascade_may_have_no_stage():
