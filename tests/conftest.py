@@ -1,4 +1,5 @@
 import ctypes.util
+import gc
 import importlib
 import os
 import shutil
@@ -17,6 +18,17 @@ from support.running import STANDINS, Inbox, Running
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since many tests wait in real time."""
     return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries that the tests import stay to the end, so the garbage collector need never walk through them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")

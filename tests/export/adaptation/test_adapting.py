@@ -93,6 +93,13 @@ def quickly(monkeypatch):
     monkeypatch.setattr(judging, "TRIAL_PICTURES", 40)
 
 
+@pytest.fixture
+def barely(quickly, monkeypatch):
+    """For a test that does not ask how well it learns."""
+    monkeypatch.setattr(tuning, "MOST_PICTURES", 100)
+    monkeypatch.setattr(tuning, "ROUND", 256)
+
+
 def test_pupils_that_the_base_misses_are_found_and_trusted(adapted):
     (before, _), (after, eyes) = on_new_frames(Tracker()), on_new_frames(adapted)
     assert before.mean() > 0.04
@@ -116,7 +123,7 @@ def test_the_gaze_is_not_forgotten(adapted, renderer):
     assert (after[1::2] - after[::2]).mean(axis=0) == pytest.approx((before[1::2] - before[::2]).mean(axis=0), rel=0.15)
 
 
-def test_a_bundle_whose_gaze_has_its_own_stage_keeps_that_stage(labels, quickly):
+def test_a_bundle_whose_gaze_has_its_own_stage_keeps_that_stage(labels, barely):
     base = bundle.load(CHECKOUT / "tests/released/fcd2d92/free.npz")
     stages = adapt(base, read_faces(labels)).model.eye.stages
     assert stages[-1] is base.eye.stages[-1] and stages[-2] is not base.eye.stages[-2]
@@ -171,7 +178,7 @@ def test_thawing_and_freezing_keep_what_a_stage_computes():
         assert (abs(again - expected).mean(axis=0) < 0.1 * units).all()
 
 
-def test_uncorrected_guesses_give_no_bundle(tmp_path, quickly, capsys, caplog):
+def test_uncorrected_guesses_give_no_bundle(tmp_path, barely, capsys, caplog):
     rng = np.random.default_rng(4)
     labels = write_frames(tmp_path / "frames", [frame(rng, shining=False) for _ in range(24)])
     assert main(["locate", str(labels.parent), "--labels", str(labels), "--overwrite"]) == 0
@@ -204,7 +211,7 @@ def test_unusable_labels_are_explained(rows, message, labels, tmp_path, caplog):
     assert message in caplog.text and not (tmp_path / "out").exists()
 
 
-def test_frames_in_which_no_face_is_found_are_explained(tmp_path, quickly, caplog):
+def test_frames_in_which_no_face_is_found_are_explained(tmp_path, barely, caplog):
     labels = write_frames(tmp_path, [(np.full((240, 320), 90, np.uint8), PUPILS)] * 24)
     assert train(labels, tmp_path / "out") == 1
     assert "finds no face" in caplog.text

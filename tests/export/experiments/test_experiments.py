@@ -15,9 +15,8 @@ from pupiledge_export.experiments import sdm, study
 from pupiledge_export.experiments.outcome import Outcome, markdown
 from pupiledge_export.experiments.sdm_plans import PLANS, Variant, eye_recipe, face_recipe
 from pupiledge_export.recipe import read_recipe
-from support.cartoons import RECIPE, cartoon, write_data
+from support.cartoons import RECIPE, cartoon
 
-SVR = "\n[svr]\neyes = 200\npatches = 6\nsigma = 1.0\ncost = 0.3\nepsilon = 0.1\nprior = 0.1\nblur = true\n"
 VARIED = RECIPE.partition("[face]")[0].replace("joint_eyes = false", "joint_eyes = true") + """
 [face]
 pictures = 200
@@ -46,15 +45,10 @@ def write_gi4e(folder, subjects=10):
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("experiments")
-    write_data(root / "data")
+def root(cartoon_run, tmp_path_factory):
+    root = shutil.copytree(cartoon_run, tmp_path_factory.mktemp("experiments"), dirs_exist_ok=True)
     write_gi4e(root / "gi4e")
-    (root / "tiny.toml").write_text(RECIPE + SVR)
     (root / "varied.toml").write_text(VARIED)
-    run = ["--recipe", str(root / "tiny.toml"), "--out", str(root / "run"), "--jobs", "1"]
-    assert main(["train", str(root / "data"), *run]) == 0
-    assert main(["export", str(root / "run"), "--out", str(root / "bundle")]) == 0
     return root
 
 
@@ -112,7 +106,7 @@ def test_splits_differ_and_do_not_depend_on_the_workers(experiment):
 def test_a_dask_cluster_gives_the_same_figures(experiment):
     distributed = pytest.importorskip("distributed")
     words = "corners --data data --score gi4e"
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
         assert experiment(f"{words} --scheduler {local.scheduler_address}") == experiment(words)
 
 

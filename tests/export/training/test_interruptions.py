@@ -36,7 +36,7 @@ def wait_until(condition):
 @pytest.fixture
 def command(tmp_path):
     write_data(tmp_path / "data", 6)
-    (tmp_path / "long.toml").write_text(re.sub(r"passes = \d+", "passes = 1000", RECIPE))
+    (tmp_path / "long.toml").write_text(re.sub(r"passes = \d{3}", "passes = 1000", RECIPE))
     return ["train", str(tmp_path / "data"), "--recipe", str(tmp_path / "long.toml"), "--out", str(tmp_path / "run")]
 
 

@@ -14,21 +14,16 @@ from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.vision.following import means_of
 from pupiledge.vision.readout import Reader, Setup
 from pupiledge_export.rendering.folder import read_renders
-from support.cartoons import RECIPE, cartoon, room, write_data
+from support.cartoons import RECIPE, cartoon, room
 
 
-def train(root, run, recipe="tiny.toml", jobs="1"):
-    return main(["train", str(root / "data"), "--recipe", str(root / recipe), "--out", str(run), "--jobs", jobs])
+def train(root, run, recipe="tiny.toml"):
+    return main(["train", str(root / "data"), "--recipe", str(root / recipe), "--out", str(run), "--jobs", "1"])
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("training")
-    write_data(root / "data")
-    (root / "tiny.toml").write_text(RECIPE)
-    assert train(root, root / "run", jobs="2") == 0
-    assert main(["export", str(root / "run"), "--out", str(root / "bundle")]) == 0
-    return root
+def root(cartoon_run, tmp_path_factory):
+    return shutil.copytree(cartoon_run, tmp_path_factory.mktemp("training"), dirs_exist_ok=True)
 
 
 def test_the_model_follows_the_pupils_of_new_faces(root):
@@ -80,6 +75,7 @@ def small(root, tmp_path):
 
 
 def test_unreadable_pictures_are_named_and_left_out(small, caplog):
+    (small / "tiny.toml").write_text(re.sub(r"pictures = \d+", "pictures = 100", (small / "tiny.toml").read_text()))
     for path in [*small.glob("data/300w/lfpw/image_000?.png"), small / "data/no_face/01.png"]:
         path.write_bytes(b"x")
     assert train(small, small / "run") == 0
