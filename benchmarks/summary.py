@@ -89,15 +89,20 @@ def summary_s(arguments: list[str], table: Path, count: int) -> float:
     return seconds
 
 
+def design(folder: Path, count: int) -> list[str]:
+    """The options for trials that fill so many records, and for the areas."""
+    trials = [f"{number},{number * TRIAL_S},{(number + 1) * TRIAL_S}\n" for number in range(count // (TRIAL_S * FPS))]
+    (folder / "trials.csv").write_text("".join(["trial,start,end\n", *trials]))
+    (folder / "areas.csv").write_text(AREAS)
+    return [f"--trials={folder}/trials.csv", f"--areas={folder}/areas.csv"]
+
+
 def study(folder: Path, participants: int) -> int:
     """It has no limit for its time, since it also writes a row for every trial and area."""
     paths, count = [folder / f"p{number}.csv" for number in range(participants)], TRIALS * TRIAL_S * FPS
     for seed, path in enumerate(paths):
         write(path, count, seed)
-    trials = "".join(f"{number},{number * TRIAL_S},{(number + 1) * TRIAL_S}\n" for number in range(TRIALS))
-    (folder / "trials.csv").write_text(f"trial,start,end\n{trials}")
-    (folder / "areas.csv").write_text(AREAS)
-    options = [f"--trials={folder}/trials.csv", f"--areas={folder}/areas.csv", f"--out={folder}/study", "--overwrite"]
+    options = [*design(folder, count), f"--out={folder}/study", "--overwrite"]
     few, many = (["summary", *map(str, some), *options] for some in (paths[: participants // SMALLER], paths))
     peaks = [output_and_peak([sys.executable, "-m", "pupiledge", *words])[1] for words in (few, many)]
     floor, start = sum(map(parsing_s, paths)), time.perf_counter()

@@ -1,6 +1,7 @@
 """Videos, photographs and recordings, through the commands and `pupiledge.track`."""
 
 import csv
+import gzip
 import json
 import os
 import shutil
@@ -182,6 +183,24 @@ def _summary(name: str, count: int, turns: int, inputs: Inputs) -> Times:
         return in_turns(ours, partial(summary.parsing_s, path), turns=turns)
 
 
+def _summary_of_trials(count: int, inputs: Inputs) -> Times:
+    summary.write(path := inputs.folder / "eyes.csv", count)
+    arguments = ["summary", str(path), *summary.design(inputs.folder, count), f"--out={inputs.folder}", "--overwrite"]
+    ours = partial(summary.summary_s, arguments, inputs.folder / "eyes-summary.csv", count)
+    with redirect_stdout(StringIO()):
+        return in_turns(ours, partial(summary.parsing_s, path))
+
+
+def _bids(count: int, inputs: Inputs) -> Times:
+    summary.write(path := inputs.folder / "eyes.csv", count)
+    trials, out = summary.design(inputs.folder, count)[0], inputs.folder / "dataset"
+    (ours := partial(pupiledge, "bids", path, trials, "--out", out, "--overwrite"))()
+    samples = gzip.decompress(next(out.rglob("*_physio.tsv.gz")).read_bytes())
+    if samples.count(b"\n") != count:
+        sys.exit("bids did not write a sample for every record")
+    return work_in_turns(ours, lambda: (summary.parsing_s(path), gzip.compress(samples, 1)))
+
+
 def _h264_row(size: Size, laps: int, *flags: str, out: str = "eyes.jsonl") -> Row:
     more = f", `{' '.join(flags)}`" if flags else " to CSV" if out.endswith(".csv") else ""
     name = f"`track` H.264, {label(size)}{more}"
@@ -219,4 +238,12 @@ ROWS = [
     Row("`summary`, a minute of JSON Lines", "file", "`json.loads`", partial(_summary, "eyes.jsonl", 60 * FPS, 5)),
     Row("`summary`, an hour of JSON Lines", "file", "`json.loads`", partial(_summary, "eyes.jsonl", 3600 * FPS, 3)),
     Row("`summary`, a day of CSV", "file", "`csv.reader`", partial(_summary, "eyes.csv", summary.DAY, 1)),
+    *(
+        Row(name.format(length), "file", floor, partial(measure, seconds * FPS))
+        for name, floor, measure in (
+            ("`summary` with trials and areas, {} of CSV", "`csv.reader`", _summary_of_trials),
+            ("`bids`, {} of CSV", "`csv.reader`, and compressing", _bids),
+        )
+        for length, seconds in (("a minute", 60), ("an hour", 3600))
+    ),
 ]
