@@ -1,6 +1,7 @@
 """Lines to a file descriptor, and the thread that keeps a slow one from the frame loop."""
 
 import errno
+import math
 import os
 import select
 import stat
@@ -23,7 +24,8 @@ from pupiledge.system.systemd import clear_alarm, raise_alarm
 DISK_PATIENCE_S = 120.0  # an SD card can pause for many seconds, and a recording is worth having late
 READER_PATIENCE_S = 1.0
 GATHER_S = 0.5  # a recording's records are written together, as waking a thread costs about as much as a frame
-MOST_GATHERED = 100  # or the fastest half second of a run would decide how much memory it holds ever after
+# Whole records are large, and a process keeps the memory of its longest queue. So time alone is no bound for those.
+MOST_GATHERED, MOST_FOR_READER = 100, 250
 
 
 class OpenFile(NamedTuple):
@@ -191,8 +193,9 @@ class LiveStream(Sink):
             raise BrokenPipeError
         now = self._clock.monotonic()
         patience = DISK_PATIENCE_S if self._stream.on_disk else READER_PATIENCE_S
+        most = MOST_FOR_READER if self._encode and not self._stream.on_disk else math.inf
         with self._changed:
-            while self._waiting and self._waiting[0][0] < now - patience:
+            while self._waiting and (self._waiting[0][0] < now - patience or len(self._waiting) >= most):
                 self._waiting.popleft()
                 self._dropped += 1
             self._waiting.append((now, message))

@@ -199,6 +199,18 @@ def test_a_reader_that_comes_back_is_not_sent_all_that_it_missed(tmp_path):
     assert received[-1] == 5000 and 999 not in received
 
 
+def test_only_the_newest_records_wait_for_a_reader_however_fast_they_come(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.jsonl")
+    reader, data = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), bytearray()
+    with Outputs([str(pipe)], fps=1000, live=True, clock=Clock()) as outputs:
+        for seq in range(1000):
+            outputs.send(wire.record(seq))
+        wire.wait_for(lambda: data.extend(wire.drain(reader, quiet=0)) or b'"seq":999' in data)
+    os.close(reader)
+    received = seqs(wire.read_json(data))
+    assert len(received) < 1000 and received[-stream.MOST_FOR_READER :] == list(range(1000))[-stream.MOST_FOR_READER :]
+
+
 @pytest.mark.parametrize("blocking", [True, False])
 def test_offline_a_slow_reader_is_waited_for(blocking):
     code = f"""
