@@ -1,4 +1,4 @@
-"""The runtime on Python for Windows, under Wine. docs/start/windows-and-macos.md lists what is checked here."""
+"""The runtime on Python for Windows, under Wine. docs/start/windows-and-macos.md lists what is not checked."""
 
 import json
 import os
