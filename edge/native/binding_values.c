@@ -29,9 +29,9 @@ void destroy_holder(Holder *self) {
 }
 
 int borrow_frame(PyObject *array, Py_buffer *view, Frame *frame) {
-    if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO)) return 0;
+    if (PyObject_GetBuffer(array, view, PyBUF_STRIDED_RO)) return 0; /* asked for a format, NumPy spells it anew each time */
     const Py_ssize_t channels = view->ndim == 3 ? view->shape[2] : view->ndim == 2;
-    const int is_colour = channels == 3 || channels == 4, has_bytes = view->itemsize == 1 && *view->format == 'B';
+    const int is_colour = channels == 3 || channels == 4, has_bytes = view->itemsize == 1;
     if ((channels == 1 || is_colour) && has_bytes && view->len && view->shape[0] <= MAX_FRAME_SIDE &&
         view->shape[1] <= MAX_FRAME_SIDE) {
         *frame = (Frame){view->buf, view->strides[0], (int)view->shape[1], (int)view->shape[0],

@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    WINDOW_MARGIN = 2, /* later stages move the points a little, and can then keep the window */
-    MAX_WINDOW_WIDTH = 512,
+    WINDOW_MARGIN = 4,
+    NARROWEST_WINDOW = 16, /* a vector's pixels */
 };
 
 typedef struct {
@@ -17,7 +17,6 @@ void sampler_begin(Sampler *sampler, const Kernels *kernels, Frame frame, GreyCo
     if ((sampler->copy = copy)) forget_copy(copy);
     sampler->kernels = kernels;
     sampler->frame = frame;
-    sampler->fetched = (Box){0};
     for (int i = 0; i < WINDOW_COUNT; i++) sampler->windows[i].level = -1;
     sampler_expect_nothing(sampler);
 }
@@ -63,9 +62,10 @@ static int contains(Box outer, Box inner) {
            inner.top >= outer.top && inner.top + inner.height <= outer.top + outer.height;
 }
 
-static Box with_margin(Box box) {
-    const int width = (box.width + 2 * WINDOW_MARGIN + 15) & ~15;
-    return (Box){box.left - (width - box.width) / 2, box.top - WINDOW_MARGIN, width, box.height + 2 * WINDOW_MARGIN};
+/* Later stages move the points by a few pixels, and can then keep the window. */
+static Box with_margin(Box box, int level) {
+    const int margin = greater(WINDOW_MARGIN >> level, 1), width = greater(box.width + 2 * margin, NARROWEST_WINDOW);
+    return (Box){box.left - (width - box.width) / 2, box.top - margin, width, box.height + 2 * margin};
 }
 
 /* `box`, grown over `other` if that saves work and still fits a window. */
@@ -73,8 +73,8 @@ static Box grown(Box box, Box other) {
     Box both = {lesser(box.left, other.left), lesser(box.top, other.top), 0, 0};
     both.width = greater(box.left + box.width, other.left + other.width) - both.left;
     both.height = greater(box.top + box.height, other.top + other.height) - both.top;
-    const Box padded = with_margin(both);
-    const int is_worth_it = padded.width <= MAX_WINDOW_WIDTH && padded.width * padded.height <= WINDOW_PAIRS &&
+    const Box padded = with_margin(both, 0);
+    const int is_worth_it = (int64_t)padded.width * padded.height <= WINDOW_PAIRS &&
                             both.width * both.height <= 2 * (box.width * box.height + other.width * other.height);
     return is_worth_it ? both : box;
 }
@@ -94,81 +94,46 @@ static Box window_box(const Sampler *sampler, const Placement *placements, int c
     Box box = placements[0].box;
     for (int i = 1; i < count; i++)
         if (placements[i].level == level) box = grown(box, placements[i].box);
-    return with_margin(sampler->expected[slot].level == level ? grown(box, sampler->expected[slot].box) : box);
+    return with_margin(sampler->expected[slot].level == level ? grown(box, sampler->expected[slot].box) : box, level);
 }
 
-/* Requires: `frame` is plain, and has a pixel on that level. */
-static void pair_level(const Kernels *kernels, const Frame frame, int level, Box box, uint8_t *pairs) {
-    const int width = frame.width >> level, height = frame.height >> level;
-    const int first = (int)clamp(box.left, 0, width - 1);
-    const int count = (int)clamp(box.left + box.width - 1, 0, width - 1) - first + 1;
-    const int before = (int)clamp(-box.left, 0, box.width - count);
-
-    uint8_t lines[2][MAX_WINDOW_WIDTH];
-    const uint8_t *upper = NULL;
-    int upper_y = -1, spare = 0;
-    for (int row = 0; row < box.height; row++) {
-        const int y = (int)clamp(box.top + row, 0, height - 1);
-        const uint8_t *lower = y == upper_y ? upper : frame.pixels + (y << level) * frame.stride + (first << level);
-        if (y != upper_y && (level || count < box.width)) {
-            uint8_t *line = lines[spare ^= 1];
-            if (level)
-                kernels->reduce_row(lower, frame.stride, level, count, line + before);
-            else
-                memcpy(line + before, lower, (size_t)count);
-            if (count < box.width) {
-                memset(line, line[before], (size_t)before);
-                memset(line + before + count, line[before + count - 1], (size_t)(box.width - before - count));
-            }
-            lower = line;
-        }
-        if (row) kernels->pair_rows(upper, lower, box.width, pairs + 2 * (row - 1) * box.width);
-        upper = lower;
-        upper_y = y;
+/* Fills in the rest of a picture from the part of it that is `known`. */
+static void repeat_edges(uint8_t *picture, int width, int height, Box known) {
+    const int right = known.left + known.width, bottom = known.top + known.height;
+    for (uint8_t *row = picture + known.top * width; known.width < width && row < picture + bottom * width; row += width) {
+        memset(row, row[known.left], (size_t)known.left);
+        memset(row + right, row[right - 1], (size_t)(width - right));
     }
+    for (int y = 0; y < known.top; y++) memcpy(picture + y * width, picture + known.top * width, (size_t)width);
+    for (int y = bottom; y < height; y++) memcpy(picture + y * width, picture + (bottom - 1) * width, (size_t)width);
 }
 
-/* A new frame is in no cache, and its rows are too far apart for the processor to foresee. */
-static void fetch(Sampler *sampler, int level, Box box) {
-    const Frame *frame = &sampler->frame;
-    const int side = 1 << level, left = greater(box.left, 0) * side, top = greater(box.top, 0) * side;
-    const int width = lesser(box.left + box.width, frame->width >> level) * side - left;
-    const Box pixels = {left, top, width, lesser(box.top + box.height, frame->height >> level) * side - top};
-    if (width <= 0 || contains(sampler->fetched, pixels)) return;
-    sampler->fetched = pixels;
-    for (int x = 0; x < width + CACHE_LINE - 1; x += CACHE_LINE) {
-        const uint8_t *column = frame->pixels + left + lesser(x, width - 1);
-#pragma GCC unroll 8
-        for (int y = top; y < top + pixels.height; y++) prefetch(column + y * frame->stride);
-    }
+/* Along one coordinate: the pixels of a level of that `size` that a window shows, and gives where it shows them. */
+static int shown(int size, int *first, int *length) {
+    const int start = *first, whole = *length;
+    *first = (int)clamp(start, 0, size - 1);
+    *length = (int)clamp(start + whole - 1, 0, size - 1) - *first + 1;
+    return (int)clamp(-start, 0, whole - *length);
 }
 
 static void fill(Sampler *sampler, Window *window, int level, Box box) {
-    const Frame *frame = &sampler->frame;
-    const int width = frame->width >> level, height = frame->height >> level;
-    uint8_t *pairs = sampler->pairs[level % WINDOW_COUNT];
+    Frame frame = sampler->frame;
+    uint8_t piece[WINDOW_PAIRS + 16], *pairs = sampler->pairs[level % WINDOW_COUNT];
     window->level = level;
     window->box = box;
-    if (!width || !height) {
+    if (!(frame.width >> level) || !(frame.height >> level)) {
         memset(pairs, 0, 2 * (size_t)(box.width * box.height));
-    } else if (is_plain(frame)) {
-        fetch(sampler, level, box);
-        pair_level(sampler->kernels, *frame, level, box, pairs);
-    } else { /* only what the window shows is turned, or made grey */
-        Box inside = {(int)clamp(box.left, 0, width - 1), (int)clamp(box.top, 0, height - 1), 0, 0};
-        inside.width = (int)clamp(box.left + box.width - 1, 0, width - 1) - inside.left + 1;
-        inside.height = (int)clamp(box.top + box.height - 1, 0, height - 1) - inside.top + 1;
-        const Box pixels = {inside.left << level, inside.top << level, inside.width << level, inside.height << level};
-        const Frame grey = grey_part(sampler->kernels, frame, pixels, sampler->copy);
-        if (is_plain(&grey)) {
-            pair_level(sampler->kernels, grey, level, box, pairs);
-            return;
-        }
-        uint8_t piece[WINDOW_PAIRS];
-        read_level(sampler->kernels, &grey, level, inside, piece, inside.width);
-        pair_level(sampler->kernels, plain_frame(piece, inside.width, inside.width, inside.height), 0,
-                   (Box){box.left - inside.left, box.top - inside.top, box.width, box.height}, pairs);
+        return;
     }
+    Box inside = box;
+    const int left = shown(frame.width >> level, &inside.left, &inside.width), top = shown(frame.height >> level, &inside.top, &inside.height);
+    if (!is_plain(&frame)) { /* only what the window shows is turned, or made grey */
+        const Box pixels = {inside.left << level, inside.top << level, inside.width << level, inside.height << level};
+        frame = grey_part(sampler->kernels, &sampler->frame, pixels, sampler->copy);
+    }
+    read_level(sampler->kernels, &frame, level, inside, piece + top * box.width + left, box.width);
+    repeat_edges(piece, box.width, box.height, (Box){left, top, inside.width, inside.height});
+    sampler->kernels->pair_rows(piece, piece + box.width, (box.width * (box.height - 1) + 15) & ~15, pairs);
 }
 
 void describe(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis,

@@ -32,7 +32,6 @@ typedef struct {
     const Kernels *kernels;
     Frame frame;
     GreyCopy *copy;
-    Box fetched; /* the frame's pixels that were last asked into the cache */
     struct {
         int level;
         Box box;

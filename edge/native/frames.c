@@ -8,7 +8,6 @@ enum {
     LARGEST_SQUARE = 7, /* the highest level of which one square fits the scratch */
     POINT_WIDTH = 8,
     VECTOR_PIXELS = 16,
-    ROWS_AHEAD = 8, /* the row that is asked into the cache while one is made grey */
 };
 
 static inline ptrdiff_t magnitude(ptrdiff_t step) { return step < 0 ? -step : step; }
@@ -40,13 +39,13 @@ static void reduced_run(const Kernels *kernels, const Frame *frame, const uint8_
     if (!level) {
         grey_run(kernels, frame, first, count, out);
     } else if (is_plain(frame)) {
-        kernels->reduce_row(first, frame->stride, level, count, out);
+        kernels->reduce(first, frame->stride, level, count, 1, out, 0);
     } else if (level <= LARGEST_SQUARE) {
         for (int done = 0, most = SCRATCH_BYTES >> 2 * level; done < count; done += most) {
             const int squares = lesser(most, count - done), width = squares * side;
             for (int y = 0; y < side; y++)
                 grey_run(kernels, frame, first + y * frame->stride + done * side * frame->step, width, scratch + y * width);
-            kernels->reduce_row(scratch, width, level, squares, out + done);
+            kernels->reduce(scratch, width, level, squares, 1, out + done, 0);
         }
     } else {
         for (int i = 0; i < count; i++) {
@@ -64,6 +63,11 @@ static void reduced_run(const Kernels *kernels, const Frame *frame, const uint8_
 void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, uint8_t *out, ptrdiff_t stride) {
     const int side = 1 << level, turned = is_turned(frame);
     const uint8_t *first = frame->pixels + box.top * side * frame->stride + box.left * side * frame->step;
+    if (is_plain(frame)) {
+        if (level) kernels->reduce(first, frame->stride, level, box.width, box.height, out, stride);
+        for (int row = 0; !level && row < box.height; row++) memcpy(out + row * stride, first + row * frame->stride, (size_t)box.width);
+        return;
+    }
     const int runs = turned ? box.width : box.height, count = turned ? box.height : box.width;
     Frame stored = *frame;
     ptrdiff_t out_step = turned ? stride : 1;

@@ -17,6 +17,8 @@ enum {
     FERN_TESTS = 4,
     FERNS_PER_GATE = 4, /* votes are within +-31, so four of them fit an int8 */
     SCAN_LANES = 32,
+    ROWS_AHEAD = 12,     /* a new frame is in no cache, and its rows are too far apart for the processor to foresee */
+    WEIGHTS_AHEAD = 512, /* in bytes. Between a camera's frames the weights leave the caches too */
 };
 
 /* A 16x16 grid of positions inside a window, in Q16 pixels. */
@@ -44,8 +46,8 @@ typedef struct {
        As it goes, it may ask the bytes that lie `ahead` into the cache. Asked for all at once, most would not come. */
     void (*grey_row)(const uint8_t *colours, int red_first, int count, ptrdiff_t ahead, uint8_t *out);
 
-    /* out[i] = rounded mean of the 2^level square that starts at source[i << level]; level >= 1. */
-    void (*reduce_row)(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out);
+    /* The rounded means of `rows` by `count` squares of 2^level pixels; level >= 1. */
+    void (*reduce)(const uint8_t *source, ptrdiff_t stride, int level, int count, int rows, uint8_t *out, ptrdiff_t out_stride);
 
     /* out[2i], out[2i+1] = upper[i], lower[i]; count is a multiple of 16. */
     void (*pair_rows)(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out);

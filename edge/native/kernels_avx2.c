@@ -57,15 +57,15 @@ AVX2 static inline __attribute__((always_inline)) __m256i block_sums(const uint8
                                                                      int level) {
     __m256i sums[8];
     const int parts = 1 << (level - 1);
-    for (int part = 0; part < parts; part++) {
-        __m256i sum = _mm256_setzero_si256();
-        for (int row = 0; row < 1 << level; row++)
-            sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(load(source + row * stride + 32 * part),
-                                                             _mm256_set1_epi8(1)));
-        sums[part] = sum;
-    }
-    for (int left = parts / 2; left; left /= 2)
-        for (int part = 0; part < left; part++)
+    for (int part = 0; part < parts; part++) sums[part] = _mm256_setzero_si256();
+#pragma GCC unroll 4
+    for (int row = 0; row < 1 << level; row++, source += stride)
+        for (int part = 0; part < parts; part++) {
+            if (part % 2 == 0) prefetch(beyond(source + 32 * part, ROWS_AHEAD * stride));
+            sums[part] = _mm256_add_epi16(sums[part], _mm256_maddubs_epi16(load(source + 32 * part), _mm256_set1_epi8(1)));
+        }
+    for (int halving = 1; halving < level; halving++)
+        for (int part = 0; part < parts >> halving; part++)
             sums[part] = in_order(_mm256_hadd_epi16(sums[2 * part], sums[2 * part + 1]));
     return sums[0];
 }
@@ -82,25 +82,30 @@ AVX2 static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int leve
     return (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
 }
 
-AVX2 static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
-    if (level > 4) {
-        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
-        return;
-    }
-    if (count < 16) {
-        kernels_plain.reduce_row(source, stride, level, count, out);
-        return;
-    }
+AVX2 static inline __attribute__((always_inline)) void block_means(const uint8_t *source, ptrdiff_t stride, int level, int count,
+                                                                   int rows, uint8_t *out, ptrdiff_t out_stride) {
     const __m256i half = _mm256_set1_epi16((short)(1 << (2 * level - 1)));
-    for (int next = 0; next < count; next += 16) {
-        const int i = next + 16 > count ? count - 16 : next; /* the last vector overlaps rather than overruns */
-        const uint8_t *blocks = source + (i << level);
-        const __m256i sum = level == 1   ? block_sums(blocks, stride, 1)
-                            : level == 2 ? block_sums(blocks, stride, 2)
-                            : level == 3 ? block_sums(blocks, stride, 3)
-                                         : block_sums(blocks, stride, 4);
-        store_as_bytes(out + i, _mm256_srli_epi16(_mm256_add_epi16(sum, half), 2 * level));
-    }
+    for (; rows; rows--, source += stride * (1 << level), out += out_stride)
+        for (int next = 0; next < count; next += 16) {
+            const int i = lesser(next, count - 16); /* the last vector overlaps rather than overruns */
+            store_as_bytes(out + i, _mm256_srli_epi16(_mm256_add_epi16(block_sums(source + (i << level), stride, level), half), 2 * level));
+        }
+}
+
+AVX2 static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count, int rows, uint8_t *out, ptrdiff_t out_stride) {
+    if (level > 4)
+        for (int row = 0; row < rows; row++)
+            for (int i = 0; i < count; i++) out[row * out_stride + i] = block_mean(source + (row << level) * stride + (i << level), stride, level);
+    else if (count < 16)
+        kernels_plain.reduce(source, stride, level, count, rows, out, out_stride);
+    else if (level == 1)
+        block_means(source, stride, 1, count, rows, out, out_stride);
+    else if (level == 2)
+        block_means(source, stride, 2, count, rows, out, out_stride);
+    else if (level == 3)
+        block_means(source, stride, 3, count, rows, out, out_stride);
+    else
+        block_means(source, stride, 4, count, rows, out, out_stride);
 }
 
 AVX2 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
@@ -215,6 +220,11 @@ AVX2 static void tones(const int16_t *samples, uint8_t *out) {
     }
 }
 
+AVX2 static inline void sum_each(const __m256i totals[4], int32_t sums[4]) {
+    const __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[0], totals[1]), _mm256_hadd_epi32(totals[2], totals[3]));
+    _mm_storeu_si128((__m128i *)sums, _mm_add_epi32(low(halves), high(halves)));
+}
+
 AVX2 static void multiply(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
     const int whole = columns & ~31;
     for (int row = 0; row < rows; row += 4) {
@@ -226,19 +236,41 @@ AVX2 static void multiply(const int8_t *weights, int rows, int columns, const ui
         }
         for (int column = 0; column < whole; column += 32) {
             const __m256i input = load(inputs + column);
+            for (int i = 0; i < 2; i++) prefetch(beyond((const uint8_t *)lines[0] + 4 * column + 64 * i, 4 * columns + WEIGHTS_AHEAD));
             for (int i = 0; i < 4; i++)
                 totals[i] =
                     _mm256_add_epi32(totals[i], add_neighbours(_mm256_maddubs_epi16(input, load(lines[i] + column))));
         }
-        const __m256i halves =
-            _mm256_hadd_epi32(_mm256_hadd_epi32(totals[0], totals[1]), _mm256_hadd_epi32(totals[2], totals[3]));
         int32_t four[4];
-        _mm_storeu_si128((__m128i *)four, _mm_add_epi32(low(halves), high(halves)));
+        sum_each(totals, four);
         for (int i = 0; i < 4 && row + i < rows; i++) {
             for (int column = whole; column < columns; column++) four[i] += lines[i][column] * inputs[column];
             sums[row + i] = four[i];
         }
     }
+}
+
+/* A row of each quarter at a time, so that the weights come from memory in four unbroken streams. */
+AVX2 static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    const int quarter = columns % 64 ? 0 : rows / 4;
+    const ptrdiff_t apart = (ptrdiff_t)quarter * columns;
+    for (int row = 0; row < quarter; row++) {
+        __m256i totals[4];
+        for (int i = 0; i < 4; i++) totals[i] = _mm256_setzero_si256();
+        for (const uint8_t *input = inputs; input < inputs + columns; input += 64, weights += 64) {
+            const __m256i first = load(input), second = load(input + 32);
+            for (int i = 0; i < 4; i++) {
+                const int8_t *line = weights + i * apart;
+                prefetch(beyond((const uint8_t *)line, WEIGHTS_AHEAD));
+                const __m256i products = _mm256_add_epi16(_mm256_maddubs_epi16(first, load(line)), _mm256_maddubs_epi16(second, load(line + 32)));
+                totals[i] = _mm256_add_epi32(totals[i], add_neighbours(products));
+            }
+        }
+        int32_t four[4];
+        sum_each(totals, four);
+        for (int i = 0; i < 4; i++) sums[i * quarter + row] = four[i];
+    }
+    multiply(weights + 3 * apart, rows - 4 * quarter, columns, inputs, sums + 4 * quarter);
 }
 
 AVX2 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
@@ -313,7 +345,7 @@ AVX2 static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t a
 }
 
 const Kernels *kernels_avx2(void) {
-    static const Kernels kernels = {"avx2", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};
+    static const Kernels kernels = {"avx2", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
     return __builtin_cpu_supports("avx2") ? &kernels : NULL;
 }
 

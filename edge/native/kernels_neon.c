@@ -71,14 +71,14 @@ static inline __attribute__((always_inline)) uint16x8_t block_sums(const uint8_t
                                                                    int level) {
     uint16x8_t sums[8];
     const int parts = 1 << (level - 1);
-    for (int part = 0; part < parts; part++) sums[part] = vpaddlq_u8(vld1q_u8(source + 16 * part));
 #pragma GCC unroll 16
-    for (int row = 1; row < 1 << level; row++) {
-        source += stride;
-        for (int part = 0; part < parts; part++) sums[part] = vpadalq_u8(sums[part], vld1q_u8(source + 16 * part));
-    }
-    for (int left = parts / 2; left; left /= 2)
-        for (int part = 0; part < left; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
+    for (int row = 0; row < 1 << level; row++, source += stride)
+        for (int part = 0; part < parts; part++) {
+            if (part % 4 == 0 && level > 1) prefetch(beyond(source + 16 * part, ROWS_AHEAD * stride));
+            sums[part] = row ? vpadalq_u8(sums[part], vld1q_u8(source + 16 * part)) : vpaddlq_u8(vld1q_u8(source + 16 * part));
+        }
+    for (int halving = 1; halving < level; halving++)
+        for (int part = 0; part < parts >> halving; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
     return sums[0];
 }
 
@@ -97,27 +97,29 @@ static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
 }
 
 static inline __attribute__((always_inline)) void block_means(const uint8_t *source, ptrdiff_t stride, int level, int count,
-                                                              uint8_t *out) {
+                                                              int rows, uint8_t *out, ptrdiff_t out_stride) {
     const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
-    for (int next = 0; next < count; next += 8) {
-        const int i = lesser(next, count - 8); /* the last vector overlaps rather than overruns */
-        vst1_u8(out + i, vmovn_u16(vrshlq_u16(block_sums(source + (i << level), stride, level), shift)));
-    }
+    for (; rows; rows--, source += stride * (1 << level), out += out_stride)
+        for (int next = 0; next < count; next += 8) {
+            const int i = lesser(next, count - 8); /* the last vector overlaps rather than overruns */
+            vst1_u8(out + i, vmovn_u16(vrshlq_u16(block_sums(source + (i << level), stride, level), shift)));
+        }
 }
 
-static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
+static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count, int rows, uint8_t *out, ptrdiff_t out_stride) {
     if (level > 4)
-        for (int i = 0; i < count; i++) out[i] = block_mean(source + (i << level), stride, level);
+        for (int row = 0; row < rows; row++)
+            for (int i = 0; i < count; i++) out[row * out_stride + i] = block_mean(source + (row << level) * stride + (i << level), stride, level);
     else if (count < 8)
-        kernels_plain.reduce_row(source, stride, level, count, out);
+        kernels_plain.reduce(source, stride, level, count, rows, out, out_stride);
     else if (level == 1)
-        block_means(source, stride, 1, count, out);
+        block_means(source, stride, 1, count, rows, out, out_stride);
     else if (level == 2)
-        block_means(source, stride, 2, count, out);
+        block_means(source, stride, 2, count, rows, out, out_stride);
     else if (level == 3)
-        block_means(source, stride, 3, count, out);
+        block_means(source, stride, 3, count, rows, out, out_stride);
     else
-        block_means(source, stride, 4, count, out);
+        block_means(source, stride, 4, count, rows, out, out_stride);
 }
 
 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
@@ -359,7 +361,7 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
 #endif
 
 const Kernels *kernels_neon(void) {
-    static const Kernels kernels = {"neon", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
+    static const Kernels kernels = {"neon", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
 #ifdef __arm__
     if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) return NULL;
 #endif

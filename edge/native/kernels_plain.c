@@ -8,17 +8,19 @@ static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t
     for (int i = 0; i < count; i++, colours += 3) out[i] = grey_of(colours[2 * red_first], colours[1], colours[2 - 2 * red_first]);
 }
 
-static void reduce_row(const uint8_t *source, ptrdiff_t stride, int level, int count, uint8_t *out) {
-    const int side = 1 << level;
-    for (int i = 0; i < count; i++, source += side) {
-        uint64_t sum = 0;
-        for (int row = 0; row < side; row++) {
-            uint32_t row_sum = 0;
-            for (int column = 0; column < side; column++) row_sum += source[row * stride + column];
-            sum += row_sum;
-        }
-        out[i] = (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
+static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
+    uint64_t sum = 0;
+    for (int row = 0; row < 1 << level; row++) {
+        uint32_t row_sum = 0;
+        for (int column = 0; column < 1 << level; column++) row_sum += source[row * stride + column];
+        sum += row_sum;
     }
+    return (uint8_t)((sum + (1u << (2 * level - 1))) >> (2 * level));
+}
+
+static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count, int rows, uint8_t *out, ptrdiff_t out_stride) {
+    for (int row = 0; row < rows; row++)
+        for (int i = 0; i < count; i++) out[row * out_stride + i] = block_mean(source + (row << level) * stride + (i << level), stride, level);
 }
 
 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
@@ -132,4 +134,4 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
     return alive;
 }
 
-const Kernels kernels_plain = {"plain", grey_row, reduce_row, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};
+const Kernels kernels_plain = {"plain", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};

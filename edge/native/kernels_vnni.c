@@ -19,8 +19,10 @@ VNNI static void multiply(const int8_t *weights, int rows, int columns, const ui
         for (int i = 0; i < ROWS; i++) totals[i] = _mm512_setzero_si512();
         for (ptrdiff_t column = 0; column < columns; column += COLUMNS) {
             const __m512i input = _mm512_loadu_si512(inputs + column);
-            for (int i = 0; i < ROWS; i++)
+            for (int i = 0; i < ROWS; i++) {
+                prefetch(beyond((const uint8_t *)weights + ROWS * column + i * COLUMNS, ROWS * columns)); /* the next rows, in order */
                 totals[i] = _mm512_dpbusd_epi32(totals[i], input, _mm512_loadu_si512(weights + (ptrdiff_t)i * columns + column));
+            }
         }
         for (int i = 0; i < ROWS; i += 4) {
             const __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32(halved(totals[i]), halved(totals[i + 1])),
