@@ -7,10 +7,11 @@
 #include <Python.h>
 
 #include "cascade.h"
+#include "readout.h"
 
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
 
-enum { MAX_STARTS = 16 };
+enum { MAX_STARTS = 16, MEASURED_COUNT = sizeof(EyeScores) / sizeof(double) };
 
 /* Each of the module's objects begins so. Its arguments own the memory that the rest points into. */
 typedef struct {
@@ -33,6 +34,8 @@ extern PyType_Spec cascade_spec, detector_spec, follower_spec, readout_spec;
 extern PyTypeObject *cascade_type;
 
 PyObject *measure_eyes(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *shift_between(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *measures_of(const int32_t places[MEASURED_COUNT], PyObject *fits, int width, int height);
 
 /* Each returns 0 or NULL with an exception set. */
 int refuse(const char *cause);
@@ -68,6 +71,5 @@ PyObject *list_of(PyObject *const *items, int count);
 enum { MOST_INTEGERS = sizeof(Fit) / sizeof(int32_t) };
 PyObject *named_integers(PyTypeObject *type, const int32_t *values, int count);
 
-/* Requires: scores <= MAX_SCORES, and points <= MAX_POINTS. */
-int read_fit(PyObject *tuple, int scores, int points, Fit *fit);
-PyObject *fit_tuple(PyTypeObject *type, int scores, int points, const Fit *fit);
+/* Writes the values of a fit's tuple, and gives their number. */
+int fit_values(const Cascade *cascade, const Fit *fit, int32_t *values);

@@ -1,8 +1,6 @@
 /* pupiledge._native.Cascade */
 #include "binding.h"
 
-#include <string.h>
-
 static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     PyObject *patches, *layers;
     int moves, gate;
@@ -49,23 +47,12 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     return create_holder(type, arguments, read_cascade);
 }
 
-int read_fit(PyObject *tuple, int scores, int points, Fit *fit) {
-    const int coordinates = 2 * points;
-    int32_t values[MOST_INTEGERS];
-    if (!read_integers(tuple, 1 + scores + coordinates, values)) return 0;
-    fit->passed = values[0];
-    memcpy(fit->scores, values + 1, sizeof *values * (size_t)scores);
-    memcpy(fit->points, values + 1 + scores, sizeof *values * (size_t)coordinates);
-    return 1;
-}
-
-PyObject *fit_tuple(PyTypeObject *type, int scores, int points, const Fit *fit) {
-    const int coordinates = 2 * points;
-    int32_t values[MOST_INTEGERS];
-    values[0] = fit->passed;
-    memcpy(values + 1, fit->scores, sizeof *values * (size_t)scores);
-    memcpy(values + 1 + scores, fit->points, sizeof *values * (size_t)coordinates);
-    return named_integers(type, values, 1 + scores + coordinates);
+int fit_values(const Cascade *cascade, const Fit *fit, int32_t *values) {
+    int count = 0;
+    values[count++] = fit->passed;
+    for (int i = 0; i < cascade->score_count; i++) values[count++] = fit->scores[i];
+    for (int i = 0; i < 2 * cascade->point_count; i++) values[count++] = fit->points[i];
+    return count;
 }
 
 static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t argument_count) {
@@ -84,11 +71,11 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
     if (claim(&self->busy)) {
         Py_BEGIN_ALLOW_THREADS
         sampler_begin(&self->sampler, self->kernels, frame, &self->holder.copy);
-        for (int i = 0; i < count; i++) fit_cascade(&self->cascade, &self->sampler, starts[i], self->fits + i);
+        fit_cascade(&self->cascade, &self->sampler, starts, self->fits, (int)count);
         Py_END_ALLOW_THREADS
         PyObject *tuples[MAX_STARTS];
-        for (int i = 0; i < count; i++)
-            tuples[i] = fit_tuple(self->fit_type, self->cascade.score_count, self->cascade.point_count, self->fits + i);
+        int32_t values[MOST_INTEGERS];
+        for (int i = 0; i < count; i++) tuples[i] = named_integers(self->fit_type, values, fit_values(&self->cascade, self->fits + i, values));
         fits = list_of(tuples, (int)count);
         self->busy = 0;
     }

@@ -8,16 +8,17 @@ typedef struct {
     Holder holder;
     const CascadeObject *eye;
     PyTypeObject *line_type;
+    int32_t measured[MEASURED_COUNT];
     Follower follower;
 } FollowerObject;
 
 static int read_follower(Holder *holder) {
     FollowerObject *self = (FollowerObject *)holder;
     Follower *follower = &self->follower;
-    PyObject *patches;
-    if (!PyArg_ParseTuple(holder->arguments, "O!iSO!", cascade_type, &self->eye, &follower->moving, &patches, &PyType_Type,
-                          &self->line_type) ||
-        !is_tuple_type(self->line_type) ||
+    PyObject *patches, *measured;
+    if (!PyArg_ParseTuple(holder->arguments, "O!iSO!O", cascade_type, &self->eye, &follower->moving, &patches, &PyType_Type,
+                          &self->line_type, &measured) ||
+        !is_tuple_type(self->line_type) || !read_integers(measured, MEASURED_COUNT, self->measured) ||
         !(follower->look_size = 2 * read_patches(patches, EYE_POINTS, &follower->patches, &follower->patch_count)))
         return 0;
     const Cascade *cascade = follower->cascade = &self->eye->cascade;
@@ -33,57 +34,85 @@ static int read_line(PyObject *tuple, EyeLine *line) {
     return 1;
 }
 
-/* Both methods begin with a frame, the eyes and their line. On success the caller releases `view`. */
-static int begin(FollowerObject *self, PyObject *const *arguments, Py_buffer *view, Fit eyes[2], EyeLine *line) {
+/* On success the caller releases `view`. */
+static int begin(FollowerObject *self, PyObject *array, Py_buffer *view) {
     Frame frame;
-    for (int side = 0; side < 2; side++) {
-        PyObject *eye = PyTuple_GetItem(arguments[1], side);
-        if (!eye || !read_fit(eye, self->eye->cascade.score_count, EYE_POINTS, eyes + side)) return 0;
-    }
-    if (!read_line(arguments[2], line) || !borrow_frame(arguments[0], view, &frame)) return 0;
-    for (int side = 0; side < 2; side++) sampler_begin(self->follower.samplers + side, self->eye->kernels, frame, &self->holder.copy);
+    if (!borrow_frame(array, view, &frame)) return 0;
+    sampler_begin(&self->follower.sampler, self->eye->kernels, frame, &self->holder.copy);
     return 1;
 }
 
 static PyObject *bytes_of(const void *start, size_t size) { return PyBytes_FromStringAndSize(start, (Py_ssize_t)size); }
 
-static PyObject *anchor_eyes(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
+static PyObject *followed_tuple(const FollowerObject *self, const Followed *followed, EyeLine last) {
+    const Frame *frame = &self->follower.sampler.frame;
+    const EyeLine line = followed->course.line;
+    int32_t values[2 * MOST_INTEGERS];
+    const int size = fit_values(&self->eye->cascade, followed->eyes, values);
+    fit_values(&self->eye->cascade, followed->eyes + 1, values + size);
+    PyObject *fits = bytes_of(values, 2 * sizeof *values * (size_t)size);
+    PyObject *measures = fits ? measures_of(self->measured, fits, frame->width, frame->height) : NULL;
+    if (!measures) {
+        Py_XDECREF(fits);
+        return NULL;
+    }
+    PyObject *const results[] = {
+        fits,
+        measures,
+        named_integers(self->line_type, (const int32_t[]){line.x, line.y, line.dx, line.dy}, 4),
+        bytes_of(followed->look, (size_t)self->follower.look_size),
+        bytes_of(&followed->course, sizeof followed->course),
+        PyFloat_FromDouble(followed->longest_step),
+        PyFloat_FromDouble(line_shift(last, line)),
+        PyFloat_FromDouble(line_length(line)),
+    };
+    return tuple_of(NULL, results, 8);
+}
+
+static PyObject *fit_eyes(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
     Py_buffer view;
-    Fit eyes[2];
-    EyeLine line;
-    uint8_t look[MAX_LOOK];
-    if (count != 3) return PyErr_Format(PyExc_ValueError, "anchor takes a frame, the eyes and their line");
-    if (!begin(self, arguments, &view, eyes, &line)) return NULL;
-    const Anchor anchor = find_anchor(&self->follower, eyes, line, look);
+    EyeLine start, last;
+    Followed followed;
+    if (count != 3) return PyErr_Format(PyExc_ValueError, "fit takes a frame and two lines");
+    if (!read_line(arguments[1], &start) || !read_line(arguments[2], &last) || !begin(self, arguments[0], &view)) return NULL;
+    fit_whole(&self->follower, start, last, &followed);
     PyBuffer_Release(&view);
-    return tuple_of(NULL, (PyObject *const[]){bytes_of(&anchor, sizeof anchor), bytes_of(look, (size_t)self->follower.look_size)}, 2);
+    return followed_tuple(self, &followed, last);
 }
 
 static PyObject *follow_eyes(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
     Py_buffer view;
-    Fit eyes[2];
-    EyeLine line, before;
-    Anchor anchor;
-    uint8_t look[MAX_LOOK];
-    if (count != 5 || !PyBytes_Check(arguments[4]) || PyBytes_Size(arguments[4]) != (Py_ssize_t)sizeof anchor)
-        return PyErr_Format(PyExc_ValueError, "follow takes a frame, the eyes, two lines and an anchor");
-    memcpy(&anchor, PyBytes_AsString(arguments[4]), sizeof anchor);
-    if (!read_line(arguments[3], &before) || !begin(self, arguments, &view, eyes, &line)) return NULL;
-    const EyeLine last = line;
-    const double longest_step = follow(&self->follower, eyes, &line, before, &anchor, look);
+    Followed followed;
+    if (count != 3 || !PyBytes_CheckExact(arguments[1]) || PyBytes_Size(arguments[1]) != (Py_ssize_t)sizeof followed.course)
+        return PyErr_Format(PyExc_ValueError, "follow takes a frame, a course and whether it goes on");
+    memcpy(&followed.course, PyBytes_AsString(arguments[1]), sizeof followed.course);
+    if (!begin(self, arguments[0], &view)) return NULL;
+    const EyeLine last = followed.course.line;
+    follow(&self->follower, arguments[2] == Py_True, &followed);
     PyBuffer_Release(&view);
-    PyObject *fits[2];
+    return followed_tuple(self, &followed, last);
+}
+
+static PyObject *look_at_eyes(FollowerObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    Py_buffer view;
+    Fit eyes[2];
+    EyeLine line;
+    uint8_t look[MAX_LOOK];
+    if (count != 3) return PyErr_Format(PyExc_ValueError, "look takes a frame, the eyes' points and their line");
+    int32_t points[4 * EYE_POINTS];
+    if (!read_integers(arguments[1], 4 * EYE_POINTS, points)) return NULL;
     for (int side = 0; side < 2; side++)
-        fits[side] = fit_tuple(self->eye->fit_type, self->eye->cascade.score_count, EYE_POINTS, eyes + side);
-    PyObject *const results[] = {
-        tuple_of(NULL, fits, 2),
-        named_integers(self->line_type, (const int32_t[]){line.x, line.y, line.dx, line.dy}, 4),
-        bytes_of(look, (size_t)self->follower.look_size),
-        PyFloat_FromDouble(longest_step),
-        PyFloat_FromDouble(line_shift(last, line)),
-        PyFloat_FromDouble(line_length(line)),
-    };
-    return tuple_of(NULL, results, 6);
+        for (int i = 0; i < 2 * EYE_POINTS; i++) eyes[side].points[i] = bounded(points[2 * EYE_POINTS * side + i]);
+    if (!read_line(arguments[2], &line) || !begin(self, arguments[0], &view)) return NULL;
+    take_look(&self->follower, eyes, line, look);
+    PyBuffer_Release(&view);
+    return bytes_of(look, (size_t)self->follower.look_size);
+}
+
+PyObject *shift_between(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    EyeLine from, to;
+    if (count != 2) return PyErr_Format(PyExc_ValueError, "shift takes two lines");
+    return read_line(arguments[0], &from) && read_line(arguments[1], &to) ? PyFloat_FromDouble(line_shift(from, to)) : NULL;
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
@@ -91,8 +120,9 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
 }
 
 static PyMethodDef methods[] = {
-    {"anchor", FASTCALL(anchor_eyes), "anchor(frame, eyes, line)"},
-    {"follow", FASTCALL(follow_eyes), "follow(frame, eyes, line, before, anchor)"},
+    {"fit", FASTCALL(fit_eyes), "fit(frame, start, last)"},
+    {"follow", FASTCALL(follow_eyes), "follow(frame, course, goes_on)"},
+    {"look", FASTCALL(look_at_eyes), "look(frame, points, line)"},
     {0},
 };
 

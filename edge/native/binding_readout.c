@@ -1,6 +1,5 @@
 /* pupiledge._native.Readout. It gives plain tuples, so it knows nothing of a sample's fields. */
 #include "binding.h"
-#include "readout.h"
 
 #include <string.h>
 
@@ -44,29 +43,34 @@ static int read_numbers(Holder *holder) {
            READ_DOUBLES(mix, readout->mix) && READ_DOUBLES(anatomy, readout->anatomy);
 }
 
-/* Fills a struct that holds only doubles from those places of one eye's fit. Requires: count <= MOST_DOUBLES. */
-static int read_eye(PyObject *eyes, int side, const int32_t *places, int count, void *filled) {
+/* Fills a struct that holds only doubles from those places of one eye's half of `fits`. Requires: count <= MOST_DOUBLES. */
+static int read_eye(PyObject *fits, int side, const int32_t *places, int count, void *filled) {
     double values[MOST_DOUBLES];
-    PyObject *fit = PyTuple_GetItem(eyes, side);
+    if (!PyBytes_CheckExact(fits)) return refuse("the fits are of the wrong type");
+    const Py_ssize_t size = PyBytes_Size(fits) / (2 * (Py_ssize_t)sizeof(int32_t));
+    const int32_t *fit = (const int32_t *)PyBytes_AsString(fits) + side * size;
     for (int i = 0; i < count; i++) {
-        int32_t value;
-        if (!fit || !read_integer(fit, places[i], &value)) return 0;
-        values[i] = value;
+        if (places[i] < 0 || places[i] >= size) return refuse("the fits have the wrong size");
+        values[i] = fit[places[i]];
     }
     memcpy(filled, values, sizeof(double) * (size_t)count);
     return 1;
 }
-#define READ_EYE(eyes, side, places, filled) read_eye(eyes, side, places, DOUBLES_IN(filled), &(filled))
+#define READ_EYE(fits, side, places, filled) read_eye(fits, side, places, DOUBLES_IN(filled), &(filled))
 
-PyObject *measure_eyes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+PyObject *measures_of(const int32_t places[MEASURED_COUNT], PyObject *fits, int width, int height) {
     EyeScores eyes[2];
-    int32_t places[DOUBLES_IN(EyeScores)], width, height;
-    if (count != 3) return PyErr_Format(PyExc_ValueError, "measure takes places, the eyes and a frame's shape");
-    if (!read_integers(arguments[0], DOUBLES_IN(EyeScores), places) || !READ_EYE(arguments[1], 0, places, eyes[0]) ||
-        !READ_EYE(arguments[1], 1, places, eyes[1]) || !read_integer(arguments[2], 0, &height) || !read_integer(arguments[2], 1, &width))
-        return NULL;
+    if (!READ_EYE(fits, 0, places, eyes[0]) || !READ_EYE(fits, 1, places, eyes[1])) return NULL;
     const Measures right = measure(eyes[0], places[2], width, height), left = measure(eyes[1], places[2], width, height);
     return tuple_of(NULL, (PyObject *const[]){FLOATS(right), FLOATS(left)}, 2);
+}
+
+PyObject *measure_eyes(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    int32_t places[MEASURED_COUNT], width, height;
+    if (count != 3) return PyErr_Format(PyExc_ValueError, "measure takes places, the fits and a frame's shape");
+    if (!read_integers(arguments[0], MEASURED_COUNT, places) || !read_integer(arguments[2], 0, &height) || !read_integer(arguments[2], 1, &width))
+        return NULL;
+    return measures_of(places, arguments[1], width, height);
 }
 
 static PyObject *read_fits(ReadoutObject *self, PyObject *const *arguments, Py_ssize_t count) {
@@ -75,7 +79,7 @@ static PyObject *read_fits(ReadoutObject *self, PyObject *const *arguments, Py_s
     Memory memory;
     Reading reading;
     if (count != 4 || !PyComplex_Check(arguments[1]))
-        return PyErr_Format(PyExc_ValueError, "read takes the eyes, a turn, a lens and a memory");
+        return PyErr_Format(PyExc_ValueError, "read takes the fits, a turn, a lens and a memory");
     if (!READ_EYE(arguments[0], 0, self->places, eyes[0]) || !READ_EYE(arguments[0], 1, self->places, eyes[1]) ||
         !READ_DOUBLES(arguments[2], lens) || !READ_DOUBLES(arguments[3], memory))
         return NULL;
@@ -94,7 +98,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     return create_holder(type, arguments, read_numbers);
 }
 
-static PyMethodDef methods[] = {{"read", FASTCALL(read_fits), "read(eyes, turn, lens, memory)"}, {0}};
+static PyMethodDef methods[] = {{"read", FASTCALL(read_fits), "read(fits, turn, lens, memory)"}, {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, create}, {Py_tp_dealloc, destroy_holder}, {Py_tp_methods, methods}, {0}};
 

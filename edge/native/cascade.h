@@ -8,6 +8,7 @@ enum {
     MAX_LAYERS = 4,
     MAX_UNITS = 1024,
     MAX_SCORES = 32,
+    SIDE_BY_SIDE = 2, /* the fits that share one pass through the weights */
     OUTPUT_LIMIT_Q12 = 1 << 17,
 };
 
@@ -18,6 +19,7 @@ typedef struct {
 } Start;
 
 typedef struct {
+    Axis axis; /* of the next stage; the tuple lacks it */
     int32_t passed, scores[MAX_SCORES], points[2 * MAX_POINTS];
 } Fit;
 
@@ -44,10 +46,15 @@ typedef struct {
 /* Requires: rows <= MAX_UNITS, columns <= MAX_FEATURES, inputs <= FEATURE_MAX. */
 void apply_layer(const Kernels *kernels, const Layer *layer, const uint8_t *inputs, int32_t *outputs);
 
-void fit_cascade(const Cascade *cascade, Sampler *sampler, Start start, Fit *fit);
+void fit_cascade(const Cascade *cascade, Sampler *sampler, const Start *starts, Fit *fits, int count);
 
-/* Goes on from the fit's points and scores. Requires: they and the axis are within COORDINATE_LIMIT_Q8. */
-void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Axis axis, Fit *fit);
+/* The parts of fit_cascade. The first leaves the points to the caller, and the third changes no result. */
+void begin_fit(const Cascade *cascade, Axis axis, Fit *fit);
+void lay_mean_shape(const Cascade *cascade, Start start, Fit *fit);
+void expect_stages(const Cascade *cascade, int first, Sampler *sampler, const Fit *fits, int count);
+
+/* Goes on with the fits that have passed so far. Requires: count <= SIDE_BY_SIDE; points within COORDINATE_LIMIT_Q8. */
+void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Fit *fits, int count);
 
 static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8); }
 

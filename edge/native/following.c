@@ -1,6 +1,7 @@
 #include "following.h"
 
 #include <math.h>
+#include <string.h>
 
 static Axis axis_of(EyeLine line, int side) { return (Axis){bounded(line.dx), bounded(line.dy), side ? -1 : 1}; }
 
@@ -19,55 +20,67 @@ double line_shift(EyeLine from, EyeLine to) {
     return (length_of((double)to.x - from.x, (double)to.y - from.y) + turn / 2) / (length ? length : 1);
 }
 
-static void take_look(Follower *follower, const Fit eyes[2], EyeLine line, uint8_t *look) {
+void take_look(Follower *follower, const Fit eyes[2], EyeLine line, uint8_t *look) {
     for (int side = 0; side < 2; side++)
-        describe(follower->samplers + side, follower->patches, follower->patch_count, eyes[side].points, axis_of(line, side),
+        describe(&follower->sampler, follower->patches, follower->patch_count, eyes[side].points, axis_of(line, side),
                  look + side * follower->look_size / 2);
 }
 
-static void step(Follower *follower, int side, EyeLine line, Fit *eye) {
-    run_stages(follower->cascade, follower->moving - 1, follower->moving, follower->samplers + side, axis_of(line, side), eye);
+static int32_t middle_of(EyeLine line, int coordinate) { return bounded(coordinate % 2 ? line.y : line.x); }
+
+static void expect(Follower *follower, int first, const Fit eyes[2]) {
+    expect_stages(follower->cascade, first, &follower->sampler, eyes, 2);
+    for (int side = 0; side < 2; side++) sampler_expect(&follower->sampler, follower->patches, follower->patch_count, eyes[side].points, eyes[side].axis);
 }
 
-Anchor find_anchor(Follower *follower, Fit eyes[2], EyeLine line, uint8_t *look) {
-    const int32_t middle[2] = {bounded(line.x), bounded(line.y)};
-    Anchor anchor;
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < 2 * EYE_POINTS; i++)
-            anchor.places[side][i] = (eyes[side].points[i] = bounded(eyes[side].points[i])) - middle[i % 2];
-    take_look(follower, eyes, line, look);
+/* One step from the eyes' points, and then their line and their look. */
+static void step(Follower *follower, EyeLine last, Followed *followed) {
+    run_stages(follower->cascade, follower->moving - 1, follower->cascade->stage_count, &follower->sampler, followed->eyes, 2);
+    const EyeLine line = followed->course.line = eye_line(followed->eyes[0].points, followed->eyes[1].points);
+    for (int i = 0; i < 2; i++) followed->course.speed[i] = middle_of(line, i) - middle_of(last, i);
+    take_look(follower, followed->eyes, line, followed->look);
+}
+
+void fit_whole(Follower *follower, EyeLine start, EyeLine last, Followed *followed) {
+    Course *course = &followed->course;
+    Fit *eyes = followed->eyes;
     for (int side = 0; side < 2; side++) {
-        step(follower, side, line, eyes + side);
-        for (int i = 0; i < 2 * EYE_POINTS; i++)
-            anchor.pull[side][i] = eyes[side].points[i] - middle[i % 2] - anchor.places[side][i];
+        const int64_t way = side ? 1 : -1;
+        const Start own = {bounded(start.x + way * (start.dx >> 1)), bounded(start.y + way * (start.dy >> 1)), axis_of(start, side)};
+        lay_mean_shape(follower->cascade, own, eyes + side);
     }
-    return anchor;
+    expect(follower, 0, eyes);
+    run_stages(follower->cascade, 0, follower->moving - 1, &follower->sampler, eyes, 2);
+    for (int side = 0; side < 2; side++) memcpy(course->backs[side], eyes[side].points, sizeof course->backs[side]);
+    step(follower, last, followed);
+    for (int side = 0; side < 2; side++)
+        for (int i = 0; i < 2 * EYE_POINTS; i++) {
+            course->places[side][i] = eyes[side].points[i] - middle_of(course->line, i);
+            course->backs[side][i] -= eyes[side].points[i];
+        }
+    followed->longest_step = 0;
 }
 
-double follow(Follower *follower, Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor, uint8_t *look) {
-    const EyeLine last = *line;
-    const int32_t middle[2] = {bounded(last.x), bounded(last.y)};
-    const int32_t shift[2] = {middle[0] - bounded(before.x), middle[1] - bounded(before.y)};
-    int64_t longest = 0;
+void follow(Follower *follower, int goes_on, Followed *followed) {
+    const Course *course = &followed->course;
+    const EyeLine last = course->line;
+    Fit *eyes = followed->eyes;
+    int32_t expected[2][2 * EYE_POINTS];
     for (int side = 0; side < 2; side++) {
-        int32_t expected[2 * EYE_POINTS], *points = eyes[side].points;
+        begin_fit(follower->cascade, axis_of(last, side), eyes + side);
         for (int i = 0; i < 2 * EYE_POINTS; i++) {
-            const int64_t was = i < 4 ? (int64_t)middle[i % 2] + anchor->places[side][i] : points[i];
-            expected[i] = points[i] = bounded(was + shift[i % 2]);
+            expected[side][i] = bounded((int64_t)middle_of(last, i) + course->places[side][i] + (goes_on ? course->speed[i % 2] : 0));
+            eyes[side].points[i] = bounded((int64_t)expected[side][i] + course->backs[side][i]);
         }
-        step(follower, side, last, eyes + side);
-        for (int i = 0; i < 2 * EYE_POINTS; i++) points[i] = bounded((int64_t)points[i] - anchor->pull[side][i]);
+    }
+    expect(follower, follower->moving - 1, eyes);
+    step(follower, last, followed);
+    int64_t longest = 0;
+    for (int side = 0; side < 2; side++)
         for (int i = 0; i < 2 * EYE_POINTS; i += 2) {
-            const int64_t x = points[i] - expected[i], y = points[i + 1] - expected[i + 1];
+            const int64_t x = eyes[side].points[i] - expected[side][i], y = eyes[side].points[i + 1] - expected[side][i + 1];
             if (x * x + y * y > longest) longest = x * x + y * y;
         }
-    }
-    *line = eye_line(eyes[0].points, eyes[1].points);
-    take_look(follower, eyes, *line, look);
-    const Cascade *cascade = follower->cascade;
-    for (int side = 0; side < 2; side++)
-        if (eyes[side].passed)
-            run_stages(cascade, follower->moving, cascade->stage_count, follower->samplers + side, axis_of(last, side), eyes + side);
-    const Axis axis = axis_of(last, 0);
-    return sqrt((double)longest / (double)(1 + (int64_t)axis.x * axis.x + (int64_t)axis.y * axis.y));
+    const Axis axis = eyes[0].axis;
+    followed->longest_step = sqrt((double)longest / (double)(1 + (int64_t)axis.x * axis.x + (int64_t)axis.y * axis.y));
 }

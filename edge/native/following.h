@@ -15,19 +15,30 @@ typedef struct {
     int moving;
     const Patch *patches;
     int patch_count, look_size; /* of both eyes, at most MAX_LOOK */
-    Sampler samplers[2];
+    Sampler sampler;
 } Follower;
 
 typedef struct {
-    int32_t places[2][2 * EYE_POINTS], pull[2][2 * EYE_POINTS];
-} Anchor;
+    EyeLine line;
+    int32_t speed[2], places[2][2 * EYE_POINTS], backs[2][2 * EYE_POINTS];
+} Course;
 
-/* In each, the right eye comes first, and `eyes` are changed. `look` gets `look_size` bytes. */
+/* The right eye comes first. The look has the follower's `look_size` bytes. */
+typedef struct {
+    Course course;
+    double longest_step;
+    Fit eyes[2];
+    uint8_t look[MAX_LOOK];
+} Followed;
+
 /* The twins of EyeLine.length and EyeLine.shift_to in lines.py. */
 double line_length(EyeLine line);
 double line_shift(EyeLine from, EyeLine to);
 
-Anchor find_anchor(Follower *follower, Fit eyes[2], EyeLine line, uint8_t *look);
+void fit_whole(Follower *follower, EyeLine start, EyeLine last, Followed *followed);
 
-/* Moves `line` too, and gives the longest step. */
-double follow(Follower *follower, Fit eyes[2], EyeLine *line, EyeLine before, const Anchor *anchor, uint8_t *look);
+/* Goes on from the course in `followed`. */
+void follow(Follower *follower, int goes_on, Followed *followed);
+
+/* Requires: the eyes' points are within COORDINATE_LIMIT_Q8. */
+void take_look(Follower *follower, const Fit eyes[2], EyeLine line, uint8_t *look);

@@ -67,6 +67,12 @@ typedef struct {
     /* The same for weights within +-NARROW_WEIGHT, which some processors multiply faster. */
     void (*multiply_narrow)(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums);
 
+    /* multiply_narrow for two inputs, with one pass through the weights. NULL where that is no quicker. */
+    void (*multiply_pair)(const int8_t *weights, int rows, int columns, const uint8_t *const inputs[2], int32_t *const sums[2]);
+
+    /* out[i] = scaled(sums[i], biases[i], gains_q24[i]), held from 0 to FEATURE_MAX. */
+    void (*activate)(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24, int count, uint8_t *out);
+
     /* Bilinear shrink by 256 <= step_q8 <= 448. May read and write 16 bytes past the end of a row. */
     void (*shrink)(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out);
 
@@ -105,6 +111,10 @@ static inline int greater(int first, int second) { return first > second ? first
 
 static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
+}
+
+static inline int64_t scaled(int32_t sum, int32_t bias, int32_t gain_q24) {
+    return (((int64_t)sum + bias) * gain_q24 + (1 << 23)) >> 24; /* under 2^63 */
 }
 
 /* Where output pixel `index` of a shrunk picture lies in its source. */

@@ -169,14 +169,15 @@ AVX2 static void hog(const int16_t *samples, uint8_t *out) {
     const __m256i first_column = _mm256_setr_epi64x(0xFFFF, 0, 0, 0);
     const __m256i last_column = _mm256_setr_epi64x(0, 0, 0, (long long)0xFFFF000000000000);
     __m256i cells[8], total = zero;
-    for (int band = 0; band < 4; band++) {
+    for (int band = 0; band < 4; band++, samples += 4 * PATCH_SIDE) {
         __m256i sums[8] = {zero, zero, zero, zero, zero, zero, zero, zero};
-        for (int row = 4 * band; row < 4 * band + 4; row++) {
+#pragma GCC unroll 4
+        for (int row = 0; row < 4; row++) {
             const int16_t *here = samples + row * PATCH_SIDE;
             const __m256i gx = _mm256_sub_epi16(_mm256_blendv_epi8(load(here + 1), load(here), last_column),
                                                 _mm256_blendv_epi8(load(here - 1), load(here), first_column));
             const __m256i gy =
-                _mm256_sub_epi16(load(row < 15 ? here + PATCH_SIDE : here), load(row ? here - PATCH_SIDE : here));
+                _mm256_sub_epi16(load(row < 3 || band < 3 ? here + PATCH_SIDE : here), load(row || band ? here - PATCH_SIDE : here));
             const __m256i east = _mm256_max_epi16(gx, zero), west = _mm256_sub_epi16(east, gx);
             const __m256i south = _mm256_max_epi16(gy, zero), north = _mm256_sub_epi16(south, gy);
             const __m256i ax = _mm256_abs_epi16(gx), ay = _mm256_abs_epi16(gy);
@@ -251,26 +252,60 @@ AVX2 static void multiply(const int8_t *weights, int rows, int columns, const ui
 }
 
 /* A row of each quarter at a time, so that the weights come from memory in four unbroken streams. */
-AVX2 static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+AVX2 static inline __attribute__((always_inline)) void multiply_each(const int8_t *weights, int rows, int columns, int count,
+                                                                     const uint8_t *const *inputs, int32_t *const *sums) {
     const int quarter = columns % 64 ? 0 : rows / 4;
     const ptrdiff_t apart = (ptrdiff_t)quarter * columns;
     for (int row = 0; row < quarter; row++) {
-        __m256i totals[4];
-        for (int i = 0; i < 4; i++) totals[i] = _mm256_setzero_si256();
-        for (const uint8_t *input = inputs; input < inputs + columns; input += 64, weights += 64) {
-            const __m256i first = load(input), second = load(input + 32);
+        __m256i totals[2][4];
+        for (int i = 0; i < 4 * count; i++) totals[i / 4][i % 4] = _mm256_setzero_si256();
+        for (ptrdiff_t column = 0; column < columns; column += 64, weights += 64)
+#pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
-                const int8_t *line = weights + i * apart;
-                prefetch(beyond((const uint8_t *)line, WEIGHTS_AHEAD));
-                const __m256i products = _mm256_add_epi16(_mm256_maddubs_epi16(first, load(line)), _mm256_maddubs_epi16(second, load(line + 32)));
-                totals[i] = _mm256_add_epi32(totals[i], add_neighbours(products));
+                const __m256i first = load(weights + i * apart), second = load(weights + i * apart + 32);
+                prefetch(beyond((const uint8_t *)weights + i * apart, WEIGHTS_AHEAD));
+                for (int k = 0; k < count; k++) {
+                    const __m256i products = _mm256_add_epi16(_mm256_maddubs_epi16(load(inputs[k] + column), first),
+                                                              _mm256_maddubs_epi16(load(inputs[k] + column + 32), second));
+                    totals[k][i] = _mm256_add_epi32(totals[k][i], add_neighbours(products));
+                }
             }
+        for (int k = 0; k < count; k++) {
+            int32_t four[4];
+            sum_each(totals[k], four);
+            for (int i = 0; i < 4; i++) sums[k][i * quarter + row] = four[i];
         }
-        int32_t four[4];
-        sum_each(totals, four);
-        for (int i = 0; i < 4; i++) sums[i * quarter + row] = four[i];
     }
-    multiply(weights + 3 * apart, rows - 4 * quarter, columns, inputs, sums + 4 * quarter);
+    for (int k = 0; k < count; k++) multiply(weights + 3 * apart, rows - 4 * quarter, columns, inputs[k], sums[k] + 4 * quarter);
+}
+
+AVX2 static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    multiply_each(weights, rows, columns, 1, &inputs, &sums);
+}
+
+AVX2 static void multiply_pair(const int8_t *weights, int rows, int columns, const uint8_t *const inputs[2], int32_t *const sums[2]) {
+    multiply_each(weights, rows, columns, 2, inputs, sums);
+}
+
+/* Of the even lanes, with each result in the low half of its 64 bits. */
+AVX2 static inline __m256i activate_four(__m256i sums, __m256i biases, __m256i gains_q24) {
+    const __m256i most = _mm256_set1_epi64x((int64_t)FEATURE_MAX << 24);
+    __m256i value = _mm256_add_epi64(_mm256_mul_epi32(sums, gains_q24), _mm256_mul_epi32(biases, gains_q24));
+    value = _mm256_add_epi64(value, _mm256_set1_epi64x(1 << 23));
+    value = _mm256_and_si256(value, _mm256_cmpgt_epi64(value, _mm256_setzero_si256()));
+    return _mm256_srli_epi64(_mm256_blendv_epi8(value, most, _mm256_cmpgt_epi64(value, most)), 24);
+}
+
+AVX2 static void activate(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24, int count, uint8_t *out) {
+    int i = 0;
+    for (; i + 8 <= count; i += 8) {
+        const __m256i sum = load(sums + i), bias = load(biases + i), gain = load(gains_q24 + i);
+        const __m256i odd = activate_four(_mm256_srli_epi64(sum, 32), _mm256_srli_epi64(bias, 32), _mm256_srli_epi64(gain, 32));
+        const __m256i all = _mm256_or_si256(activate_four(sum, bias, gain), _mm256_slli_epi64(odd, 32));
+        const __m128i words = _mm_packs_epi32(low(all), high(all));
+        _mm_storel_epi64((__m128i *)(out + i), _mm_packus_epi16(words, words));
+    }
+    if (i < count) kernels_plain.activate(sums + i, biases + i, gains_q24 + i, count - i, out + i);
 }
 
 AVX2 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
@@ -345,7 +380,8 @@ AVX2 static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t a
 }
 
 const Kernels *kernels_avx2(void) {
-    static const Kernels kernels = {"avx2", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
+    static const Kernels kernels = {"avx2", grey_row, reduce, pair_rows, sample, hog, tones,
+                                    multiply, multiply_narrow, multiply_pair, activate, shrink, blend_row, scan};
     return __builtin_cpu_supports("avx2") ? &kernels : NULL;
 }
 

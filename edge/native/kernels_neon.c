@@ -33,10 +33,15 @@ static inline int32_t sum_lanes(int32x4_t value) {
 }
 
 static inline int8x16x4_t load_four(const int8_t *from) {
-#ifdef __aarch64__
-    return vld1q_s8_x4(from);
-#else
     return (int8x16x4_t){{vld1q_s8(from), vld1q_s8(from + 16), vld1q_s8(from + 32), vld1q_s8(from + 48)}};
+}
+
+/* Adds the products of the upper eight lanes. From two halves, GCC would copy each before it multiplies. */
+static inline int16x8_t add_upper_products(int16x8_t sums, int8x16_t first, int8x16_t second) {
+#ifdef __aarch64__
+    return vmlal_high_s8(sums, first, second);
+#else
+    return vmlal_s8(sums, vget_high_s8(first), vget_high_s8(second));
 #endif
 }
 
@@ -140,6 +145,7 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
     for (int half = 0; half < PATCH_SIDE; half += 8) {
         int32x4_t x = vmlaq_n_s32(vdupq_n_s32(grid->x + half * grid->across_x), vld1q_s32(columns), grid->across_x);
         int32x4_t y = vmlaq_n_s32(vdupq_n_s32(grid->y + half * grid->across_y), vld1q_s32(columns), grid->across_y);
+#pragma GCC unroll 4
         for (int i = half; i < PATCH_SAMPLES; i += PATCH_SIDE, x = vaddq_s32(x, down_x), y = vaddq_s32(y, down_y)) {
             /* val[0] holds the fractions and val[1] the whole pixels. */
             const uint16x8x2_t xs = vuzpq_u16(vreinterpretq_u16_s32(x), vreinterpretq_u16_s32(vaddq_s32(x, four_x)));
@@ -149,9 +155,20 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
             vst1_u8(belows + i, vmovn_u16(vshrq_n_u16(ys.val[0], 10)));
         }
     }
-#pragma GCC unroll 8
-    for (int i = 0; i < PATCH_SAMPLES; i++) memcpy(taps + i, pairs + offsets[i], 4);
-    for (int i = 0; i < PATCH_SAMPLES; i += 8) {
+    for (size_t row = 0; row < PATCH_SAMPLES; row += 32) {
+        const uint16_t *from = offsets + row;
+        uint32_t *to = taps + row;
+#pragma GCC unroll 16
+        for (int i = 0; i < 32; i += 2) {
+            uint32_t first, second;
+            memcpy(&first, pairs + from[i], 4);
+            memcpy(&second, pairs + from[i + 1], 4);
+            to[i] = first;
+            to[i + 1] = second;
+        }
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PATCH_SAMPLES; i += 8) {
         const uint8x8x4_t tap = vld4_u8((const uint8_t *)(taps + i));
         const uint8x8_t below = vld1_u8(belows + i), above = vsub_u8(vdup_n_u8(64), below);
         const uint16x8_t right = vld1q_u16(rights + i), left = vsubq_u16(vdupq_n_u16(64), right);
@@ -179,17 +196,19 @@ static void hog(const int16_t *samples, uint8_t *out) {
     const uint16_t *values = (const uint16_t *)samples;
     uint16x8_t cells[16];
     uint32x4_t total = vdupq_n_u32(0);
-    for (int band = 0; band < 4; band++) {
+    for (int band = 0; band < 4; band++, values += 4 * PATCH_SIDE) {
         uint16x8_t sums[2][8];
+#pragma GCC unroll 2
         for (int half = 0; half < 2; half++) {
             const uint16x8_t edge = vld1q_u16(edges + 8 * half);
             for (int direction = 0; direction < 8; direction++) sums[half][direction] = vdupq_n_u16(0);
-            for (int row = 4 * band; row < 4 * band + 4; row++) {
+#pragma GCC unroll 4
+            for (int row = 0; row < 4; row++) {
                 const uint16_t *here = values + row * PATCH_SIDE + 8 * half;
                 const uint16x8_t left = half ? vld1q_u16(here - 1) : vbslq_u16(edge, vld1q_u16(here), vld1q_u16(here - 1));
                 const uint16x8_t right = half ? vbslq_u16(edge, vld1q_u16(here), vld1q_u16(here + 1)) : vld1q_u16(here + 1);
-                const uint16x8_t above = vld1q_u16(row ? here - PATCH_SIDE : here);
-                const uint16x8_t below = vld1q_u16(row < 15 ? here + PATCH_SIDE : here);
+                const uint16x8_t above = vld1q_u16(row || band ? here - PATCH_SIDE : here);
+                const uint16x8_t below = vld1q_u16(row < 3 || band < 3 ? here + PATCH_SIDE : here);
                 const uint16x8_t east = vqsubq_u16(right, left), west = vqsubq_u16(left, right);
                 const uint16x8_t south = vqsubq_u16(below, above), north = vqsubq_u16(above, below);
                 const uint16x8_t ax = vabdq_u16(right, left), ay = vabdq_u16(below, above);
@@ -251,7 +270,7 @@ static void multiply(const int8_t *weights, int rows, int columns, const uint8_t
             for (int i = 0; i < 4; i++) {
                 const int8x16_t weight = vld1q_s8(lines[i] + column);
                 const int16x8_t products = vmull_s8(vget_low_s8(weight), vget_low_s8(input));
-                totals[i] = vpadalq_s16(totals[i], vmlal_s8(products, vget_high_s8(weight), vget_high_s8(input)));
+                totals[i] = vpadalq_s16(totals[i], add_upper_products(products, weight, input));
             }
         }
         const int32_t four[4] = {sum_lanes(totals[0]), sum_lanes(totals[1]), sum_lanes(totals[2]), sum_lanes(totals[3])};
@@ -263,28 +282,60 @@ static void multiply(const int8_t *weights, int rows, int columns, const uint8_t
     }
 }
 
-static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
-    enum { ROWS = 8, COLUMNS = 64 };
+static inline __attribute__((always_inline)) void multiply_each(const int8_t *weights, int rows, int columns, int count,
+                                                                const uint8_t *const *inputs, int32_t *const *sums) {
+    enum { ROWS = 4, COLUMNS = 64 };
     const int whole_rows = columns % COLUMNS ? 0 : rows - rows % ROWS;
     for (int row = 0; row < whole_rows; row += ROWS, weights += ROWS * columns) {
-        int32x4_t totals[ROWS];
-        for (int i = 0; i < ROWS; i++) totals[i] = vdupq_n_s32(0);
+        int32x4_t totals[2][ROWS];
+#pragma GCC unroll 16
+        for (int i = 0; i < ROWS * count; i++) totals[i / ROWS][i % ROWS] = vdupq_n_s32(0);
         for (ptrdiff_t column = 0; column < columns; column += COLUMNS) {
-            const int8x16x4_t input = load_four((const int8_t *)inputs + column);
+            const int8x16x4_t both[2] = {load_four((const int8_t *)inputs[0] + column), load_four((const int8_t *)inputs[count - 1] + column)};
 #pragma GCC unroll 8
             for (int i = 0; i < ROWS; i++) {
                 const int8x16x4_t weight = load_four(weights + (ptrdiff_t)i * columns + column);
-                int16x8_t products = vmull_s8(vget_low_s8(weight.val[0]), vget_low_s8(input.val[0]));
-                for (int part = 0; part < 4; part++) {
-                    if (part) products = vmlal_s8(products, vget_low_s8(weight.val[part]), vget_low_s8(input.val[part]));
-                    products = vmlal_s8(products, vget_high_s8(weight.val[part]), vget_high_s8(input.val[part]));
+#pragma GCC unroll 2
+                for (int k = 0; k < count; k++) {
+                    int16x8_t products = vmull_s8(vget_low_s8(weight.val[0]), vget_low_s8(both[k].val[0]));
+#pragma GCC unroll 4
+                    for (int part = 0; part < 4; part++) {
+                        if (part) products = vmlal_s8(products, vget_low_s8(weight.val[part]), vget_low_s8(both[k].val[part]));
+                        products = add_upper_products(products, weight.val[part], both[k].val[part]);
+                    }
+                    totals[k][i] = vpadalq_s16(totals[k][i], products);
                 }
-                totals[i] = vpadalq_s16(totals[i], products);
             }
         }
-        for (int i = 0; i < ROWS; i++) sums[row + i] = sum_lanes(totals[i]);
+#pragma GCC unroll 16
+        for (int i = 0; i < ROWS * count; i++) sums[i / ROWS][row + i % ROWS] = sum_lanes(totals[i / ROWS][i % ROWS]);
     }
-    multiply(weights, rows - whole_rows, columns, inputs, sums + whole_rows);
+    for (int k = 0; k < count; k++) multiply(weights, rows - whole_rows, columns, inputs[k], sums[k] + whole_rows);
+}
+
+static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    multiply_each(weights, rows, columns, 1, &inputs, &sums);
+}
+
+static void multiply_pair(const int8_t *weights, int rows, int columns, const uint8_t *const inputs[2], int32_t *const sums[2]) {
+    multiply_each(weights, rows, columns, 2, inputs, sums);
+}
+
+static inline uint16x4_t activate_four(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24) {
+    const int32x4_t sum = vld1q_s32(sums), bias = vld1q_s32(biases), gain = vld1q_s32(gains_q24);
+    const int64x2_t low = vmlal_s32(vmull_s32(vget_low_s32(sum), vget_low_s32(gain)), vget_low_s32(bias), vget_low_s32(gain));
+    const int64x2_t high = vmlal_s32(vmull_s32(vget_high_s32(sum), vget_high_s32(gain)), vget_high_s32(bias), vget_high_s32(gain));
+    return vqmovun_s32(vcombine_s32(vqrshrn_n_s64(low, 24), vqrshrn_n_s64(high, 24)));
+}
+
+static void activate(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24, int count, uint8_t *out) {
+    int i = 0;
+    for (; i + 8 <= count; i += 8) {
+        const uint16x8_t values = vcombine_u16(activate_four(sums + i, biases + i, gains_q24 + i),
+                                               activate_four(sums + i + 4, biases + i + 4, gains_q24 + i + 4));
+        vst1_u8(out + i, vmin_u8(vqmovn_u16(values), vdup_n_u8(FEATURE_MAX)));
+    }
+    if (i < count) kernels_plain.activate(sums + i, biases + i, gains_q24 + i, count - i, out + i);
 }
 
 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
@@ -361,7 +412,8 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
 #endif
 
 const Kernels *kernels_neon(void) {
-    static const Kernels kernels = {"neon", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply_narrow, shrink, blend_row, scan};
+    static const Kernels kernels = {"neon", grey_row, reduce, pair_rows, sample, hog, tones,
+                                    multiply, multiply_narrow, multiply_pair, activate, shrink, blend_row, scan};
 #ifdef __arm__
     if (!(getauxval(AT_HWCAP) & HWCAP_ARM_NEON)) return NULL;
 #endif

@@ -90,6 +90,14 @@ static void multiply(const int8_t *weights, int rows, int columns, const uint8_t
     }
 }
 
+/* The signs are as good as random, so the clamp must not branch. */
+static void activate(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24, int count, uint8_t *out) {
+    for (int i = 0; i < count; i++) {
+        const int64_t value = scaled(sums[i], biases[i], gains_q24[i]), positive = value & ~(value >> 63);
+        out[i] = (uint8_t)(positive < FEATURE_MAX ? positive : FEATURE_MAX);
+    }
+}
+
 static void shrink(const uint8_t *source, ptrdiff_t stride, int step_q8, int width, int height, uint8_t *out) {
     for (int row = 0; row < height; row++) {
         const int y = shrink_position_q8(row, step_q8), below = (y >> 2) & 63;
@@ -134,4 +142,4 @@ static uint32_t scan(const uint8_t *picture, const Ferns *ferns, uint32_t alive,
     return alive;
 }
 
-const Kernels kernels_plain = {"plain", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply, shrink, blend_row, scan};
+const Kernels kernels_plain = {"plain", grey_row, reduce, pair_rows, sample, hog, tones, multiply, multiply, NULL, activate, shrink, blend_row, scan};

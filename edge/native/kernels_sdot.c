@@ -30,6 +30,7 @@ const Kernels *kernels_sdot(void) {
     kernels = *kernels_neon();
     kernels.name = "sdot";
     kernels.multiply = kernels.multiply_narrow = multiply;
+    kernels.multiply_pair = NULL;
     return &kernels;
 }
 

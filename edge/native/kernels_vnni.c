@@ -40,6 +40,7 @@ const Kernels *kernels_vnni(void) {
     kernels = *kernels_avx2();
     kernels.name = "vnni";
     kernels.multiply = kernels.multiply_narrow = multiply;
+    kernels.multiply_pair = NULL;
     return &kernels;
 }
 

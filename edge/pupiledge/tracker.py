@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from itertools import count
 from numbers import Real
 from typing import Any
@@ -30,6 +31,7 @@ from pupiledge.vision.svr import PatchFinder
 from pupiledge.vision.timing import Clock
 
 EYE_METHODS = ("sdm", "svr")
+BYSTANDER = NO_FACE._replace(bystander=True)
 _SCREEN = Sample._fields.index("screen")  # `_replace` takes three times as long
 
 
@@ -80,7 +82,8 @@ class Tracker:
         self._means, self._setup = means_of(self.bundle, self.engine), Setup(self.bundle, self.engine, svr, use_eye)
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
         self._smoothing, self._most, self._ids, self._clock = bool(smoothing), int(faces), count(1), Clock()
-        self._size: tuple[int, ...] = ()  # of the stream's frames; empty until one has begun
+        self._height = self._width = 0  # of the stream's frames, once one has begun
+        self._to_grey = None if self.engine.reads_any_layout else self.engine.to_grey
         self._watcher: EventWatcher | None = None  # the user's, in the last frame
         self.fov = fov
         self.calibration = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
@@ -127,7 +130,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
-            self._size = ()
+            self._height = 0
 
     def trust_times(self) -> None:
         """Never warn that `t` looks like milliseconds or frame numbers, because it is known to be in seconds."""
@@ -135,7 +138,7 @@ class Tracker:
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
-        self._ids, self._size = earlier._ids, ()
+        self._ids, self._height = earlier._ids, 0
 
     def locate(self, grey: Any) -> Sample:
         """The largest faces of one still picture. Neither uses nor changes the track."""
@@ -152,39 +155,43 @@ class Tracker:
         frame, t = checked_frame(grey), float(t)
         if self.mirrored:
             frame = frame[:, ::-1]
-        if not self.engine.reads_any_layout:
-            frame = self.engine.to_grey(frame)
+        if self._to_grey is not None:
+            frame = self._to_grey(frame)
         with self._turn:
-            if frame.shape[:2] != self._size:
-                self._start_afresh(frame)
+            shape = frame.shape
+            height, width = shape[0], shape[1]
+            if height != self._height or width != self._width:
+                self._start_afresh(height, width)
             self._clock.tick(t)
             user, others = self._people.step(frame, self._clock)
-            sample = self._on_screen(self._moving(frame, t, user)) if user else NO_FACE
-            if not user and self._people.sees_anyone(self._clock.now):
-                sample = sample._replace(bystander=True)
-            last, self._watcher = self._watcher, user.memory[1] if user else None
-            if last and last is not self._watcher:  # what was under way when the last user was lost
-                sample = sample._replace(events=last.end() + sample.events)
+            if user is not None:
+                sample, watcher = self._on_screen(self._moving(frame, t, user)), user.memory[1]
+            else:
+                sample, watcher = BYSTANDER if self._people.sees_anyone(self._clock.now) else NO_FACE, None
+            if watcher is not self._watcher:  # what was under way when the last user was lost
+                sample = sample._replace(events=self._watcher.end() + sample.events) if self._watcher else sample
+                self._watcher = watcher
             if others:
-                sample = sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
-        return mirror_image(sample, frame.shape[1]) if self.mirrored else sample
+                sample = self._with_others(sample, frame, t, others)
+        return mirror_image(sample, width) if self.mirrored else sample
 
     def _fixation_start(self) -> float | None:
         """For Open Gaze, which tells a fixation while it lasts. A sample tells it only when it has ended."""
         return self._watcher.fixation_start() if self._watcher else None
 
-    def _start_afresh(self, frame: np.ndarray) -> None:
+    def _start_afresh(self, height: int, width: int) -> None:
         self._clock.restart()
         self._people = People(self.engine, self._means, self._most, self._ids)
-        self._size, self._watcher = frame.shape[:2], None
+        self._height, self._width, self._watcher = height, width, None
 
     def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:
         if person.memory is None:
-            person.memory = Reader(self._setup, self._smoothing), EventWatcher(self.times, self.use_eye)
-        reader, watcher = person.memory
-        sample = reader.read(frame, person.track, person.id, self._clock.now)
-        events = watcher.events(sample, t)
-        return sample._replace(events=events) if events else sample
+            watcher = EventWatcher(self.times, self.use_eye)
+            person.memory = Reader(self._setup, self._smoothing, watcher.events), watcher
+        return person.memory[0].read(frame, person.track, person.id, self._clock.now, t)
+
+    def _with_others(self, sample: Sample, frame: np.ndarray, t: float, others: Sequence[Person]) -> Sample:
+        return sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
 
     def _still(self, frame: np.ndarray, id: int, sighting: Sighting) -> Sample:
         careful = sighting._replace(eyes=self._means.eyes.fit_carefully(frame, sighting.face, sighting.eyes))
@@ -194,4 +201,4 @@ class Tracker:
         """For the user alone: a calibration fits one person."""
         if self._calibration is None:
             return sample
-        return make(Sample, (*sample[:_SCREEN], self._calibration.point(sample), *sample[_SCREEN + 1 :]))
+        return make(Sample, sample[:_SCREEN] + (self._calibration.point(sample),) + sample[_SCREEN + 1 :])  # noqa: RUF005

@@ -94,7 +94,7 @@ def test_shut_eyes_end_a_stay():
 
 def test_a_lost_person_tells_their_fixation_once():
     watcher = EventWatcher(EventTimes())
-    assert not any(watcher.events(FACE, k / 30) for k in range(16))
+    assert not any(watcher.events(FACE.right, FACE.left, FACE.gaze, k / 30) for k in range(16))
     assert watcher.end() == (("fixation", 0, 0.5),) and watcher.end() == ()
 
 

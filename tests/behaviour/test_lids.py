@@ -9,7 +9,6 @@ from pupiledge import EventTimes, Eye
 from pupiledge.behaviour import lids
 from pupiledge.behaviour.events import EventWatcher
 from pupiledge.behaviour.lid_levels import Level
-from pupiledge.records.sample import Sample
 
 HIDDEN = Eye(0, 0, 0, 0, 0, 1, False, "hidden", 0.3)  # outside the frame, where the fit may be sure of anything
 WIDE = (0.3, 1)
@@ -29,7 +28,7 @@ def told(*spans, fps=30, use_eye="both", **times):
     for k, gaps in enumerate(frames):
         if gaps is not PAUSE:
             right, left = (e if isinstance(e, Eye) else eye(e) for e in (gaps if type(gaps) is tuple else (gaps, gaps)))
-            found += [(k / fps, event) for event in watcher.events(Sample(True, left, right), k / fps)]
+            found += [(k / fps, event) for event in watcher.events(right, left, None, k / fps)]
     return found
 
 

@@ -8,8 +8,9 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app.profiling import watched
 from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS, Hit
+from pupiledge.engine.kernels.fits import packed
 from pupiledge.model.parts import ONE_Q12
-from pupiledge.vision.faces import MAX_CANDIDATES, candidates, close_ups
+from pupiledge.vision.faces import MAX_CANDIDATES, Face, candidates, close_ups
 from pupiledge.vision.following import Track, means_of
 from pupiledge.vision.searching import QUICK, STILL, THOROUGH, WHOLE, Searcher
 from support.scenes import AXIS, PORTRAIT, ROOM, placed, shut
@@ -21,32 +22,31 @@ DISTANCE_Q8 = 256 * abs(AXIS)
 class Rig:
     """The real kernels. `calls` names those that ran, and `bend` may alter what one of them gives."""
 
-    def __init__(self, **thresholds):
-        self.calls, self.arguments, self.bend = [], [], {}
+    def __init__(self, has_follower=True, **thresholds):
+        self.calls, self.history, self.bend = [], [], {}
 
         def wrap(name, kernel):
             def call(*arguments):
                 self.calls.append(name)
-                self.arguments.append(arguments)
+                self.history.append((name, *arguments))
                 return self.bend.get(name, lambda result: result)(kernel(*arguments))
 
             return call
 
         model = replace(TRACKER.bundle, thresholds=replace(TRACKER.bundle.thresholds, **thresholds))
-        self.engine = watched(TRACKER.engine, wrap)
+        self.engine = watched(TRACKER.engine if has_follower else TRACKER.engine._replace(follower=None), wrap)
         self.means = means_of(model, self.engine)
         self.searcher = Searcher(self.means.faces, self.means.eyes, model.thresholds)
         self.track = Track(self.means, PORTRAIT, self.searcher.run(WHOLE, PORTRAIT)[0], 0.0)
+        self.track.follow(PORTRAIT, 0.0)  # a sighting is not stepped from
         self.calls.clear()
-        self.arguments.clear()
+        self.history.clear()
 
     def follow(self, frame=PORTRAIT, now=0.03):
         """The cascades that it took, or None if the face was lost."""
         self.calls.clear()
         return (
-            [name for name in self.calls if name not in ("anchor", "measure")]
-            if self.track.follow(frame, now)
-            else None
+            [name for name in self.calls if name not in ("look", "measure")] if self.track.follow(frame, now) else None
         )
 
 
@@ -65,22 +65,23 @@ def moved(eye_distances):
 
 def test_open_eyes_at_rest_take_one_step_a_frame_and_a_whole_fit_now_and_then():
     rig = Rig(longest_run=3)
-    assert [rig.follow() for _ in range(5)] == [["follow"]] * 3 + [["fit_eyes"], ["follow"]]
+    assert [rig.follow() for _ in range(5)] == [["follow"]] * 3 + [["fit"], ["follow"]]
 
 
 def test_steps_on_the_picture_of_a_whole_fit_do_not_drift_from_it():
-    rig = Rig()
-    fitted = [eye.points for eye in rig.track.eyes]
-    assert [rig.follow() for _ in range(4)] == [["follow"]] * 4 and [eye.points for eye in rig.track.eyes] == fitted
+    rig = Rig(longest_run=20)
+    fitted = np.array([eye.points for eye in rig.track.eyes])
+    assert [rig.follow() for _ in range(20)] == [["follow"]] * 20
+    assert abs(fitted - [eye.points for eye in rig.track.eyes]).max() < 0.002 * DISTANCE_Q8
 
 
 def test_a_long_step_brings_a_whole_fit_and_a_long_shift_a_second_one():
-    assert Rig(longest_step=0.0).follow(moved(0.012)) == ["follow", "fit_eyes"]
-    assert Rig(longest_step=0.0).follow(moved(0.11)) == ["follow", "fit_eyes", "fit_eyes"]
+    assert Rig(longest_step=0.0).follow(moved(0.012)) == ["follow", "fit"]
+    assert Rig(longest_step=0.0).follow(moved(0.11)) == ["follow", "fit", "fit"]
 
 
 def test_a_shift_beyond_the_eye_cascades_reach_is_left_to_the_face_cascade():
-    rig, bends = Rig(longest_run=0), iter([0.5, 0.5, 0, 0])
+    rig, bends = Rig(has_follower=False), iter([0.5, 0.5, 0, 0])
     start, rig.bend["fit_eyes"] = rig.track.line, each(lambda fit: shifted(fit, next(bends)))
     assert rig.follow() == ["fit_eyes", "fit_faces", "fit_eyes"] and start.shift_to(rig.track.line) < 0.03
 
@@ -89,12 +90,13 @@ def test_a_shift_beyond_the_eye_cascades_reach_is_left_to_the_face_cascade():
 @pytest.mark.parametrize("side", [0, 1])
 def test_an_eye_in_doubt_gets_a_whole_fit(score, side):
     def doubt(followed):
-        eyes = [eye._replace(**{score: 0}) if index == side else eye for index, eye in enumerate(followed[0])]
-        return tuple(eyes), *followed[1:]
+        eyes = [*rig.means.eyes.named(followed[0])]
+        eyes[side] = eyes[side]._replace(**{score: 0})
+        return packed(eyes), rig.means.measure(packed(eyes), PORTRAIT.shape), *followed[2:]
 
     rig = Rig()
     rig.bend["follow"] = doubt
-    assert rig.follow() == ["follow", "fit_eyes"]
+    assert rig.follow() == ["follow", "fit"]
 
 
 def test_shut_eyes_are_not_stepped_from():
@@ -107,13 +109,13 @@ def test_movement_is_carried_forwards_and_noise_is_not():
     rig = Rig()
     for frame in (PORTRAIT, PORTRAIT, moved(0.05), moved(0.1)):
         rig.follow(frame)
-    steps = [arguments[2:4] for arguments in rig.arguments if len(arguments) == 5]
-    assert [line == before for line, before in steps] == [True, True, True, False]
+    steps = [arguments for name, *arguments in rig.history if name == "follow"]
+    assert [goes_on for _, _, goes_on in steps] == [False, False, False, True]
 
 
 def test_the_whole_face_is_checked_now_and_then_which_ends_a_track_that_only_the_eyes_hold():
     rig = Rig()
-    assert [rig.follow(now=now) for now in (0.7, 0.9, 1.0)] == [["follow"], ["fit_eyes", "fit_faces"], ["follow"]]
+    assert [rig.follow(now=now) for now in (0.7, 0.9, 1.0)] == [["follow"], ["fit", "fit_faces"], ["follow"]]
     rig.bend["fit_faces"] = each(lambda fit: fit._replace(passed=0))
     assert rig.follow(now=1.6) and rig.follow(now=1.8) is None
 
@@ -121,7 +123,7 @@ def test_the_whole_face_is_checked_now_and_then_which_ends_a_track_that_only_the
 def test_a_check_that_puts_the_face_elsewhere_moves_the_eyes_there():
     rig = Rig()
     start, rig.bend["fit_faces"] = rig.track.line, each(lambda fit: shifted(fit, 0.7))
-    assert rig.follow(now=0.9) == ["fit_eyes", "fit_faces", "fit_eyes"] and start.shift_to(rig.track.line) > 0.4
+    assert rig.follow(now=0.9) == ["fit", "fit_faces", "fit_eyes"] and start.shift_to(rig.track.line) > 0.4
 
 
 @pytest.mark.parametrize("side", [0, 1])
@@ -130,7 +132,7 @@ def test_an_eye_that_is_covered_moves_with_the_other_and_later_goes_where_the_fa
         fits[side] = shifted(fits[side], 0.08)._replace(presence=-5 * ONE_Q12)
         return fits
 
-    rig = Rig(longest_run=0)
+    rig = Rig(has_follower=False)
     start, rig.bend["fit_eyes"] = rig.track.line, cover
     assert rig.follow(moved(0.1))[-2:] == ["fit_faces", "fit_eyes"] and rig.track.line.dx == pytest.approx(
         start.dx, rel=0.02
@@ -141,14 +143,14 @@ def test_an_eye_that_is_covered_moves_with_the_other_and_later_goes_where_the_fa
 
 
 def test_two_eyes_that_are_both_seen_each_keep_their_own_fit():
-    rig = Rig(longest_run=0)
+    rig = Rig(has_follower=False)
     start, rig.bend["fit_eyes"] = rig.track.line, lambda fits: [fits[0], shifted(fits[1], 0.04)]
     assert rig.follow() and rig.track.line.dx > 1.03 * start.dx
 
 
 @pytest.mark.parametrize(("face_logit", "is_kept"), [(1.5, True), (0.5, False)])
 def test_hidden_eyes_count_against_a_face_but_only_so_far(face_logit, is_kept):
-    rig = Rig(longest_run=0, keep_face=-1.0)
+    rig = Rig(has_follower=False, keep_face=-1.0)
     rig.bend["fit_eyes"] = each(lambda fit: fit._replace(presence=-9 * ONE_Q12))
     rig.bend["fit_faces"] = each(lambda fit: fit._replace(presence=round(face_logit * ONE_Q12)))
     assert (rig.follow() is not None) == is_kept
@@ -185,7 +187,7 @@ def test_what_is_no_face(change):
 
 
 def test_a_face_needs_more_evidence_to_be_found_than_to_be_kept():
-    rig = Rig(longest_run=0)
+    rig = Rig(has_follower=False)
     rig.bend["fit_faces"] = each(lambda fit: fit._replace(presence=0))
     rig.bend["fit_eyes"] = each(lambda fit: fit._replace(presence=ONE_Q12))
     assert rig.searcher.at(PORTRAIT, rig.track.line) == [] and rig.follow(now=0.9)
@@ -195,7 +197,7 @@ def test_quick_searches_take_the_rows_in_turn():
     rig = Rig()
     for kind in (QUICK, THOROUGH, QUICK, THOROUGH):
         rig.searcher.run(kind, ROOM)
-    scans = [arguments[1:] for name, arguments in zip(rig.calls, rig.arguments, strict=True) if name == "scan"]
+    scans = [arguments for name, _, *arguments in rig.history if name == "scan"]
     assert [part & (SKIP_ODD_ROWS | SKIP_EVEN_ROWS) for _, part in scans] == [SKIP_ODD_ROWS] * 2 + [SKIP_EVEN_ROWS] * 2
     assert scans[1][0] < scans[0][0]
 
@@ -216,10 +218,17 @@ def test_a_known_face_costs_no_fit_and_a_sure_one_ends_the_search():
     assert len(rig.searcher.run(WHOLE, PORTRAIT)) == 1 and rig.calls.count("fit_faces") <= 4
 
 
-def test_a_small_known_face_does_not_hide_a_large_one_in_front_of_it():
+def test_a_small_face_does_not_hide_a_large_one_in_front_of_it():
     rig = Rig()
     small = rig.track.line._replace(dx=rig.track.line.dx // 3, dy=0)
-    assert len(rig.means.faces.among(PORTRAIT, [rig.track.line], [small])) == 1
+    rig.means.faces.fit_twice = lambda frame, line: Face(99.0 + line.length, (), line)
+    assert [face.line for face in rig.means.faces.among(PORTRAIT, [small, rig.track.line])] == [rig.track.line]
+
+
+def test_no_face_is_looked_for_where_a_followed_one_leaves_no_room():
+    rig = Rig()
+    large = rig.track.line._replace(x=rig.track.line.x + 2 * rig.track.line.dx, dx=3 * rig.track.line.dx)
+    assert rig.means.faces.among(PORTRAIT, [large], [rig.track.line]) == [] and rig.calls == []
 
 
 @pytest.mark.parametrize(("rank", "known", "is_found"), [(1.5, False, True), (1.5, True, False), (5, False, False)])

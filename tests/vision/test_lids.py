@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pupiledge import Tracker
-from pupiledge.engine.kernels.fits import fit_type, places_in
+from pupiledge.engine.kernels.fits import fit_type, packed, places_in
 from pupiledge.engine.kernels.measuring import MEASURED, measure
 from pupiledge.model.parts import EYE_POINTS, EYE_SCORES, ONE_Q12
 from pupiledge.vision.lids import Lids
@@ -23,7 +23,7 @@ def fit(gap):
 
 
 def measured(*eyes):
-    return measure(places_in(EYE, MEASURED), eyes, (9, 9))
+    return measure(places_in(EYE, MEASURED), packed(eyes), (9, 9))
 
 
 def judged(frames, use_eye="both", before=0.33, dt=0.04):

@@ -112,3 +112,11 @@ def test_neither_the_users_own_head_nor_what_is_too_small_for_a_nearer_one_is_se
     nodded = picture()
     nodded[60:210, 100:220] = 200
     assert set(story([nodded] * 20, USER_IN_VIEW)[1] + story([picture(8)] * 20, USER_IN_VIEW)[1]) == {"."}
+
+
+def test_thorough_searches_grow_rarer_beside_a_user_until_something_comes_in_however_slowly():
+    calm = [picture()] * 800
+    creeping = [picture(number // 3) for number in range(60)]
+    told = "".join(story(calm + creeping + [creeping[-1]] * 70, USER_IN_VIEW))
+    seconds = np.array([found.start() for found in re.finditer("t", told)]) / 30
+    assert "q" not in told and np.diff(seconds).round() == pytest.approx([2, 3, 5, 8, 8, 2, 2], abs=0.5)

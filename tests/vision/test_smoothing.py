@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pupiledge import Tracker
+from pupiledge.engine.kernels.fits import packed
 from pupiledge.engine.kernels.lines import corners_of, eye_line
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.vision.eyes import one_eye
@@ -32,9 +33,8 @@ def smoothed(gaze, fps, left_gaze=None, left_valid=None):
     for number, right in enumerate(gaze):
         left = right if left_gaze is None else left_gaze[number]
         eyes = fit(0, right, True), fit(1, left, left_valid is None or left_valid[number])
-        track = SimpleNamespace(
-            eyes=eyes, measures=MEANS.measure(eyes, FRAME.shape), line=eye_line(corners_of(eyes)), look=b""
-        )
+        fits, line = packed(eyes), eye_line(corners_of(eyes))
+        track = SimpleNamespace(fits=fits, measures=MEANS.measure(fits, FRAME.shape), line=line, look=b"")
         sample = reader.read(FRAME, track, 1, number / fps)
         rows.append([256 * sample.right.x, 256 * sample.left.x])
     return (np.array(rows) - RESTS) / DISTANCE_Q8

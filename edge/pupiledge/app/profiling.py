@@ -16,12 +16,12 @@ from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
 from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import Start
+from pupiledge.engine.kernels.lines import eye_starts
 from pupiledge.errors import PupiledgeError
 from pupiledge.model.parts import Cascade
 from pupiledge.sources.demo import DemoScene
 from pupiledge.system.clock import cpu_time
 from pupiledge.tracker import Tracker
-from pupiledge.vision.eyes import eye_starts
 from pupiledge.vision.faces import FaceFinder
 
 FPS = 30
@@ -34,7 +34,7 @@ Kernel = Callable[..., Any]
 # The kernels of an engine and of its parts, and the work that each counts as.
 _PARTS = {
     **dict.fromkeys(("follow", "fit_head", "measure", "read"), "following, head, read-out"),
-    **dict.fromkeys(("fit_eyes", "anchor", "fit_svr"), "whole fits of the eyes"),
+    **dict.fromkeys(("fit", "fit_eyes", "look", "fit_svr"), "whole fits of the eyes"),
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
 }
 

@@ -3,7 +3,7 @@
 from pupiledge.behaviour.fixations import FixationWatcher
 from pupiledge.behaviour.lids import LidWatcher
 from pupiledge.behaviour.times import EventTimes
-from pupiledge.records.sample import Event, Sample
+from pupiledge.records.sample import Event, EyeValues, GazeValues
 
 
 class EventWatcher:
@@ -12,9 +12,7 @@ class EventWatcher:
     def __init__(self, times: EventTimes, use_eye: str = "both") -> None:
         self._lids, self._fixations, self._use_eye = LidWatcher(times), FixationWatcher(times), use_eye
 
-    def events(self, sample: Sample, t: float) -> tuple[Event, ...]:
-        right, left, gaze = sample.right, sample.left, sample.gaze
-        assert right is not None and left is not None
+    def events(self, right: EyeValues, left: EyeValues, gaze: GazeValues | None, t: float) -> tuple[Event, ...]:
         if self._use_eye != "both":  # the chosen eye stands for both, so that its wink is a blink
             right = left = right if self._use_eye == "right" else left
         events = self._lids.events(right, left, t)

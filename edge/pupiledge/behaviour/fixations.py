@@ -1,13 +1,13 @@
 """Telling fixations and dwells: the gaze stays within a circle, whose size follows this person's noise."""
 
-from math import hypot, inf
+from math import inf, sqrt
 
 from pupiledge.behaviour.times import EventTimes
-from pupiledge.records.sample import DWELL, FIXATION, Event, Gaze
+from pupiledge.records.sample import DWELL, FIXATION, Event, GazeValues
 
 LEAST_RADIUS, MOST_RADIUS = 1.5, 5.0  # degrees: a steady gaze's wander, and a third of a screen
 STEP_S = 0.06  # the gaze's usual step is taken over this time, so that it is the same from 15 fps up
-STEPS = 25  # that are averaged: several fixations' worth
+STEPS = 25.0  # that are averaged: several fixations' worth
 RADIUS_STEPS = 2.0  # the radius, in usual steps: 3.5 standard deviations of white noise
 DWELL_RADII = 2.0  # the eyes wander over what they dwell on
 STRAY_S = 0.06  # a gaze that is back within this time was noise
@@ -23,11 +23,12 @@ class _Stay:
     def holds(self, yaw: float, pitch: float, radius: float, t: float) -> bool:
         across, down = yaw - self.yaw, pitch - self.pitch
         if across * across + down * down < radius * radius:
-            self.count += 1.0
-            self.yaw += across / self.count
-            self.pitch += down / self.count
+            self.count = count = self.count + 1.0
+            self.yaw += across / count
+            self.pitch += down / count
             self.until, self.left_at = t, inf
-        elif self.left_at > t:
+            return True
+        if self.left_at > t:
             self.left_at = t
         return t - self.left_at < STRAY_S
 
@@ -49,12 +50,12 @@ class FixationWatcher:
     )
 
     def __init__(self, times: EventTimes) -> None:
-        self._times, self._radius, self._step, self._stepped = times, LEAST_RADIUS, 0.0, Gaze(0.0, 0.0, False)
+        self._times, self._radius, self._step, self._stepped = times, LEAST_RADIUS, 0.0, (0.0, 0.0, False)
         self._t = self._valid_t = self._step_due = -inf
         self._fixation = self._dwell = _Stay(0.0, 0.0, 0.0, 0.0)
         self._dwell_due = inf  # when a dwell will be reached, if the gaze stays
 
-    def events(self, gaze: Gaze, t: float) -> tuple[Event, ...]:
+    def events(self, gaze: GazeValues, t: float) -> tuple[Event, ...]:
         """A fixation is told soon after it ends, and a dwell as it is reached, on a frame with a valid gaze."""
         dt, self._t = t - self._t, t
         yaw, pitch, valid = gaze
@@ -71,9 +72,11 @@ class FixationWatcher:
             return ()
         self._valid_t, radius = t, self._radius
         if t >= self._step_due:
-            step = hypot(yaw - self._stepped.yaw, pitch - self._stepped.pitch)
-            self._step += (min(step, radius) - self._step) / STEPS  # a longer one is a saccade
-            self._radius = min(max(LEAST_RADIUS, RADIUS_STEPS * self._step), MOST_RADIUS)
+            across, down = yaw - self._stepped[0], pitch - self._stepped[1]
+            step = sqrt(across * across + down * down)
+            self._step += ((step if step < radius else radius) - self._step) / STEPS  # a longer one is a saccade
+            wanted = RADIUS_STEPS * self._step
+            self._radius = LEAST_RADIUS if wanted < LEAST_RADIUS else wanted if wanted < MOST_RADIUS else MOST_RADIUS
             self._stepped, self._step_due = gaze, t + STEP_S
         events: tuple[Event, ...] = ()
         if not fixation.holds(yaw, pitch, radius, t):

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from math import inf
 
-from pupiledge.behaviour.lid_levels import BOTH_SHUT, MOVE, UP, Level, LidLevels
+from pupiledge.behaviour.lid_levels import BOTH_SHUT, MOVE, STATE, UP, Level, LidLevels
 from pupiledge.behaviour.times import EventTimes
-from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, Eye
+from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, EyeValues
 
 BRIEF_S = 0.3  # lids that blink without meeting are back within this time, and eyes that look down are not
 QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
@@ -64,7 +64,7 @@ class LidWatcher:
         self._levels, self._state, self._t, self._entered = LidLevels(), RESTING, -inf, -inf
         self._begin(-inf)
 
-    def events(self, right: Eye, left: Eye, t: float) -> tuple[Event, ...]:
+    def events(self, right: EyeValues, left: EyeValues, t: float) -> tuple[Event, ...]:
         dt, self._t = t - self._t, t
         if not 0.0 < dt < BRIEF_S:  # a whole blink fits into a longer pause
             if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
@@ -80,7 +80,7 @@ class LidWatcher:
         self._down_since, self._shut_since, self._shut_until = now, inf, now
         self._wink, self._wink_s = WINK_LEFT, 0.0
 
-    def _move(self, level: Level, right: Eye, left: Eye, t: float, dt: float) -> tuple[Event, ...]:
+    def _move(self, level: Level, right: EyeValues, left: EyeValues, t: float, dt: float) -> tuple[Event, ...]:
         now, last, state = t - dt / 2, self._state, MOVES[self._state, level]
         events: tuple[Event, ...] = ()
         if last is PARTING and state is CLOSED and now - self._entered > FLUTTER_S:  # a second blink
@@ -90,7 +90,7 @@ class LidWatcher:
         if level is BOTH_SHUT:
             self._shut_since, self._shut_until = min(self._shut_since, now), now + dt
         elif state is WINKING:
-            self._wink = WINK_RIGHT if right.state == SHUT else WINK_LEFT
+            self._wink = WINK_RIGHT if right[STATE] == SHUT else WINK_LEFT
             self._wink_s, self._shut_until = self._wink_s + dt, now + dt
         if state is not last:
             self._entered = self._shut_since if state is CLOSED else now  # a flutter does not put off a long blink

@@ -10,7 +10,7 @@ from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter
 from pupiledge.engine.kernels.following import Follower
-from pupiledge.engine.kernels.lines import EyePair
+from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.measuring import Measures
 from pupiledge.engine.kernels.readout import Readout, Responses
 from pupiledge.engine.kernels.svr import Outline, Peak
@@ -37,7 +37,8 @@ class Engine(NamedTuple):
     fit_svr: PatchFitter | None  # likewise
     follower: Follower | None  # None if the eye cascade cannot be followed
     new_readout: Callable[[tuple[int, ...], Responses, GazeMix, Anatomy], Readout] = Readout
-    measure: Callable[[tuple[int, ...], EyePair, tuple[int, ...]], tuple[Measures, Measures]] = measuring.measure
+    measure: Callable[[tuple[int, ...], bytes, tuple[int, ...]], tuple[Measures, Measures]] = measuring.measure
+    shift: Callable[[EyeLine, EyeLine], float] = EyeLine.shift_to
     to_grey: Callable[[np.ndarray], np.ndarray] = frames.to_grey
     count_changes: Callable[[np.ndarray, bytearray, frames.Box, int], int] = frames.count_changes
     reads_any_layout: bool = False

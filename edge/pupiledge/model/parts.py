@@ -5,7 +5,7 @@ Lengths are in eye distances, the distance between the midpoints of the two eyes
 """
 
 import zlib
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -153,7 +153,7 @@ class PatchExpert:
         _require({type(self.equalise), type(self.blur), type(self.sobel)} == {bool}, "a filter must be true or false")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Thresholds:
     still_hit: int  # the detector score that makes a candidate in a still picture
     stream_hit: int  # the same in a stream, where the next frame gives another chance
@@ -172,7 +172,7 @@ class Thresholds:
     lost_shift: float = 0.2  # and before they are out of the eye cascade's reach
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        for name, value in asdict(self).items():
             kind = int if name.endswith("_hit") else (int, float)
             _require(isinstance(value, kind) and abs(value) < 1 << 15, f"the threshold {name} is not a fit number")
         _require(self.open_gap > 0, "the threshold open_gap must be positive")

@@ -7,6 +7,9 @@ count from the line between the face and the camera.
 from typing import Any, NamedTuple
 
 Point = tuple[float, float]
+# The fields of an `Eye` and of a `Gaze`. A plain tuple is read several times as quickly as a named one.
+EyeValues = tuple[float, float, float, float, float, float, bool, str, float]
+GazeValues = tuple[float, float, bool]
 
 OPEN, SHUT, HIDDEN = STATES = ("open", "shut", "hidden")
 COUNTED_KINDS = ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell")  # receivers read them by place

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.fits import Fit, Start, fit_type
-from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
+from pupiledge.engine.kernels.fits import Fit, Start, fit_type, unpacked
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line, eye_starts
 from pupiledge.model.parts import EYE_SIDES, ONE_Q12, Model
 from pupiledge.system.tuples import make
 from pupiledge.vision.faces import Face
@@ -34,14 +34,6 @@ CAREFUL_STARTS = (
 STRAYED_ACCURACY_Q12 = -8 * ONE_Q12
 
 
-def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
-    x, y, dx, dy = line
-    if joint:
-        return (Start(x, y, dx, dy, 1),)
-    half_x, half_y = dx >> 1, dy >> 1
-    return make(Start, (x - half_x, y - half_y, dx, dy, 1)), make(Start, (x + half_x, y + half_y, dx, dy, -1))
-
-
 def one_eye(model: Model) -> tuple[type[Fit], list[list[int]]]:
     """The fit of a single eye and, if the model fits both at once, where each eye's values lie in that fit."""
     whole = fit_type(model.eye.scores, model.eye.points)
@@ -63,6 +55,10 @@ class EyeFinder:
     def fit(self, frame: np.ndarray, line: EyeLine) -> EyePair:
         right, left = self._each_eye(frame, *eye_starts(line, self._joint))
         return right, left
+
+    def named(self, fits: bytes) -> EyePair:
+        right, left = unpacked(fits)
+        return make(self._eye, right), make(self._eye, left)
 
     def fit_on_face(self, frame: np.ndarray, face: Face) -> EyePair:
         return _anchored(self.fit(frame, face.line), face)

@@ -121,10 +121,12 @@ class FaceFinder:
         return _best_in_each_place(faces + self.among(frame, lines))
 
     def among(self, frame: np.ndarray, lines: Iterable[EyeLine], known: Sequence[EyeLine] = ()) -> list[Face]:
-        """Every face near one of the `lines` but those on the `known` ones, the largest first."""
+        """Every face near one of the `lines` for which the `known` ones leave room, the largest first."""
         faces: list[Face] = []
-        sure = list(known)
+        sure: list[EyeLine] = []
         for line in lines:
+            if any(other.near(line, HEAD_ROOM) for other in known):
+                continue
             if any(other.near(line, 0.5) and other.length > 0.6 * line.length for other in sure):
                 continue
             if face := self.fit_twice(frame, line):

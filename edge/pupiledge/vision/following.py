@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.fits import places_in
-from pupiledge.engine.kernels.following import Follower
+from pupiledge.engine.kernels.fits import packed, places_in
+from pupiledge.engine.kernels.following import Followed, Follower
 from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
-from pupiledge.engine.kernels.measuring import MEASURED, Measures
+from pupiledge.engine.kernels.measuring import MEASURED, PRESENCE, Measures
 from pupiledge.model.parts import Model, Thresholds
 from pupiledge.vision import timing
 from pupiledge.vision.eyes import EyeFinder, one_eye
@@ -20,7 +20,7 @@ from pupiledge.vision.faces import FaceFinder
 from pupiledge.vision.searching import Sighting, sighting_of
 
 STILL_SHIFT = 0.012  # eye distances in a frame; less is mostly noise, which must not be carried forwards
-LID_SHIFT = 0.02  # eye widths. The corners move with the lids, so an anchor taken in a blink would skew the gaze
+LID_SHIFT = 0.02  # eye widths. The corners move with the lids, so places taken in a blink would skew the gaze
 
 
 class Means(NamedTuple):
@@ -29,7 +29,7 @@ class Means(NamedTuple):
     faces: FaceFinder
     eyes: EyeFinder
     follower: Follower | None
-    measure: Callable[[EyePair, tuple[int, ...]], tuple[Measures, Measures]]
+    measure: Callable[[bytes, tuple[int, ...]], tuple[Measures, Measures]]
     thresholds: Thresholds
 
 
@@ -41,98 +41,102 @@ def means_of(model: Model, engine: Engine) -> Means:
 
 
 class Track:
-    """One face's `eyes` with their `measures` and `look`, and their `line` with its `length`.
+    """One face's packed eye `fits` with their `measures` and `look`, and their `line` with its `length`.
 
     Its `size`, `evidence` and `sure` are of the last check. It `rests` if a step has moved it no more than noise does.
     """
 
-    eyes: EyePair
-    _before: EyeLine  # the line from which the eyes are heading on
-    _anchor: bytes
-    _anchor_gaps: float
-    _run_left: int  # the frames that may still do without a whole fit
+    fits: bytes
+    line: EyeLine
+    _course: bytes
+    _goes_on: bool  # whether the eyes are expected to move as they last did
+    _first_gap: float  # in the last whole fit
+    _steps_left: int  # before the next one
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
         self._faces, self._finder, self._follower, self._measure, self._thresholds = means
-        self._shape, self._both_seen = frame.shape, -inf
+        self._longest_step, self._both_seen = means.thresholds.longest_step, -inf
         self._sure_confidence, self._surely_open = 1 / (1 + exp(-means.thresholds.sure_eye)), -means.thresholds.sure_eye
         self._checked(sighting, now)
         self.line = eye_line(corners_of(sighting.eyes))
-        self._fitted(frame, sighting.eyes)
+        self._begin_run(self._described(frame, sighting.eyes))
+
+    @property
+    def eyes(self) -> EyePair:
+        return self._finder.named(self.fits)
 
     def follow(self, frame: np.ndarray, now: float) -> bool:
-        """Move on to this frame. False if the face has gone."""
-        if self._run_left and now < self._check_due and self._step(frame):
-            return True
-        eyes = self._whole_fit(frame, now)
-        if eyes:
-            self._fitted(frame, self._kept_together(eyes, now))
-        return eyes is not None
-
-    def _step(self, frame: np.ndarray) -> bool:
-        """The eye cascade's last stages alone, from where the eyes are heading."""
-        follower, last = self._follower, self.line
-        assert follower
-        eyes, line, look, step, shift, length = follower.follow(frame, self.eyes, last, self._before, self._anchor)
-        right, left = measures = self._measure(eyes, self._shape)
-        lid_shift = (right[3] + left[3] - self._anchor_gaps) * 0.5
-        if step > self._thresholds.longest_step or abs(lid_shift) > LID_SHIFT or not self._are_sure(right, left):
+        """Move on to this frame, by one step if that will do. False if the face has gone."""
+        if self._steps_left > 0 and now < self._check_due and self._follower is not None:
+            followed = self._follower.follow(frame, self._course, self._goes_on)
+            _, measures, _, _, _, step, shift, _ = followed
+            if step <= self._longest_step and -LID_SHIFT <= self._sure_gap(measures) - self._first_gap <= LID_SHIFT:
+                self.fits, self.measures, self.line, self.look, self._course, _, _, self.length = followed
+                self.rests, self._goes_on = (True, False) if shift < STILL_SHIFT else (False, True)
+                self._steps_left -= 1
+                return True
+        fitted = self._whole_fit(frame, now)
+        if fitted is None:
             return False
-        self.eyes, self.measures, self.look, self.line, self.length = eyes, measures, look, line, length
-        self.rests = shift < STILL_SHIFT
-        self._before = line if self.rests else last
-        self._run_left -= 1
+        self._begin_run(self._kept_together(frame, fitted, now))
         return True
 
-    def _whole_fit(self, frame: np.ndarray, now: float) -> EyePair | None:
+    def _whole_fit(self, frame: np.ndarray, now: float) -> Followed | None:
         """The eye cascade. The face cascade joins it if an eye is lost, or if a check is due."""
-        faces, finder, thresholds = self._faces, self._finder, self._thresholds
-        eyes = finder.fit(frame, self.line)
-        line = eye_line(corners_of(eyes))
-        shift = self.line.shift_to(line)
-        if thresholds.refit_shift < shift < 2 * thresholds.lost_shift:
-            eyes = finder.fit(frame, line)
-            line = eye_line(corners_of(eyes))
-            shift = self.line.shift_to(line)
-        holds = shift < thresholds.lost_shift and eyes[0].presence > 0 < eyes[1].presence
+        thresholds = self._thresholds
+        _, (right, left), line, _, _, _, shift, _ = fitted = self._fit(frame, self.line)
+        if thresholds.refit_shift < shift < 2.0 * thresholds.lost_shift:
+            _, (right, left), line, _, _, _, shift, _ = fitted = self._fit(frame, line)
+        holds = shift < thresholds.lost_shift and right[PRESENCE] > 0.0 and left[PRESENCE] > 0.0
         if holds and now < self._check_due:
-            return eyes
-        face = faces.fit(frame, self.line)
+            return fitted
+        face = self._faces.fit(frame, self.line)
         if face is None:
             return None
         if not (holds and face.line.shift_to(line) < thresholds.lost_shift):
-            eyes = finder.fit_on_face(frame, face)
-        sighting = sighting_of(face, eyes, thresholds)
+            fitted = self._described(frame, self._finder.fit_on_face(frame, face))
+        sighting = sighting_of(face, self._finder.named(fitted[0]), thresholds)
         self._checked(sighting, now)
-        return eyes if sighting.evidence >= thresholds.keep_face else None
+        return fitted if sighting.evidence >= thresholds.keep_face else None
 
-    def _kept_together(self, eyes: EyePair, now: float) -> EyePair:
+    def _fit(self, frame: np.ndarray, start: EyeLine) -> Followed:
+        if self._follower is None:
+            return self._described(frame, self._finder.fit(frame, start))
+        return self._follower.fit(frame, start, self.line)
+
+    def _described(self, frame: np.ndarray, eyes: EyePair) -> Followed:
+        """Eyes that the follower did not find. They have no course, so the next frame gets a whole fit."""
+        fits, line = packed(eyes), eye_line(corners_of(eyes))
+        look = self._follower.look(frame, eyes[0].points + eyes[1].points, line) if self._follower else b""
+        return fits, self._measure(fits, frame.shape), line, look, b"", 0.0, self.line.shift_to(line), line.length
+
+    def _kept_together(self, frame: np.ndarray, fitted: Followed, now: float) -> Followed:
         """The edge of whatever covers an eye draws its fit away, so at first that eye moves with the other."""
-        if self.eyes[0].presence > 0 < self.eyes[1].presence:
+        (was_right, was_left), (right, left) = self.measures, fitted[1]
+        if was_right[PRESENCE] > 0.0 and was_left[PRESENCE] > 0.0:
             self._both_seen = now
-        if (eyes[0].presence > 0) == (eyes[1].presence > 0) or now - self._both_seen > timing.WAIT_S:
-            return eyes
-        seen = eyes[1].presence > 0
+        seen = left[PRESENCE] > 0.0
+        if seen is (right[PRESENCE] > 0.0) or now - self._both_seen > timing.WAIT_S:
+            return fitted
+        eyes = self._finder.named(fitted[0])
         new, old, hidden = eyes[seen], self.eyes[seen], eyes[not seen]
         shift = (new.outer_x - old.outer_x, new.outer_y - old.outer_y)
         points = (at + by for at, by in zip(self.eyes[not seen].points, cycle(shift)))
         carried = hidden._make((*hidden[: hidden.first_point], *points))
-        return (carried, new) if seen else (new, carried)
+        return self._described(frame, (carried, new) if seen else (new, carried))
 
     def _checked(self, sighting: Sighting, now: float) -> None:
         self.size, self.evidence, self.sure = sighting.face.size, sighting.evidence, sighting.sure
         self._check_due = now + timing.FACE_CHECK_S
 
-    def _fitted(self, frame: np.ndarray, eyes: EyePair) -> None:
-        follower, last, line = self._follower, self.line, eye_line(corners_of(eyes))
-        self.eyes, self.line, self.length, self.rests = eyes, line, line.length, False
-        right, left = self.measures = self._measure(eyes, self._shape)
-        self._before = line if last.shift_to(line) < STILL_SHIFT else last
-        self._anchor, self.look = follower.anchor(frame, eyes, line) if follower else (b"", b"")
-        self._anchor_gaps = right[3] + left[3]
-        self._run_left = self._thresholds.longest_run if follower and self._are_sure(right, left) else 0
+    def _begin_run(self, fitted: Followed) -> None:
+        self.fits, self.measures, self.line, self.look, self._course, _, shift, self.length = fitted
+        self.rests, self._goes_on, self._first_gap = False, shift >= STILL_SHIFT, self._sure_gap(self.measures)
+        self._steps_left = self._thresholds.longest_run if self._course and self._first_gap < inf else 0
 
-    def _are_sure(self, right: Measures, left: Measures) -> bool:
-        """That they are open, and well fitted."""
-        (_, _, right_shut, _, right_confidence, _), (_, _, left_shut, _, left_confidence, _) = right, left
-        return right_confidence > self._sure_confidence < left_confidence and right_shut < self._surely_open > left_shut
+    def _sure_gap(self, measures: tuple[Measures, Measures]) -> float:
+        """The lids' mean gap, or infinity unless both eyes are surely open and well fitted."""
+        (_, _, right_shut, right_gap, right_confidence, _), (_, _, left_shut, left_gap, left_confidence, _) = measures
+        if right_confidence > self._sure_confidence < left_confidence and right_shut < self._surely_open > left_shut:
+            return (right_gap + left_gap) * 0.5
+        return inf

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from pupiledge.errors import FrameError
 from pupiledge.system.limits import MAX_SIDE
@@ -13,7 +14,7 @@ _DEEP_MODES = ("I", "F")  # and "I;16" and its kin; Pillow would clip them to wh
 
 def checked_frame(picture: Any) -> np.ndarray:
     """An array itself, whatever its strides; or a PIL image's grey pixels."""
-    frame = picture if isinstance(picture, np.ndarray) else _of_pil_image(picture)
+    frame = picture if isinstance(picture, ndarray) else _of_pil_image(picture)
     shape = frame.shape
     if len(shape) != 2:
         if len(shape) != 3 or shape[2] not in (1, 3, 4):

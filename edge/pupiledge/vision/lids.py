@@ -38,8 +38,11 @@ class Lids:
         _, left_confidence, left_valid, left_state, left_gap = left = judge_eye(measures[1], self._thresholds)
         if not dt:
             self._blinking = Blinking()
-        sees_right, sees_left = self._uses_right and right_state != HIDDEN, self._uses_left and left_state != HIDDEN
-        right_shut, left_shut = sees_right and right_state == SHUT, sees_left and left_state == SHUT
+        sees_right, sees_left = (
+            self._uses_right and right_state is not HIDDEN,
+            self._uses_left and left_state is not HIDDEN,
+        )
+        right_shut, left_shut = sees_right and right_state is SHUT, sees_left and left_state is SHUT
         gap = (right_gap + left_gap) * 0.5 if sees_right is sees_left else right_gap if sees_right else left_gap
         is_valid = (sees_right and right_valid) or (sees_left and left_valid)
         is_valid = self._blinking.is_still(gap, is_valid, right_shut or left_shut, dt) and is_valid

@@ -1,6 +1,6 @@
 """Everyone in a stream. Each frame, they are followed, the schedule may order a search, and the user is chosen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import inf
 
@@ -29,28 +29,33 @@ class People:
         self._schedule, self._choice = Schedule(engine), Choice()
         self._known: list[Person] = []
         self._last = -inf  # the time of the frame before
+        self._quiet_until = -inf  # until then, a user who is alone and is followed leaves nothing to decide
 
-    def step(self, frame: np.ndarray, clock: timing.Clock) -> tuple[Person | None, list[Person]]:
+    def step(self, frame: np.ndarray, clock: timing.Clock) -> tuple[Person | None, Sequence[Person]]:
         """The user, if this frame has one, and the others who are to be reported."""
         now, last, self._last = clock.now, self._last, clock.now
-        lost_sight = clock.is_slow or last == -inf
-        is_anyone_unseen = False
+        lost_sight, is_anyone_unseen = clock.is_slow, False
         for person in self._known:
             if person.seen != last:
                 is_anyone_unseen = True
             elif not person.follow(frame, now):
                 is_anyone_unseen = lost_sight = True
+        if now < self._quiet_until and not lost_sight:
+            return person, ()
         if len(self._known) > 1:
             is_anyone_unseen |= self._part_merged(now, last)
         if is_anyone_unseen or self._choice.departed:
             self._look_where_they_were(frame, now)
-        self._search(frame, clock, lost_sight)
+        self._search(frame, clock, lost_sight or last == -inf)
         if is_anyone_unseen:
             self._known = [person for person in self._known if now - person.seen <= timing.WAIT_S]
         user = self._choice.step(self._known, now)
         if user and user.id is None:
             user.id = next(self._ids)
-        return user, self._others(now) if len(self._known) > (1 if user else 0) else []
+        others = self._others(now) if len(self._known) > (1 if user else 0) else ()
+        is_alone = user and len(self._known) == 1 and not self._choice.departed
+        self._quiet_until = self._schedule.next_due() if is_alone else -inf
+        return user, others
 
     def sees_anyone(self, now: float) -> bool:
         return any(person.sure for person in self._in_view(now))

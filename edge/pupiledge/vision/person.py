@@ -30,32 +30,34 @@ class Person:
         self.sighted(track, now)
 
     def sighted(self, track: Track, now: float) -> None:
-        self.track = track
+        self.track, self._counted = track, now
         self.memory: Any = None  # the caller's, for as long as they are followed without a break
         self._moved(now)
 
     def follow(self, frame: np.ndarray, now: float) -> bool:
         """False if they are lost in this frame."""
-        track, length = self.track, self.track.length
-        if not (track.follow(frame, now) and (track.rests or _is_as_large(length, track.length, WIDEST_SAME_SIZE))):
+        track = self.track
+        length, evidence = track.length, track.evidence
+        if not track.follow(frame, now):
             return False
-        dt = now - self.seen
-        share = dt / timing.USUAL_FACE_S if dt < timing.USUAL_FACE_S else 1.0
-        self._usual_length += (track.length - self._usual_length) * share
-        self._usual_evidence += (track.evidence - self._usual_evidence) * share
         if track.rests:  # the next whole fit makes up for any creeping
             self.before, self.line, self.seen = self.line, track.line, now
-        else:
-            self._moved(now)
+            return True
+        if not _is_as_large(length, track.length, WIDEST_SAME_SIZE):
+            return False
+        held, self._counted = now - self._counted, now  # neither changes while they rest
+        share = held / timing.USUAL_FACE_S if held < timing.USUAL_FACE_S else 1.0
+        self._usual_length += (length - self._usual_length) * share
+        self._usual_evidence += (evidence - self._usual_evidence) * share
+        self._moved(now)
         return True
 
     def _moved(self, now: float) -> None:
         track = self.track
-        had_stayed = self.has_stayed
-        self.before = self.line
-        self.line, self.size, self.sure, self.seen = track.line, track.size, self.sure or track.sure, now
-        if self._place.shift_to(self.line) > STAY_SHIFT:
-            self._stayed_before, self._place, self._settled = had_stayed, self.line, now
+        if self._place.shift_to(track.line) > STAY_SHIFT:
+            self._stayed_before, self._place, self._settled = self.has_stayed, track.line, now
+        self.before, self.line, self.seen = self.line, track.line, now
+        self.size, self.sure = track.size, self.sure or track.sure
 
     @property
     def stays(self) -> bool:

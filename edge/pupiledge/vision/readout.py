@@ -1,6 +1,7 @@
 """From a face's track to its sample."""
 # ruff: noqa: RUF005  # adding tuples takes a third of the time of unpacking them into a new one
 
+from collections.abc import Callable
 from math import inf, radians, tan
 
 import numpy as np
@@ -8,12 +9,12 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.directions import Anatomy, Lens, head_direction
 from pupiledge.engine.kernels.filtering import Response
-from pupiledge.engine.kernels.fits import Fitter, places_in
+from pupiledge.engine.kernels.fits import packed, places_in
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.readout import READ, Responses
 from pupiledge.model.parts import Model
-from pupiledge.records.sample import Appearance, Eye, Gaze, Head, Sample
-from pupiledge.system.tuples import maker
+from pupiledge.records.sample import Appearance, Event, Eye, EyeValues, Gaze, GazeValues, Head, Sample
+from pupiledge.system.tuples import make
 from pupiledge.vision import timing
 from pupiledge.vision.eyes import one_eye
 from pupiledge.vision.following import Track
@@ -41,9 +42,9 @@ ANATOMY = Anatomy(
 STALE_HEAD = 0.003
 MOST_REMEMBERED = 32  # frames in an appearance
 _MOST_KEPT = 1 + 1 / MOST_REMEMBERED
-NO_GAZES: tuple[Gaze, ...] = ()
+_sample: Callable[..., Sample] = Sample.__new__  # calling the class would first copy the keywords twice
 
-_eye, _gaze, _head = maker(Eye, 9), maker(Gaze, 3), maker(Head, 8)
+Watch = Callable[[EyeValues, EyeValues, GazeValues | None, float], tuple[Event, ...]]  # right, left, gaze and time
 
 
 class Setup:
@@ -66,54 +67,67 @@ def lens_of(fov: float, height: int, width: int) -> Lens:
 class Reader:
     """It serves one track, whose frames are all of one size."""
 
-    def __init__(self, setup: Setup, smoothing: bool) -> None:
-        model, self._setup = setup.model, setup
+    def __init__(self, setup: Setup, smoothing: bool, watch: Watch | None = None) -> None:
+        model, engine, self._setup, self._watch = setup.model, setup.engine, setup, watch
         self._longest_pause = timing.LONGEST_PAUSE_S if smoothing else 0.0
-        self._readout = setup.engine.new_readout(setup.places, SMOOTHING, model.gaze_mix, ANATOMY)
+        self._readout = engine.new_readout(setup.places, SMOOTHING, model.gaze_mix, ANATOMY)
         self._lids = Lids(model.thresholds, setup.use_eye)
-        self._fit_head, self._read_at, self._head_read_at = setup.engine.fit_head, -inf, -inf
-        self._turn, self._head_line, self._was_held = 0j, EyeLine(0, 0, 0, 0), False
-        self._fov, self._lens = 0.0, Lens(0, 0, 0)
+        self._fit_head, self._shift, self._read_at, self._head_read_at = engine.fit_head, engine.shift, -inf, -inf
+        self._turn, self._head_line = 0j, EyeLine(0, 0, 0, 0)
+        self._fov, self._lens, self._was_held = 0.0, Lens(0, 0, 0), False
         self._looks: tuple[bytes, ...] = ()
 
-    def read(self, frame: np.ndarray, track: Track, id: int, now: float) -> Sample:
+    def read(self, frame: np.ndarray, track: Track, id: int, now: float, t: float = 0.0) -> Sample:
+        """`now` is the clock's time, and `t` the caller's, in which events are told."""
         setup, dt, self._read_at = self._setup, now - self._read_at, now
         if self._fov != setup.fov:
             self._fov, self._lens = setup.fov, lens_of(setup.fov, *frame.shape[:2])
         right, left, is_valid, memory = self._lids.judge(track.measures, dt if dt < self._longest_pause else 0.0)
-        right_weight, left_weight = memory[4], memory[5]
-        if self._fit_head:
-            self._renew_turn(self._fit_head, frame, track.line, now, not (right_weight or left_weight))
-        eyes = setup.svr.place_pupils(frame, track.eyes) if setup.svr else track.eyes
+        _, _, _, _, right_weight, left_weight = memory
+        if self._fit_head is not None:
+            # Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open.
+            was_held, self._was_held = self._was_held, not right_weight + left_weight > 0.0
+            age, shift = now - self._head_read_at, self._shift
+            if (
+                age >= timing.HEAD_S
+                or age * shift(self._head_line, track.line) > STALE_HEAD
+                or (was_held and not self._was_held)
+            ):
+                self._turn = head_direction(self._fit_head, frame, track.line)
+                self._head_line, self._head_read_at = track.line, now
+        fits = track.fits if setup.svr is None else packed(setup.svr.place_pupils(frame, track.eyes))
         at_right, at_left, of_right, of_left, of_both, kept, corners, pose = self._readout.read(
-            eyes, self._turn, self._lens, memory
+            fits, self._turn, self._lens, memory
         )
-        gaze, gazes, appearance, head = None, NO_GAZES, None, _head(pose) if self._fit_head else None
+        right_eye, left_eye, watch = at_right + right, at_left + left, self._watch
+        both = gaze = appearance = None
+        gazes: tuple[Gaze, ...] = ()
         if setup.tells_gaze:
-            gaze = _gaze(of_both + (is_valid,))
-            gazes = _gaze(of_right + (right_weight > NO_WEIGHT,)), _gaze(of_left + (left_weight > NO_WEIGHT,))
-            appearance = self._appearance(track.look if is_valid else b"", kept)
-        return Sample(
+            both = of_both + (is_valid,)
+            gaze = make(Gaze, both)
+            gazes = (
+                make(Gaze, of_right + (right_weight > NO_WEIGHT,)),
+                make(Gaze, of_left + (left_weight > NO_WEIGHT,)),
+            )
+            # As many frames as the smoothed gaze remembers, so that their mean is as steady and as quick as it is.
+            if is_valid and track.look:
+                self._looks = (track.look,) + self._looks[: int(kept / (_MOST_KEPT - kept) + 0.5)]
+                appearance = make(Appearance, self._looks)
+            else:
+                self._looks = ()
+        head = None if self._fit_head is None else make(Head, pose)
+        events = () if watch is None else watch(right_eye, left_eye, both, t)
+        return _sample(
+            Sample,
             True,
-            _eye(at_left + left),
-            _eye(at_right + right),
+            make(Eye, left_eye),
+            make(Eye, right_eye),
             corners=corners,
             id=id,
             gaze=gaze,
             head=head,
+            events=events,
             appearance=appearance,
             model=setup.fingerprint,
             gazes=gazes,
         )
-
-    def _renew_turn(self, fit_head: Fitter, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
-        """Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open."""
-        age = inf if self._was_held and not is_held else now - self._head_read_at
-        if age >= timing.HEAD_S or age * self._head_line.shift_to(line) > STALE_HEAD:
-            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
-        self._was_held = is_held
-
-    def _appearance(self, look: bytes, kept: float) -> Appearance | None:
-        """As many frames as the smoothed gaze remembers, so that their mean is as steady and as quick as it is."""
-        self._looks = looks = (look,) + self._looks[: int(kept / (_MOST_KEPT - kept) + 0.5)] if look else ()
-        return Appearance(looks) if looks else None

@@ -49,40 +49,59 @@ class Schedule:
         self._count, self._grid = engine.count_changes, bytearray(POINTS_ACROSS**2)
         self.state = SWEEPING
         self._looked = self._moved = self._settled = -inf
-        self._thorough_due = 0.0
-        self._usual, self._unsearched, self._unsettled = 0.0, 0, 0  # points
+        self._thorough_due = self._searched = self._calm_since = 0.0  # of thorough searches
+        self._usual, self._unsearched, self._unsettled, self._crept = 0.0, 0, 0, 0  # points
 
     def search_due(
         self, frame: np.ndarray, clock: timing.Clock, cue: str, user: EyeLine | None, least: float
     ) -> str | None:
-        """For each frame. `least` is the eye distance, in Q8 pixels, under which nobody is wanted beside the `user`."""
+        """`least` is the eye distance, in Q8 pixels, under which nobody is wanted beside the `user`."""
         state = self.state = MOVES[self.state][cue]
         now = clock.now
+        if not user or state == SWEEPING:
+            self._end_calm(now)
         if state == SWEEPING:
             self._changed_points(frame, NOWHERE)  # this picture is about to be searched
-            self._looked, self._moved, self._thorough_due = now, now, now + timing.FIRST_THOROUGH_S
+            self._looked = self._moved = self._searched = now
+            self._thorough_due = now + timing.FIRST_THOROUGH_S
             # A slow stream sweeps on every frame, so it would get no other search, and it has the time.
             return STILL if clock.is_slow else WHOLE
         if user:
-            search = self._look_out(frame, now, user, least) if now - self._looked >= timing.LOOKOUT_S else None
+            search = self._look_out(frame, now, user, least) if now >= self._looked + timing.LOOKOUT_S else None
         else:
             search = QUICK if state == SEEKING else self._watch_empty_view(frame, clock)
         if search == STILL or now >= self._thorough_due:
-            self._thorough_due = now + timing.THOROUGH_S
+            wait = min(max(now - self._calm_since, timing.THOROUGH_S), timing.LONGEST_CALM_S)
+            self._searched, self._thorough_due = now, now + wait
             return STILL if search == STILL else THOROUGH
         return search
+
+    def next_due(self) -> float:
+        """While the user stays in view, `search_due` has nothing to do before this time."""
+        return min(self._looked + timing.LOOKOUT_S, self._thorough_due)
+
+    def _end_calm(self, now: float) -> None:
+        """Thorough searches grow rarer while they would only see again what the last ones did."""
+        self._calm_since, self._crept = now, 0
+        self._thorough_due = min(self._thorough_due, self._searched + timing.THOROUGH_S)
 
     def _changed_points(self, frame: np.ndarray, spared: Box) -> int:
         return self._count(frame, self._grid, spared, LEAST_CHANGE)
 
     def _look_out(self, frame: np.ndarray, now: float, user: EyeLine, least: float) -> str | None:
         """A change is searched twice, because someone who has just come may be blurred."""
-        left, top, right, bottom = (
-            int(at + reach * user.length) >> 8 for at, reach in zip(user[:2] * 2, HEAD_REACH, strict=True)
+        (x, y, _, _), length, (left, top, right, bottom) = user, user.length, HEAD_REACH
+        head = (
+            int(x + left * length) >> 8,
+            int(y + top * length) >> 8,
+            int(x + right * length) >> 8,
+            int(y + bottom * length) >> 8,
         )
-        points = self._changed_points(frame, (left, top, right, bottom))
+        points = self._changed_points(frame, head)
         needed = max(ARRIVAL_AREA * (least / 256 / grid_step(frame)) ** 2, FEWEST_POINTS)
-        was, self._looked = self.state, now
+        was, self._looked, self._crept = self.state, now, self._crept + points
+        if self._crept >= needed:  # someone may also come in slowly
+            self._end_calm(now)
         self.state = MOVES[was][CHANGE if points >= needed else REST]
         return QUICK if ALERT in (was, self.state) else None
 

@@ -18,7 +18,8 @@ LONGEST_PAUSE_S = 0.5  # between frames, after which the past says nothing for s
 SLOW_PERIOD_S = 0.15  # in a slower stream anything may have happened between frames
 LOOKOUT_S = 0.3  # the longest that a change in the picture waits for its search
 FIRST_THOROUGH_S = 0.7  # from a sweep or a new scene to the first thorough one
-THOROUGH_S = 2.0  # between thorough searches, which run whatever the picture does
+THOROUGH_S = 2.0  # between thorough searches
+LONGEST_CALM_S = 8.0  # the same, while the user is in view and nothing around them changes
 USUAL_CHANGE_S = 0.3  # how long the picture's movement is remembered as usual
 SETTLED_S = 0.1  # a picture that has changed and then rests so long may show someone who has sat down
 SETTLINGS_APART_S = 1.0
@@ -47,8 +48,13 @@ class Clock:
         last, self._t = self._t, t
         if last is None:
             return
-        self.period = period = t - last if LEAST_PERIOD_S < t - last < inf else USUAL_PERIOD_S
-        self.is_slow = period >= SLOW_PERIOD_S
+        self.period = period = t - last
+        if not LEAST_PERIOD_S < period < inf:
+            self.period = period = USUAL_PERIOD_S
+        if period < SLOW_PERIOD_S:
+            self.now, self.is_slow, self._odd_periods = self.now + period, False, 0
+            return
+        self.is_slow = True
         self.now += period if period < KEPT_PLACE_S else 2 * KEPT_PLACE_S  # nothing waits longer, and no digit is lost
         self._odd_periods = self._odd_periods + 1 if period >= ODD_PERIOD_S else 0
         if self._odd_periods == ODD_PERIODS and self.doubts_unit:

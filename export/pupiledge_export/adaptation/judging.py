@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pupiledge import Tracker
+from pupiledge.engine.kernels.fits import packed
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.records.sample import Eye
 from pupiledge.system.pictures import read_grey
@@ -78,7 +79,7 @@ class Exam:
             line = EyeLine(round(middle.real), round(middle.imag), round(axis.real), round(axis.imag))
             eyes = means.eyes.fit(picture, line)
             pupils.append(complex(eyes[0].pupil_x, eyes[0].pupil_y) / 256)
-            valid.append(eye_tests(means.measure(eyes, picture.shape)[0], means.thresholds)[2])
+            valid.append(eye_tests(means.measure(packed(eyes), picture.shape)[0], means.thresholds)[2])
         if name in (BLINK, COVER):
             # An eye whose lids are in doubt is not repainted, and so is no blink.
             counted = np.isfinite(examples.gaps[:, 0]) | (name == COVER)

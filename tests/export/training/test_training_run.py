@@ -10,6 +10,7 @@ import pytest
 from pupiledge import Tracker
 from pupiledge.app import selftest
 from pupiledge.app.cli import main
+from pupiledge.engine.kernels.fits import packed
 from pupiledge.engine.kernels.lines import eye_line
 from pupiledge.vision.following import means_of
 from pupiledge.vision.readout import Reader, Setup
@@ -136,8 +137,8 @@ def test_a_recipe_with_renders_learns_gaze_and_head_pose_with_their_signs(egl, s
     setup, means, samples = Setup(tracker.bundle, tracker.engine), means_of(tracker.bundle, tracker.engine), []
     for index, corners in enumerate(renders.labels.points[:, 36:46:3]):
         picture, line = renders.picture(index), eye_line(tuple(np.int64(256 * corners).ravel().tolist()))
-        eyes = means.eyes.fit(picture, line)
-        track = SimpleNamespace(eyes=eyes, measures=means.measure(eyes, picture.shape), line=line, look=b"")
+        fits = packed(means.eyes.fit(picture, line))
+        track = SimpleNamespace(fits=fits, measures=means.measure(fits, picture.shape), line=line, look=b"")
         samples.append(Reader(setup, False).read(picture, track, 1, 0.0))
     for part in ("gaze", "head"):
         found, truth = np.array([getattr(sample, part)[:2] for sample in samples]), getattr(renders.labels, part)

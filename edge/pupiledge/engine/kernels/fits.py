@@ -1,5 +1,6 @@
 """What a cascade is started with, and what it gives back. The C reads and fills these same tuples."""
 
+from array import array
 from collections import namedtuple
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
@@ -41,6 +42,16 @@ class Fit(tuple[int, ...]):
 
 class Fitter(Protocol):
     def __call__(self, frame: np.ndarray, /, *starts: Start) -> list[Fit]: ...
+
+
+def packed(eyes: tuple[Fit, Fit]) -> bytes:
+    """Both eyes' fits as int32. So they go from kernel to kernel, since most frames need none of them in Python."""
+    return array("i", eyes[0] + eyes[1]).tobytes()
+
+
+def unpacked(fits: bytes) -> tuple[array, array]:
+    values = array("i", fits)
+    return values[: len(values) // 2], values[len(values) // 2 :]
 
 
 def places_in(kind: type[Fit], names: tuple[str, ...]) -> tuple[int, ...]:

@@ -4,23 +4,38 @@ from math import sqrt
 
 import numpy as np
 
-from pupiledge.engine.kernels.cascade import bounded, resume
+from pupiledge.engine.kernels.cascade import bounded, move, resume
 from pupiledge.engine.kernels.describe import describe
-from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line
+from pupiledge.engine.kernels.fits import fit_type, packed, places_in
+from pupiledge.engine.kernels.lines import EyeLine, EyePair, corners_of, eye_line, eye_starts
+from pupiledge.engine.kernels.measuring import MEASURED, Measures, measure
 from pupiledge.model.parts import EYE_POINTS, Cascade
 
 # HOG alone, which is no picture, around a pupil: of the whole eye, and of the iris. Saved calibrations depend on these.
 LOOK_PATCHES = np.array([(2, 205, 0), (2, 90, 0)], np.int32)
 
-# The eyes, their line and their look; the longest step, and a bound on how far the line has moved; and its length.
-Followed = tuple[EyePair, EyeLine, bytes, float, float, float]
+# The eyes' packed fits, measures, line and look; their course; the longest step, and a bound on how far the line
+# has moved, both in eye distances; and the line's length.
+Followed = tuple[bytes, tuple[Measures, Measures], EyeLine, bytes, bytes, float, float, float]
 
 
 def moving_stages(cascade: Cascade) -> int:
-    """How many stages move the points. 0 if the cascade cannot be followed: it must be one eye's, and score last."""
+    """How many stages move the points, or 0 if the cascade cannot be followed.
+
+    It must be one eye's, and the stages from the last that moves must give every score.
+    """
     moves = [stage.moves for stage in cascade.stages]
+    given = {
+        stage.first_score + index
+        for stage in cascade.stages[sum(moves) - 1 :]
+        for index in range(len(stage.layers[-1].weights) - stage.moves * 2 * len(cascade.points))
+    }
     is_followable = cascade.points == EYE_POINTS and not cascade.realigns and moves == sorted(moves, reverse=True)
-    return sum(moves) * is_followable
+    return sum(moves) * (is_followable and len(given) == len(cascade.scores))
+
+
+def measured_places(cascade: Cascade) -> tuple[int, ...]:
+    return places_in(fit_type(cascade.scores, cascade.points), MEASURED)
 
 
 def _axes(line: EyeLine) -> np.ndarray:
@@ -36,53 +51,56 @@ def _points(eyes: EyePair) -> np.ndarray:
     return np.array([eye.points for eye in eyes], np.int64).reshape(2, -1, 2)
 
 
-def _at(eyes: EyePair, points: np.ndarray) -> EyePair:
-    right, left = (eye._make((*eye[: eye.first_point], *points[i].ravel().tolist())) for i, eye in enumerate(eyes))
-    return right, left
-
-
 class Follower:
+    """A step is the end of a whole fit: the last stage that moves the points, and those after it.
+
+    Fed its own answers, that stage would let the points drift. So it always starts where the earlier stages left them
+    in the last whole fit. A course holds what that needs, as int32: the line; how far its middle last moved; each
+    point's place from that middle, as fitted; and the way back from there to where the stage started.
+    """
+
     def __init__(self, cascade: Cascade) -> None:
-        self._cascade, self._moving = cascade, moving_stages(cascade)
+        self._cascade, self._kind = cascade, fit_type(cascade.scores, cascade.points)
+        last = moving_stages(cascade) - 1
+        self._approach, self._step = range(last), range(last, len(cascade.stages))
 
-    def anchor(self, frame: np.ndarray, eyes: EyePair, line: EyeLine) -> tuple[bytes, bytes]:
-        """What ties the next frames to this whole fit, and the eyes' look.
+    def fit(self, frame: np.ndarray, start: EyeLine, last: EyeLine) -> Followed:
+        """The whole cascade. `last` is the line in the frame before."""
+        axes, origins = _axes(start), bounded(np.array(eye_starts(start, False), np.int64)[:, None, :2])
+        near = self._run(frame, self._approach, self._at(move(origins, self._cascade.mean_shape_q12, axes)), axes)
+        eyes = self._run(frame, self._step, near, axes)
+        places = _points(eyes) - _middle(eye_line(corners_of(eyes)))
+        return self._followed(frame, eyes, last, np.array([places, _points(near) - _points(eyes)]), 0.0)
 
-        By itself the last moving stage would let the corners drift. So the anchor holds each point's place from the
-        line's middle, then the step that the stage would add to it here, as int32.
-        """
-        points = bounded(_points(eyes))
-        steps = _points(self._stepped(frame, _at(eyes, points), _axes(line))) - points
-        return np.array([points - _middle(line), steps], np.int32).tobytes(), _look(frame, points, line)
+    def follow(self, frame: np.ndarray, course: bytes, goes_on: bool) -> Followed:
+        """One step. If the line `goes_on`, the eyes are expected to move as far as they last did."""
+        line, speed, points = np.split(np.frombuffer(course, np.int32).astype(np.int64), [4, 6])
+        last, (places, backs) = EyeLine(*line.tolist()), points.reshape(2, 2, -1, 2)
+        expected, axes = bounded(_middle(last) + places + speed * goes_on), _axes(last)
+        eyes = self._run(frame, self._step, self._at(bounded(expected + backs)), axes)
+        longest = int(((_points(eyes) - expected) ** 2).sum(2).max()) / (1 + int((axes[0, :2] ** 2).sum()))
+        return self._followed(frame, eyes, last, points, sqrt(longest))
 
-    def follow(self, frame: np.ndarray, eyes: EyePair, line: EyeLine, before: EyeLine, anchor: bytes) -> Followed:
-        """The cascade from its last moving stage on. The step and the move are in eye distances.
+    def look(self, frame: np.ndarray, points: tuple[int, ...], line: EyeLine) -> bytes:
+        """The features of LOOK_PATCHES on the right eye, then on the left. The `points` are in that order too."""
+        places = zip(bounded(np.array(points, np.int64).reshape(2, -1, 2)), _axes(line).tolist(), strict=True)
+        return b"".join(describe(frame, at, tuple(axis), LOOK_PATCHES).tobytes() for at, axis in places)
 
-        It starts from the pupils and the anchor's corners, moved on as the line came from `before`.
-        """
-        (places, pull), expected = np.frombuffer(anchor, np.int32).reshape(2, 2, -1, 2), _points(eyes)
-        expected[:, :2] = _middle(line) + places[:, :2]
-        expected, axes = bounded(expected + _middle(line) - _middle(before)), _axes(line)
-        stepped = self._stepped(frame, _at(eyes, expected), axes)
-        points, scoring = bounded(_points(stepped) - pull), range(self._moving, len(self._cascade.stages))
-        right, left = (
-            resume(self._cascade, frame, scoring, eye, axis) if eye.passed else eye
-            for eye, axis in zip(_at(stepped, points), axes, strict=True)
-        )
-        longest = int(((points - expected) ** 2).sum(2).max()) / (1 + int((axes[0, :2] ** 2).sum()))
-        new = eye_line(corners_of((right, left)))
-        return (right, left), new, _look(frame, points, new), sqrt(longest), line.shift_to(new), new.length
-
-    def _stepped(self, frame: np.ndarray, eyes: EyePair, axes: np.ndarray) -> EyePair:
-        stages = range(self._moving - 1, self._moving)
-        right, left = (resume(self._cascade, frame, stages, *pair) for pair in zip(eyes, axes, strict=True))
+    def _at(self, points: np.ndarray) -> EyePair:
+        right, left = (self._kind._make((1, *[0] * len(self._cascade.scores), *at.ravel().tolist())) for at in points)
         return right, left
 
+    def _run(self, frame: np.ndarray, stages: range, eyes: EyePair, axes: np.ndarray) -> EyePair:
+        each = zip(eyes, axes, strict=True)
+        right, left = (resume(self._cascade, frame, stages, eye, axis) if eye.passed else eye for eye, axis in each)
+        return right, left
 
-def _look(frame: np.ndarray, points: np.ndarray, line: EyeLine) -> bytes:
-    """The features of LOOK_PATCHES on the right eye, then on the left."""
-    places = zip(points, _axes(line).tolist(), strict=True)
-    return b"".join(describe(frame, at, tuple(axis), LOOK_PATCHES).tobytes() for at, axis in places)
+    def _followed(self, frame: np.ndarray, eyes: EyePair, last: EyeLine, points: np.ndarray, step: float) -> Followed:
+        line = eye_line(corners_of(eyes))
+        course = np.concatenate([line, _middle(line) - _middle(last), points], axis=None).astype(np.int32)
+        fits, look = packed(eyes), self.look(frame, eyes[0].points + eyes[1].points, line)
+        measures = measure(measured_places(self._cascade), fits, frame.shape)
+        return fits, measures, line, look, course.tobytes(), step, last.shift_to(line), line.length
 
 
 def weigh_look(look: bytes, weights: bytes, /) -> complex:

@@ -3,7 +3,7 @@
 from math import hypot
 from typing import NamedTuple
 
-from pupiledge.engine.kernels.fits import Fit
+from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.system.tuples import make
 
 EyePair = tuple[Fit, Fit]  # the subject's right eye, then the left
@@ -39,6 +39,14 @@ def eye_line(corners: tuple[int, ...]) -> EyeLine:
     return make(
         EyeLine, ((right_x + left_x) >> 2, (right_y + left_y) >> 2, (left_x - right_x) >> 1, (left_y - right_y) >> 1)
     )
+
+
+def eye_starts(line: EyeLine, joint: bool) -> tuple[Start, ...]:
+    x, y, dx, dy = line
+    if joint:
+        return (Start(x, y, dx, dy, 1),)
+    half_x, half_y = dx >> 1, dy >> 1
+    return make(Start, (x - half_x, y - half_y, dx, dy, 1)), make(Start, (x + half_x, y + half_y, dx, dy, -1))
 
 
 def corners_of(eyes: EyePair) -> tuple[int, ...]:

@@ -1,11 +1,11 @@
 """Turning the cascades' integers into smoothed pixels and degrees. It works in doubles, and decides nothing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pupiledge.engine.kernels.directions import Anatomy, Lens, read_head, yaw_and_pitch
 from pupiledge.engine.kernels.filtering import PairFilter, Response, length, squared
-from pupiledge.engine.kernels.fits import Fit
-from pupiledge.engine.kernels.lines import EyePair
+from pupiledge.engine.kernels.fits import unpacked
 from pupiledge.model.parts import ONE_Q12, GazeMix
 from pupiledge.records.sample import Point
 
@@ -40,10 +40,10 @@ class Readout:
         self._middles, self._own_gazes, self._kept = PairFilter(responses.position), [0j, 0j], 0.0
         self._distance = 0.0
 
-    def read(self, eyes: EyePair, turn: complex, lens: Lens, memory: Memory) -> Reading:
+    def read(self, fits: bytes, turn: complex, lens: Lens, memory: Memory) -> Reading:
         """`turn` is the head's direction."""
         dt, gaze_dt, *goes_on, right_weight, left_weight = memory
-        gaps, learnt, outers, inners, pupils = zip(*map(self._values, eyes), strict=True)
+        gaps, learnt, outers, inners, pupils = zip(*map(self._values, unpacked(fits)), strict=True)
         middles = [(outer + inner) * 0.5 for outer, inner in zip(outers, inners, strict=True)]
         between = length(middles[1] - middles[0]) or 1.0
         along = (middles[1] - middles[0]) * (1 / between)
@@ -73,7 +73,7 @@ class Readout:
         corners = tuple((at.real, at.imag) for at in (outers[0], inners[0], inners[1], outers[1]))
         return right, left, of_right, of_left, gaze, self._kept, corners, (*pose, self._distance)
 
-    def _values(self, fit: Fit) -> tuple[int, complex, complex, complex, complex]:
+    def _values(self, fit: Sequence[int]) -> tuple[int, complex, complex, complex, complex]:
         """The gap and the learnt gaze in Q12, then the corners and the pupil in pixels."""
         gap, *values = (fit[place] for place in self._places)
         learnt, outer, inner, pupil = map(complex, values[::2], values[1::2])
