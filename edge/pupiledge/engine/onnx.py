@@ -1,4 +1,4 @@
-"""The ONNX back end: the bundle's model.onnx, run by onnxruntime. The graph holds only whole fits."""
+"""The ONNX back end: the bundle's model.onnx, run by onnxruntime. The graph cannot follow the eyes."""
 
 import hashlib
 import os
