@@ -12,6 +12,7 @@ Habit = Callable[[Pose, np.random.Generator], Poses]
 COLUMNS, ROWS = 4, 3
 TILES = [complex((column + 0.5) / COLUMNS, (row + 0.5) / ROWS) for row in range(ROWS) for column in range(COLUMNS)]
 FALLING, RISING = (0.3, 0.7), (0.7, 0.5, 0.3, 0.1)  # the lids in each frame
+LOOK_S, LONG_LOOK_S, LONG_LOOKS = (0.7, 4), (4, 30), 0.1  # this share of the looks away are long
 
 
 def hold(pose: Pose, seconds: float) -> Poses:
@@ -59,7 +60,7 @@ def _look_at(*places: tuple[complex, complex]) -> Habit:
         look, turn = places[rng.integers(len(places))]
         away = pose._replace(look=look, turn=pose.turn if turn == 0 else turn)
         yield from move(pose, away)
-        yield from hold(away, rng.uniform(0.7, 4))
+        yield from hold(away, rng.uniform(*(LONG_LOOK_S if rng.random() < LONG_LOOKS else LOOK_S)))
         yield from move(away, pose)
         if rng.random() < 0.3:
             yield from blink(pose, rng)
