@@ -36,11 +36,26 @@ def test_the_error_is_that_on_each_dot_when_it_is_left_out():
     assert scored.error == pytest.approx(np.mean(misses), rel=0.1)
 
 
+def test_a_pitch_that_reads_short_does_not_make_the_error_of_a_fit_seem_smaller():
+    def flattened(sample):
+        return with_gazes(sample, *((gaze.yaw, 0.7 * gaze.pitch) for gaze in sample.gazes))
+
+    scored = outcome(stray=0.04, change=flattened).scored
+    assert Calibration.fit(scored.samples, scored.dots).error == pytest.approx(scored.error, rel=0.01)
+
+
 @pytest.mark.parametrize("stray", [0.05, 0.1, 0.14])
 @pytest.mark.parametrize("saved", [{}, {"error": None}], ids=["of today", "of version 1"])
 def test_a_careless_sitting_leaves_a_good_calibration(good, stray, saved):
     outcomes = [outcome(replace(good, **saved), stray=stray, seed=seed) for seed in range(20)]
     assert not any(each.wins for each in outcomes) and any(each.rival_error for each in outcomes)
+
+
+def test_five_careless_looks_that_happen_to_fit_leave_it_too_and_five_careful_ones_replace_one_that_is_off(good):
+    five = [(0.5, 0.5), (0.1, 0.1), (0.9, 0.1), (0.1, 0.9), (0.9, 0.9)]
+    lucky = [outcome(good, five, stray, seed) for stray, seed in [(0.05, 40), (0.05, 41), (0.1, 23), (0.14, 23)]]
+    assert all(each.scored.error < 0.65 * each.rival_error and not each.wins for each in lucky)
+    assert outcome(good, five, offset=(8, 0)).wins
 
 
 @pytest.mark.parametrize("offset", [(5, -4), (2, 6), (-20, 15)])

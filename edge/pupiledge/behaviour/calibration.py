@@ -22,6 +22,7 @@ from pupiledge.system.files import replacing
 FINEST_GRID = (8, 6)
 TILE_SPREADS = 3.0  # a tile this many root mean square errors wide holds seven in eight of the looks at its middle
 ASPECTS = (9 / 16, 16 / 9)  # the gaze shows a screen's shape only roughly, and few screens are beyond these
+USUAL_ASPECT = 16 / 10  # a screen that seems wider mostly has a pitch that reads short, whose misses must count in full
 
 NEEDS_GAZE = "a calibration needs a bundle that gives gaze, as the shipped one does"
 
@@ -64,7 +65,7 @@ class Calibration:
             raise UsageError("the samples come from different models; take them all with one")
         screen_map, misses, weights, aspect, _ = fit_map(samples, _checked_targets(targets, len(samples)))
         calibration = cls(screen_map, next(iter(models), None), int(rotate), bool(mirrored_source))
-        return calibration.measured(misses, np.clip(aspect, *ASPECTS), weights)
+        return calibration.measured(misses, np.clip(aspect, ASPECTS[0], USUAL_ASPECT), weights)
 
     @cached_property
     def id(self) -> str:

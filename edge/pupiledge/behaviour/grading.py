@@ -16,7 +16,8 @@ from pupiledge.vision.orientation import Orientation
 
 FEWEST_TILES = 2  # each way that the dots run
 LEAST_COVER = 0.5  # of the screen; dots that span less say too little about the rest to replace a calibration
-LUCK = 1.3  # the margin that `_share_to_beat` asks; less lets careless sittings through, and more refuses honest ones
+LUCK = 5.2  # the margin that `_share_to_beat` asks; less lets careless sittings through, and more refuses honest ones
+ENOUGH_DOTS = 7  # with fewer, even careless looks may happen to fit well
 FINE_ERROR = 0.015  # a saved error under this counts as this, so that no calibration is too good to be replaced
 LEAST_CIRCLE = 3.0  # degrees, as a spread; a head that moves less teaches nothing
 MOST_DRAG = 0.5  # a gaze that spreads more than this share of the head's spread has left the dot
@@ -91,7 +92,7 @@ def _share_to_beat(rival: Calibration, error: float, dots: int) -> float:
     own = rival.error
     if own is None:  # a file of version 1 says how steady its sitting was only by its grid
         own = FINE_ERROR * FINEST_GRID[0] / (rival.grid or FINEST_GRID)[0]
-    return min(1.0, max(own, FINE_ERROR) / (error + 1e-9)) ** (LUCK / dots**0.5)
+    return min(1.0, max(own, FINE_ERROR) / (error + 1e-9)) ** (LUCK / dots) * min(1.0, dots / ENOUGH_DOTS)
 
 
 def _axes(calibration: Calibration) -> int:
