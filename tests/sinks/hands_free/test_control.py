@@ -237,25 +237,65 @@ def test_what_is_no_wish_neither_clicks_nor_makes_a_dwell_ready(act, head):
     assert desk.clicks[1:] == [near(B)]
 
 
-DOUBTFUL = {
-    "at the rim": (False, {"at": (0.97, 0.5)}),
-    "less sure than usual": (False, {"at": B, "eyes": "unsure"}),
-    "eyes far round in the head": (False, {"at": (0.9, 0.5), "head": (18, -8)}),
-    "lowered lids": (True, {"at": B, "head": (-4, -3.5), "eyes": "smiling"}),
+ASTRAY = {
+    "much less sure than usual": (False, {"at": B, "eyes": "unsure"}),
+    "narrowed eyes near an edge": (False, {"at": (0.5, 0.92), "eyes": "smiling"}),
+    "eyes far round in the head": (False, {"at": (0.9, 0.5), "head": (24, -8)}),
+    "a head turned far": (False, {"at": B, "head": (-25, -8)}),
+    "lowered lids": (True, {"at": B, "head": (-4, -3.5), "eyes": "lowered"}),
+}
+
+
+@pytest.mark.parametrize("look", ASTRAY)
+def test_a_look_that_shows_signs_of_being_away_does_nothing_however_long_it_lasts(look):
+    head, how = ASTRAY[look]
+    desk = after_a_click_at_a(head=head)
+    desk.user.look(10).look(40, **how).look(3, A, head=(14, -12.5))
+    assert len(desk.clicks) == 1
+
+
+def test_an_eye_that_slips_onto_a_rim_gives_no_dwell_but_one_that_is_covered_does():
+    desk = after_a_click_at_a()
+    desk.user.left = "hidden"
+    sitting_at(desk.user, 0, 0, 0.53).look(10, B)
+    assert len(desk.clicks) == 1
+    sitting_at(desk.user, 0, 0, 0.6).look(6, B)
+    assert desk.clicks[1:] == [near(B)]
+
+
+def test_eyes_that_are_harder_to_read_wherever_they_look_become_usual():
+    desk = after_a_click_at_a()
+    for place in [A, B] * 15:
+        desk.user.look(0.7, place, eyes="unsure")
+    desk.user.look(1.5, (0.5, 0.3), eyes="unsure")
+    assert desk.clicks[1:] == [near((0.5, 0.3))]
+
+
+UNCLEAR = {
+    "at the rim": (False, {"at": (0.97, 0.5), "head": (0, -8)}),
+    "narrowed eyes": (True, {"at": B, "head": (-4, -3.5), "eyes": "smiling"}),
     "a head at the edge": (True, {"at": (1, 0.5), "head": (-10.5, -8)}),
 }
 
 
-@pytest.mark.parametrize("look", DOUBTFUL)
-def test_a_doubtful_look_clicks_only_if_it_stays_and_never_makes_a_dwell_ready(look):
-    head, how = DOUBTFUL[look]
+@pytest.mark.parametrize("look", UNCLEAR)
+def test_an_unclear_look_clicks_only_if_it_stays_and_never_makes_a_dwell_ready(look):
+    head, how = UNCLEAR[look]
     desk = after_a_click_at_a(head=head)
-    for seconds in (2, 4.2):
+    for seconds in (2, 4):
         desk.user.look(20, A, head=(14, -12.5)).look(seconds, **how)
     desk.user.look(20, A, head=(14, -12.5))
     assert len(desk.clicks) == 1
-    desk.user.look(6, **how)
+    desk.user.look(5, **how)
     assert len(desk.clicks) == 2
+
+
+@pytest.mark.parametrize(("error", "clicks"), [(0.02, 2), (0.08, 1)])
+def test_the_larger_the_error_of_the_calibration_the_wider_the_unclear_rim(error, clicks):
+    desk = after_a_click_at_a()
+    desk.user.send = lambda record: desk._send(record._replace(calibration_error=error))
+    desk.user.look(2, (0.5, 0.87))
+    assert len(desk.clicks) == clicks
 
 
 def test_a_misread_return_does_not_free_the_place_of_the_last_click():
@@ -293,6 +333,31 @@ def test_the_head_pointer_learns_a_short_neck():
     assert desk.moves[-1] == pytest.approx((x + 2 / 30, y), abs=0.004)
 
 
+def test_an_angle_that_reads_short_does_not_slow_the_head_pointer():
+    desk = Desk(head=True)
+    for pitch in (-16, 0, -16, -8, -2):  # as behind glasses
+        desk.user.misread = -0.4 * (pitch + 8)
+        desk.user.look(2, head=(5, pitch))
+    assert desk.moves[-1] == pytest.approx((0.5, 0.5 + 6 / 22.5), abs=0.005)
+
+
+def test_an_angle_that_is_read_late_does_not_move_the_head_pointer_at_rest():
+    desk = Desk(head=True)
+    desk.user.misread = 3.0
+    desk.user.look(0.1, head=(5, -2))
+    desk.moves.clear()
+    desk.user.misread = 7.0
+    desk.user.look(1)
+    assert len({round(y, 3) for _, y in desk.moves}) == 1
+
+
+def test_the_angles_have_no_say_while_an_eye_is_lost():
+    desk = Desk(head=True)
+    desk.user.left, desk.user.misread = "hidden", -12.0
+    desk.user.look(3, head=(-1, -8))
+    assert desk.moves[-1] == pytest.approx((0.7, 0.5), abs=0.005)
+
+
 def test_a_turn_that_only_one_angle_shows_is_no_shift_of_the_body():
     desk = Desk(head=True)
     desk.user.misread = -5.0
@@ -313,12 +378,6 @@ def test_a_slow_drift_does_not_make_a_dwell_ready():
     assert desk.moves[-1] == near((0.48, 0.3)) and len(desk.clicks) == 1
 
 
-def test_a_gaze_that_is_misread_as_the_head_turns_far_does_not_click():
-    desk = after_a_click_at_a()
-    desk.user.look(3, B, head=(-25, -8))
-    assert len(desk.clicks) == 1
-
-
 @pytest.mark.parametrize("lap", [{"eyes": "shut", "head": (5, 3)}, {"eyes": "slits"}], ids=["bowed", "lids apart"])
 def test_eyes_that_seem_shut_as_they_look_at_the_lap_neither_click_nor_pause(lap):
     desk = Desk("blink")
@@ -331,13 +390,19 @@ def test_eyes_that_seem_shut_as_they_look_at_the_lap_neither_click_nor_pause(lap
     assert not desk.follows()
 
 
+def test_nor_do_they_if_they_were_unreadable_for_a_while_first():
+    desk = Desk("blink")
+    desk.user.look(1, A).look(1.5, head=(5, 3), eyes="unreadable").shut(4).look(1, head=(5, -8))
+    assert not desk.clicks and desk.follows()
+
+
 def test_the_head_pointer_takes_a_small_nudge_but_no_expression_and_no_shift_of_the_body():
     desk = after_a_click_at_a(head=True)
     x, y = desk.moves[-1]
     smile(desk.user)
     assert desk.moves[-1] == pytest.approx((x, y), abs=0.002)
     desk.user.look(1, A, head=(13.7, -12.5))
-    assert desk.moves[-1] == pytest.approx((x + 0.01, y), abs=0.002)
+    assert desk.moves[-1] == pytest.approx((x + 0.006, y), abs=0.001)  # finer than a sweep
     for step in range(1, 16):
         desk.user.seat = (0.2 * step, 0.1 * step, 0.6)
         desk.user.look(1 / 30)
@@ -361,6 +426,14 @@ def test_it_resumes_by_itself_after_a_short_loss_and_the_first_rest_does_not_cli
     assert desk.moves[-1] == near(A) and not desk.clicks
     desk.user.look(2, B, head=(-4, -3.5))
     assert desk.clicks == [near(B)]
+
+
+def test_two_long_blinks_from_habit_after_it_has_resumed_do_not_click_but_one_does():
+    desk = Desk("blink")
+    desk.user.look(1).away(2).look(1, A).resume().look(3)
+    assert not desk.clicks
+    desk.user.away(2).look(1).shut(1.5).look(3, B)
+    assert desk.clicks == [near(A)]
 
 
 def sitting_at(user, *seat):

@@ -62,5 +62,17 @@ def test_a_screen_may_be_far_above_the_camera():
 
 def test_the_keys_resume_by_themselves_after_a_short_loss():
     desk = Desk()
-    desk.user.away(3).look(1).shut(1.5).look(1)
+    desk.user.away(3).look(1).resume().look(3)  # from habit
+    assert not desk.keys
+    desk.user.away(3).look(1).shut(1.5).look(2.5)
     assert desk.keys == ["space"]
+    desk.user.shut(1.5).look(0.5)
+    assert desk.keys == ["space"] * 2
+
+
+def test_an_eye_that_slips_onto_a_rim_does_not_wink():
+    desk = Desk()
+    desk.user.seat = (0, 0, 0.52)
+    desk.user.wink(1).seat = (0, 0, 0.6)
+    desk.user.look(1)
+    assert not desk.keys

@@ -9,17 +9,17 @@ from pupiledge.sinks.hands_free.closures import lid_gaps
 from pupiledge.sinks.hands_free.doubting import Doubt
 
 LONGEST_BLIND_S = 0.45  # a blink does not end a dwell; after any longer, the user has been away
-SLOW_BLINK_S = 0.75  # but if the aim has stayed where it was, a break this long is still a blink
+SLOW_BLINK_S = 1.0  # but if the aim has stayed where it was, a break this long is still a blink
 LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, or than a look takes to cross the screen
 BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
 SQUINT, SURE = 0.2, 0.85  # a dwell is wary if the lids have changed by this share, or if no eye is this sure
 RETURNS = 3  # a return may be misread, so the places that the last few of them replaced stay spent too
 FIRST_REST_S = 0.5
+INSISTING_S = 4.0  # an unclear look counts after this time; someone who means it cannot be asked to wait longer
 NUDGING_S = 2.0  # a steady user has finished nudging the pointer within this time
 GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.7, 0.05  # each second after that, and at each click
 DRIFT_S = 5.0  # the place of the last click follows an aim that moves more slowly than this
-FALLING_S = 0.2  # lids on their way down may drag the pointer for this long before the eyes count as shut
 TRAIL_S = 0.02  # between the places that are remembered
 TRAIL = 50
 
@@ -32,7 +32,7 @@ class Rest:
 
     def __init__(self, feel: Feel) -> None:
         self._feel, self.area = feel, feel.area
-        self._middle = self._haunt = 0j
+        self.middle = self._haunt = 0j
         self.seconds = self.lingered = 0.0
 
     def restart(self) -> None:
@@ -41,10 +41,10 @@ class Rest:
     def step(self, place: complex, dt: float, needed: float) -> None:
         if widths(place, self._haunt) > self._feel.leaving:
             self._haunt, self.lingered = place, 0.0
-        if not self.seconds or widths(place, self._middle) > self.area:
-            self._middle, self.seconds = place, 0.0
+        if not self.seconds or widths(place, self.middle) > self.area:
+            self.middle, self.seconds = place, 0.0
         self.seconds += dt
-        self._middle += (place - self._middle) * dt / (self.seconds or 1.0)
+        self.middle += (place - self.middle) * dt / (min(self.seconds, self._feel.creeping_s + dt) or 1.0)
         self.lingered += dt
         if self.seconds < needed < self.lingered - NUDGING_S:
             self.area = min(self.area * (1 + GROWTH * dt), LARGEST_AREA)
@@ -63,8 +63,8 @@ class Dwelling:
     def __init__(self, aim: Aim) -> None:
         self._aim, self._needed, self._spent_rough = aim, inf, 0j
         self._t = self._attended = self._risen = -inf
-        self._dt = self._elsewhere_s = self._spent_gap = 0.0
-        self._rest, self._doubt = Rest(aim.feel), Doubt(aim.feel)
+        self._dt = self._elsewhere_s = self._unclear_s = self._spent_gap = 0.0
+        self._rest, self._doubt = Rest(aim.feel), Doubt(aim)
         self._spent: complex | None = None  # the place of the last click, or of the first rest
         self._formerly: deque[complex] = deque(maxlen=RETURNS)
         self._last_aim, self._is_returning = 0j, False
@@ -74,7 +74,7 @@ class Dwelling:
 
     def start_afresh(self) -> None:
         """The first place of rest gets no click: the user is finding the pointer there, and has not chosen it."""
-        self._attended, self._needed, self._spent = -inf, inf, None
+        self._attended, self._needed, self._spent, self._doubt = -inf, inf, None, Doubt(self._aim)
 
     def notice(self, sample: Sample, t: float) -> None:
         """For every frame."""
@@ -83,14 +83,12 @@ class Dwelling:
             if event.kind == DWELL:  # one that is reached during a blink is told late
                 self._needed = min(self._needed, event.duration + self._aim.feel.checking_s)
 
-    def is_due(self, sample: Sample, aim: complex, place: complex) -> bool:
-        """For a frame with a valid gaze, in which the user attends to the screen. Only such frames count as time."""
+    def due(self, sample: Sample, aim: complex, place: complex) -> complex | None:
+        """Where to click now. For a frame with a valid gaze on the screen; only such frames count as time."""
         feel, rest, dt, gap = self._aim.feel, self._rest, self._dt, max(lid_gaps(sample))
-        is_held = self._doubt.holds_back(sample, place, self._t, dt if 0 < dt < BLINK_S else BLINK_S)
-        if self._doubt.has_ended:  # such a look may click if it stays, but never makes a dwell ready elsewhere
-            self.interrupt()
-        if is_held:
-            return False
+        self._doubt.judge(sample, place, self._t, dt if 0 < dt < BLINK_S else BLINK_S)
+        if self._doubt.is_astray:
+            return None
         is_still = widths(aim, self._last_aim) < feel.leaving / 2
         if self._t - self._attended > (SLOW_BLINK_S if is_still else LONGEST_BLIND_S):
             # Where the pointer went on the way out was no wish.
@@ -98,6 +96,10 @@ class Dwelling:
             rest.restart()
         if self._t - self._attended - self._dt > BLINK_S:
             self._risen = self._t + RISING_S
+        is_clear = not self._doubt.is_unclear or rest.lingered >= INSISTING_S
+        self._unclear_s = 0.0 if is_clear else self._unclear_s + dt
+        if self._unclear_s > LONGEST_BLIND_S:  # they may be away
+            self._elsewhere_s, self._is_returning = 0.0, True
         is_ready = self._elsewhere_s >= LEAVING_S
         rest.step(place, dt, self._needed if is_ready else inf)
         self._attended, self._last_aim = self._t, aim
@@ -111,8 +113,9 @@ class Dwelling:
                 leaving *= feel.wary
             # A long way out and back can leave the pointer further off than the rough measure.
             is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < RETURN
-            if not is_back and all(widths(aim, spent) > leaving for spent in (self._spent, *self._formerly)):
-                self._elsewhere_s += dt if self._t >= self._risen else 0.0
+            nearest = min(widths(aim, spent, feel.upright) for spent in (self._spent, *self._formerly))
+            if nearest > leaving and not is_back:
+                self._elsewhere_s += dt if is_clear and self._t >= self._risen else 0.0
             elif self._is_returning and rest.lingered >= FIRST_REST_S and widths(aim, place) < feel.leaving:
                 self._formerly.append(self._spent)
                 self._settle(place, gap)
@@ -120,11 +123,11 @@ class Dwelling:
                 self._elsewhere_s = 0.0
                 self._spent += (place - self._spent) * dt / DRIFT_S
                 self._spent_rough += (self._aim.rough - self._spent_rough) * dt / DRIFT_S
-        elif rest.seconds >= self._needed and widths(aim, place) <= 1.5 * rest.area:
+        elif is_clear and rest.seconds >= self._needed and widths(aim, place) <= 1.5 * rest.area:
             rest.finish()
             self._spend(place, gap)
-            return True
-        return False
+            return rest.middle  # a tremor is about it
+        return None
 
     def _spend(self, place: complex, gap: float) -> None:
         self._formerly.clear()
@@ -148,7 +151,7 @@ class Trail:
     def clear(self) -> None:
         self._places.clear()
 
-    def before_closing(self, shut_at: float) -> complex | None:
+    def at(self, then: float) -> complex | None:
         """None if the user was not aiming just then."""
-        lately = (place for t, place in reversed(self._places) if 0 <= shut_at - FALLING_S - t < LONGEST_BLIND_S)
+        lately = (place for t, place in reversed(self._places) if 0 <= then - t < LONGEST_BLIND_S)
         return next(lately, None)

@@ -17,6 +17,7 @@ FACING_UP = 45.0  # a screen may reach further above a camera, and no lap lies t
 BEFORE_S = 0.7  # the time before a closure in which the eyes are taken as they usually are
 BOWED = 5.0  # degrees. Shut lids make the head seem to nod by less, and a look at the lap takes it further
 MET, MET_GAP = 0.3, 0.04  # the narrower of two shut eyes reads as under this share of its open gap, or these eye widths
+SLIP = 1.1  # as a ratio
 MEMORY_S, MEMORY = 0.03, 400  # between the samples that are kept; so many outlast the longest long blink
 
 
@@ -69,6 +70,15 @@ class ClosureWatcher:
         """The last samples with a valid gaze, if there were any just before that time."""
         return [sample for t, sample in self._kept if 0 < start - t < BEFORE_S and sample.gaze and sample.gaze.valid]
 
+    def has_slipped(self, start: float) -> bool:
+        """Whether the distance has leapt since just before then. An eye that slips onto a rim seems to wink."""
+        distances = [sample.head.distance for t, sample in self._kept if t > start - BEFORE_S and sample.head]
+        return bool(distances) and max(distances) > SLIP * min(distances)
+
+    def awaits_pair(self, sample: Sample, t: float) -> bool:
+        """Whether a second long blink may still follow the last."""
+        return t < self._pair_until or not (sample.gaze and sample.gaze.valid)
+
     def is_wished(self) -> bool:
         """Whether a long blink is under way, and is not just a look down."""
         return self.since is not None and not self._is_doubtful
@@ -103,7 +113,10 @@ class ClosureWatcher:
 
     def _begin(self, start: float, sample: Sample, t: float) -> Closure:
         self.since, self._told, self._unseen, self._opened_at = start, t, 0.0, inf
-        before, during = self.before(start), [sample, *(kept for then, kept in self._kept if then > start)]
+        # Eyes that look at the lap may be unreadable for a while before they seem shut.
+        seen = (then for then, kept in reversed(self._kept) if then < start and kept.gaze and kept.gaze.valid)
+        before = self.before(next(seen, start) + MEMORY_S)
+        during = [sample, *(kept for then, kept in self._kept if then > start)]
         self._is_doubtful = bool(before) and _looks_down(before, during)
         return Closure.BEGUN
 

@@ -1,5 +1,6 @@
 """What each of the user's records does to the pointer."""
 
+from pupiledge.records.record import Record
 from pupiledge.records.sample import Sample
 from pupiledge.sinks.hands_free.aiming import Aim
 from pupiledge.sinks.hands_free.clicking import Dwelling, Trail
@@ -17,6 +18,10 @@ class Control(Guarded):
         self._pointer, self._dwelling, self._trail = SteadyPointer(aim.feel), Dwelling(aim), Trail()
         self._chosen: complex | None = None  # where the long blink that is under way would click
 
+    def send(self, record: Record) -> None:
+        self._aim.note_calibration(record.calibration_error)
+        super().send(record)
+
     def _start(self, *, in_new_pose: bool) -> None:
         if in_new_pose:
             self._aim.recentre()
@@ -27,7 +32,7 @@ class Control(Guarded):
         self._dwelling.interrupt()
 
     def _begin_closure(self, start: float) -> None:
-        self._chosen = self._trail.before_closing(start)
+        self._chosen = self._trail.at(start - self._aim.feel.falling_s)
 
     def _end_closure(self) -> None:
         if self._chosen is not None:
@@ -44,8 +49,8 @@ class Control(Guarded):
         if self._click != "none" and gaze and gaze.valid and self._aim.is_watched(pointer.place, gaze):
             if self._click == "blink":
                 self._trail.add(pointer.place, t)
-            elif self._dwelling.is_due(sample, aim, pointer.place):
-                self._click_at(pointer.place)
+            elif (place := self._dwelling.due(sample, aim, pointer.place)) is not None:
+                self._click_at(place)
         return True
 
     def _click_at(self, place: complex) -> None:

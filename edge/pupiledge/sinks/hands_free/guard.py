@@ -4,6 +4,7 @@ import logging
 import time
 from abc import abstractmethod
 from enum import Enum, auto
+from math import inf
 
 from pupiledge.records.record import Record
 from pupiledge.records.sample import Head, Sample
@@ -15,6 +16,9 @@ from pupiledge.sinks.hands_free.seat import Seat, has_jumped
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE_S = 0.5  # between records; across a longer one, the face counts as lost
+HABIT_S = (
+    3.0  # so soon after it has resumed by itself, the user may not know, and give the two long blinks all the same
+)
 ANOTHER_PERSON = "this may be another person"
 
 
@@ -40,6 +44,8 @@ class Guarded(Sink):
         self._id: int | None = None
         self._head: Head | None = None
         self._t, self._told_lack, self._is_lost = 0.0, False, False
+        self._habit_until = -inf
+        self._may_be_habit = self._is_put_off = False  # of the last long blink
 
     @abstractmethod
     def _follow(self, sample: Sample, t: float) -> bool:
@@ -76,6 +82,9 @@ class Guarded(Sink):
             self._await(sample, t)
         elif self._state is not PAUSED:
             self._seat.keep(sample.head, t)
+        if self._is_put_off and not self._closures.awaits_pair(sample, t):
+            self._is_put_off = False
+            self._end_closure()
         if closure := self._closures.step(sample, t):
             self._obey(closure)
         elif self._state in (FREE, ACTIVE) and not self._closures.is_wished() and self._follow(sample, t):
@@ -90,6 +99,7 @@ class Guarded(Sink):
             log.warning("%s: %s", self._name, lack)
 
     def _lose_sight(self) -> None:
+        self._is_put_off = False
         self._closures.lose_sight()
         self._seat.lose_newcomer()
         self._interrupt()
@@ -109,6 +119,7 @@ class Guarded(Sink):
         is_retaken, is_shut = self._seat.is_retaken(sample.head, t), seems_shut(sample)
         if is_retaken and not is_shut:  # a closure that began unseen is never told, and may be asking for a pause
             self._resume("resumed, as the face is back in its place", in_new_pose=False)
+            self._habit_until = t + HABIT_S
         elif is_retaken is False:
             self._pause("the face came back with its eyes shut" if is_shut else ANOTHER_PERSON)
 
@@ -126,11 +137,15 @@ class Guarded(Sink):
 
     def _obey(self, closure: Closure) -> None:
         if closure is Closure.BEGUN:
-            self._begin_closure(self._closures.since or 0.0)
+            start = self._closures.since or 0.0
+            self._may_be_habit, self._is_put_off = self._is_put_off or start < self._habit_until, False
+            self._begin_closure(start)
         elif closure is Closure.HELD:
             self._pause("the eyes stayed shut")
-        elif self._takes_closures and self._state is ACTIVE:
+        elif (acts := self._takes_closures and self._state is ACTIVE) and not self._may_be_habit:
             self._end_closure()
         elif closure is Closure.PAIR:
             self._resume("resumed", in_new_pose=True)
+        else:
+            self._is_put_off = acts
         self._interrupt()

@@ -3,8 +3,9 @@
 from math import inf
 
 from pupiledge.records.sample import Gaze, Sample
-from pupiledge.sinks.hands_free.aiming import MARGIN, Feel, is_within
+from pupiledge.sinks.hands_free.aiming import MARGIN, TALLNESS, Feel, is_within
 from pupiledge.sinks.hands_free.closures import seems_shut
+from pupiledge.sinks.hands_free.doubting import DIM, Level, confidences
 from pupiledge.sinks.hands_free.turning import NECK_M, Turning, within
 
 HEIGHT = 0.75  # of the span; more than a wide screen has, since pitch is read less steadily than yaw
@@ -28,24 +29,30 @@ class HeadAim:
         quick_s=0.0,
         rest_s=0.0,
         slack=0.001,
-        area=0.005,
+        area=0.004,
         leaving=0.055,
+        upright=TALLNESS,
         wary=1.0,
-        sureness=0.8,
-        rim=0.012,
-        lids=0.85,
+        rim=0.02,
+        falling_s=0.33,  # the user decided on what they saw a reaction earlier, and a head trembles meanwhile
+        creeping_s=0.5,
         checking_s=0.5,
     )
+
+    error = 0.006
 
     def __init__(self, span: float) -> None:
         self._span, self._eyes, self._t, self._lids_until = span, 0j, -inf, -inf
         self._is_blind = False  # the head has moved since the eyes were last seen open
-        self.rough = 0j
+        self.rough, self._angles, self._worse = 0j, 0j, Level()
         self.recentre()
 
     def recentre(self) -> None:
         self._centre, self._middle_gaze, self._count, self._since = 0j, 0j, 0, 0.0
         self._axes: tuple[Turning, Turning] | None = None
+
+    def note_calibration(self, error: float | None) -> None:
+        """It uses none."""
 
     def place(self, sample: Sample, t: float) -> complex | None:
         head, gaze = sample.head, sample.gaze
@@ -61,6 +68,11 @@ class HeadAim:
                 return None
             self._lids_until, self._is_blind = -inf, True
         dt, self._t, self._eyes = min(max(t - self._t, 0.0), LIDS_S), t, eyes
+        worse = confidences(sample)[0]
+        self._worse.add(worse, dt)
+        if worse < DIM * self._worse.usually:  # the angles are read from a picture that is cut out by the eyes
+            angles = self._angles + swing
+        self._angles = angles
         if self._axes is None:
             self._find_centre(angles, gaze, t)
             return None

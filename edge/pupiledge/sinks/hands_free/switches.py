@@ -43,7 +43,7 @@ class Switches(Guarded):
                 self._wink = event
         if wink := self._wink:
             eye = sample.left if wink.kind == WINK_LEFT else sample.right
-            if t - wink.start > LONGEST_WINK_S:
+            if t - wink.start > LONGEST_WINK_S or self._closures.has_slipped(wink.start):
                 self._wink = None
             elif eye and eye.state == OPEN and is_facing(sample.gaze):
                 self._wink = None
