@@ -68,7 +68,11 @@ class LidWatcher:
         dt, self._t = t - self._t, t
         if not 0.0 < dt < BRIEF_S:  # a whole blink fits into a longer pause
             if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
-                self._levels, self._state = LidLevels(), RESTING
+                if dt > 0.0 and self._levels.level(right, left) is BOTH_SHUT:  # only the time that was seen counts
+                    self._state = CLOSED if self._state is CLOSED else RESTING
+                    self._shut_since, self._entered = self._shut_since + dt, self._entered + dt
+                else:
+                    self._levels, self._state = LidLevels(), RESTING
             dt = 0.0
         level = self._levels.level(right, left)
         if level is UP and self._state is RESTING:

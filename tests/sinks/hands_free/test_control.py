@@ -131,6 +131,20 @@ def test_pausing_and_resuming_never_click_and_never_toggle(click, left):
     assert desk.clicks == [near(A)] * (click != "none")
 
 
+@pytest.mark.parametrize("seen", [0, 0.1, 0.6])
+def test_a_gap_in_the_frames_does_not_hide_a_closure(seen):
+    desk = Desk("blink")
+    desk.user.look(1, A).shut(seen).seq += 11
+    desk.user.shut(0.3).look(1)
+    assert not desk.clicks
+    desk.user.shut(seen).seq += 11
+    desk.user.shut(1.2).look(1)
+    assert desk.clicks == [near(A)]
+    desk.user.shut(seen).seq += 25
+    desk.user.shut(3.3).look(1)
+    assert not desk.follows()
+
+
 def test_the_place_of_resuming_gets_no_dwell():
     desk = Desk("dwell")
     desk.user.shut(4).look(1, A).resume().look(5)
