@@ -21,15 +21,16 @@ STARE_S = 120  # between one choice and the next
 def unwanted(seeds: range, minutes: float) -> None:
     """The first dwell on a chosen tile is wanted, and any other click or key is not."""
     causes: dict[str, Counter[str]] = {way: Counter() for way in WAYS}
-    wanted, pauses, stares = Counter[str](), 0, max(round(60 * minutes / STARE_S), 1)
+    wanted, wishes, pauses, stares = Counter[str](), 0, 0, max(round(60 * minutes / STARE_S), 1)
     for seed in seeds:
         sitter, names = Sitter(seed), []
         with Rig(list(WAYS), sitter.calibration(), FOV) as rig:
-            for name, pose in idling(sitter.rng, 60 * minutes, stares):
+            for name, pose in idling(sitter.rng, 60 * minutes, stares, rig.is_paused):
                 rig.show(sitter.frame(pose))
                 names.append(name)
         pauses += rig.pauses
         choices = np.cumsum([name == "choice" != last for last, name in zip(["", *names], names, strict=False)])
+        wishes += choices[-1]
         for way, host in rig.hosts.items():
             made = set()
             for frame, _ in host.presses:
@@ -41,7 +42,7 @@ def unwanted(seeds: range, minutes: float) -> None:
             wanted[way] += len(made)
     print(f"Unwanted clicks of {len(seeds)} people in {minutes:g} minutes each, with {pauses} unwanted pauses:")
     for way, found in causes.items():
-        made_too = f"; {wanted[way]} of {len(seeds) * stares} wanted ones came" * ("dwell" in way)
+        made_too = f"; {wanted[way]} of {wishes} wanted ones came" * ("dwell" in way)
         print(
             f"  {way}: {found.total()}{made_too}", *(f"{count} at {cause}" for cause, count in found.items()), sep="; "
         )

@@ -1,6 +1,7 @@
 """What people do at a screen without wishing to click. Each habit gives a pose for every frame."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -82,7 +83,14 @@ HABITS: dict[str, Habit] = {
 WEIGHTS = np.array([8, 2, 0.5, 0.5, 0.5, 1.5, 2, 2, 2])
 
 
-def idling(rng: np.random.Generator, seconds: float, stares: int) -> Iterator[tuple[str, Pose]]:
+def resume(pose: Pose) -> Poses:
+    middle = Pose()
+    return chain(move(pose, middle), *[[*hold(middle, 0.8), *shut(middle, 1.5)]] * 2, hold(middle, 2))
+
+
+def idling(
+    rng: np.random.Generator, seconds: float, stares: int, is_paused: Callable[[], bool] = bool
+) -> Iterator[tuple[str, Pose]]:
     """A person reads, chooses a tile by resting on it, and keeps coming back to it. Each pose has its habit's name."""
     pose = Pose()
     yield from (("start", each) for each in hold(pose, 3))
@@ -101,3 +109,6 @@ def idling(rng: np.random.Generator, seconds: float, stares: int) -> Iterator[tu
             poses += hold(pose, rng.uniform(0.6, 3))
             frames += len(poses)
             yield from ((name, each) for each in poses)
+            if is_paused():  # or nothing could click for the rest of the time
+                yield from (("resuming", each) for each in resume(pose))
+                yield from (("choice", each) for each in (*move(Pose(), pose), *hold(pose, 5)))

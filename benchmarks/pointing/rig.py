@@ -73,6 +73,10 @@ class Rig:
         for host in self.hosts.values():
             host.collect(self.frames)
 
+    def is_paused(self) -> bool:
+        log = self._log.read_text()
+        return log.rfind("paused, as") > log.rfind("resumed")
+
     def __enter__(self) -> Self:
         return self
 
