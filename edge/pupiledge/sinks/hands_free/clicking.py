@@ -126,7 +126,7 @@ class Dwelling:
         elif is_clear and rest.seconds >= self._needed and widths(aim, place) <= 1.5 * rest.area:
             rest.finish()
             self._spend(place, gap)
-            return rest.middle  # a tremor is about it
+            return place if feel.rest_s else rest.middle  # a pointer that is not averaged trembles about it
         return None
 
     def _spend(self, place: complex, gap: float) -> None:
