@@ -70,7 +70,8 @@ class LidWatcher:
             if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
                 if dt > 0.0 and self._levels.level(right, left) is BOTH_SHUT:  # only the time that was seen counts
                     self._state = CLOSED if self._state is CLOSED else RESTING
-                    self._shut_since, self._entered = self._shut_since + dt, self._entered + dt
+                    self._shut_since += dt
+                    self._entered += dt
                 else:
                     self._levels, self._state = LidLevels(), RESTING
             dt = 0.0
