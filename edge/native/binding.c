@@ -1,10 +1,11 @@
 /* pupiledge._native: the choice of kernels, and the calls that need no object. */
 #include "binding.h"
+#include "following.h"
 #include "svr.h"
 
 #include <string.h>
 
-enum { MOST_KERNELS = 5, BAND = 64 };
+enum { MOST_KERNELS = 5, BAND = 64, MOST_LOOKS = 256 /* so that their sums fit 16 bits */ };
 
 PyTypeObject *cascade_type;
 static const Kernels *available[MOST_KERNELS]; /* fastest first */
@@ -190,20 +191,35 @@ static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments)
     return outputs;
 }
 
-/* The twin of weigh_look in following.py. */
-static PyObject *weigh_look(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (count != 2 || !PyBytes_Check(arguments[0]) || !PyBytes_Check(arguments[1]) || PyBytes_Size(arguments[0]) > MAX_FEATURES ||
-        PyBytes_Size(arguments[1]) != 8 * PyBytes_Size(arguments[0]))
-        return PyErr_Format(PyExc_ValueError, "weigh_look takes a look, and two rows of weights for it");
-    const Py_ssize_t size = PyBytes_Size(arguments[0]);
-    const uint8_t *look = (const uint8_t *)PyBytes_AsString(arguments[0]);
-    const int32_t *weights = (const int32_t *)PyBytes_AsString(arguments[1]);
-    int64_t first = 0, second = 0;
-    for (Py_ssize_t i = 0; i < size; i++) {
-        first += (int64_t)weights[i] * look[i];
-        second += (int64_t)weights[size + i] * look[i];
+/* The twin of weigh in following.py. */
+static PyObject *weigh(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    static const char usage[] = "weigh takes numbers, looks, and two weights for each number and feature";
+    if (count != 3 || !PyBytes_CheckExact(arguments[2])) return PyErr_Format(PyExc_ValueError, usage);
+    const Py_ssize_t numbers = PyTuple_Size(arguments[0]), looks = PyTuple_Size(arguments[1]);
+    const Py_ssize_t size = PyBytes_Size(arguments[2]) / (Py_ssize_t)sizeof(double[2]) - numbers;
+    if (numbers < 0 || looks < 0 || looks > MOST_LOOKS || size < 0 || size > MAX_LOOK) return PyErr_Format(PyExc_ValueError, usage);
+    const char *rows = PyBytes_AsString(arguments[2]);
+    double row[2], own[2] = {0, 0}, shift[2] = {0, 0};
+    for (Py_ssize_t i = 0; i < numbers; i++, rows += sizeof row) {
+        const double number = PyFloat_AsDouble(PyTuple_GetItem(arguments[0], i));
+        if (number == -1 && PyErr_Occurred()) return NULL;
+        memcpy(row, rows, sizeof row);
+        for (int k = 0; k < 2; k++) own[k] += number * row[k];
     }
-    return PyComplex_FromDoubles((double)first, (double)second);
+    uint16_t sums[MAX_LOOK];
+    memset(sums, 0, sizeof *sums * (size_t)size);
+    for (Py_ssize_t i = 0; i < looks; i++) {
+        PyObject *look = PyTuple_GetItem(arguments[1], i);
+        if (!PyBytes_CheckExact(look) || PyBytes_Size(look) != size) return PyErr_Format(PyExc_ValueError, usage);
+        const uint8_t *features = (const uint8_t *)PyBytes_AsString(look);
+        for (Py_ssize_t j = 0; j < size; j++) sums[j] += features[j];
+    }
+    for (Py_ssize_t j = 0; looks && j < size; j++, rows += sizeof row) {
+        memcpy(row, rows, sizeof row);
+        for (int k = 0; k < 2; k++) shift[k] += sums[j] * row[k];
+    }
+    const double divisor = looks ? (double)looks : 1;
+    return tuple_of(NULL, (PyObject *const[]){PyFloat_FromDouble(own[0] + shift[0] / divisor), PyFloat_FromDouble(own[1] + shift[1] / divisor)}, 2);
 }
 
 static PyObject *kernel_names(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
@@ -220,7 +236,7 @@ static PyMethodDef functions[] = {
     {"count_changes", FASTCALL(changes), "count_changes(frame, grid, spared, least_change)"},
     {"measure", FASTCALL(measure_eyes), "measure(places, fits, frame_shape)"},
     {"shift", FASTCALL(shift_between), "shift(line, other)"},
-    {"weigh_look", FASTCALL(weigh_look), "weigh_look(look, weights)"},
+    {"weigh", FASTCALL(weigh), "weigh(numbers, looks, rows)"},
     {"fit_svr", FASTCALL(fit_svr), "fit_svr(expert, peak, frame, *outlines)"},
     {"apply_to_many", apply_to_many, METH_VARARGS, "apply_to_many(kernel, layer, inputs, columns)"},
     {0},

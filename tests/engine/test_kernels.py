@@ -215,13 +215,17 @@ def test_features_ignore_brightness_and_nearly_ignore_contrast():
         assert abs(feature(patch) - feature(2 * patch)).max() <= 2
 
 
-def test_weighing_a_look_matches():
+def test_weighing_numbers_and_looks_matches():
     rng = np.random.default_rng(9)
-    for size in (1, 7, 512, 2048):
-        look, weights = rng.bytes(size), rng.bytes(8 * size)
-        assert _native.weigh_look(look, weights) == following.weigh_look(look, weights) != 0
-    with pytest.raises(ValueError, match="two rows"):
-        _native.weigh_look(look, weights[:-4])
+    for size, count in ((1, 1), (7, 0), (512, 33), (2048, 256)):
+        numbers, looks = tuple(rng.normal(0, 9, 11).tolist()), tuple(rng.bytes(size) for _ in range(count))
+        rows = rng.normal(0, 1, (11 + size, 2))
+        mean = np.frombuffer(b"".join(looks), np.uint8).reshape(-1, size).sum(0) / max(count, 1)
+        told = _native.weigh(numbers, looks, rows.tobytes())
+        assert told == following.weigh(numbers, looks, rows.tobytes()) == pytest.approx([*numbers, *mean] @ rows)
+    for wrong in ((numbers, looks, rows[1:].tobytes()), (numbers, looks * 2, rows.tobytes()), (numbers, (), b"")):
+        with pytest.raises(ValueError, match="two weights"):
+            _native.weigh(*wrong)
 
 
 def test_blending_columns_matches_and_interpolates(native):

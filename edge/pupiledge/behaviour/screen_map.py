@@ -1,17 +1,13 @@
 """What a calibration applies to each frame: linear maps that correct a person's gaze, and the screen that it meets."""
 
-from cmath import rect
-from functools import lru_cache
-from itertools import repeat
-from math import radians
-from operator import mul
+from math import cos, sin
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from pupiledge.behaviour.screen_place import ScreenPlace
+from pupiledge.behaviour.screen_place import DEGREE, ScreenPlace
 from pupiledge.engine.kernels.following import LOOK_PATCHES
-from pupiledge.engine.looks import weigh_look
+from pupiledge.engine.looks import weigh
 from pupiledge.model.parts import feature_count
 from pupiledge.records.sample import Gaze, Head, Sample, Screen
 from pupiledge.system.tuples import make
@@ -42,16 +38,7 @@ class LinearMap:
     """
 
     def __init__(self, rows: np.ndarray) -> None:
-        self.rows = rows
-        self.for_angles = (rows[: LOOKS.start] @ (1, 1j)).tolist()  # plain numbers are quicker than NumPy for so few
-        self.look_step = float(abs(rows[LOOKS]).max()) / 2**30  # what one count of `for_looks` stands for
-        self.for_looks = (rows[LOOKS].T / self.look_step).round().astype(np.int32).tobytes() if self.look_step else None
-
-
-@lru_cache(64)  # a frame's look stays in the appearance of the frames that follow it
-def _shift_by(linear: LinearMap, look: bytes) -> complex:
-    assert linear.for_looks is not None
-    return weigh_look(look, linear.for_looks) * linear.look_step
+        self.rows, self.packed, self.weighs_looks = rows, rows.astype(float).tobytes(), bool(rows[LOOKS].any())
 
 
 class ScreenMap(NamedTuple):
@@ -65,25 +52,29 @@ class ScreenMap(NamedTuple):
 
     def point(self, sample: Sample) -> Screen | None:
         """None if the gaze is not valid, or rests on an eye that is left out."""
-        if not ((gaze := sample.gaze) and gaze.valid):
+        gaze, head, looks = sample.gaze, sample.head, sample.appearance or ()
+        if gaze is None or not gaze[2]:
             return None
         plain, both, right_alone, left_alone, place, pose, row = self
-        right, left = sample.gazes or NO_GAZES
-        if not (right.valid or left.valid) or (both.for_looks is not None and not sample.appearance):
-            linear, right, left = plain, gaze, gaze
-        elif of_eyes := (both if left.valid else right_alone) if right.valid else left_alone:
+        (right_yaw, right_pitch, has_right), (left_yaw, left_pitch, has_left) = sample.gazes or NO_GAZES
+        if not (has_right or has_left) or (both.weighs_looks and not looks):
+            linear, (right_yaw, right_pitch, _), (left_yaw, left_pitch, _) = plain, gaze, gaze
+        elif of_eyes := (both if has_left else right_alone) if has_right else left_alone:
             linear = of_eyes
         else:
             return None
-        if sample.head:
-            pose = pose_of(sample.head)
-        tilt = rect(1, radians(pose[ROLL])) if place else 1
-        of_right, of_left = complex(right.yaw, right.pitch) / tilt, complex(left.yaw, left.pitch) / tilt
-        told = sum(map(mul, (1, of_right.real, of_right.imag, of_left.real, of_left.imag, *pose), linear.for_angles))
-        if linear.for_looks is not None and (appearance := sample.appearance):
-            told += sum(map(_shift_by, repeat(linear), appearance)) / len(appearance)
-        told *= tilt
-        x, y = place.point(told.real, told.imag, *pose[SEAT]) if place else (told.real, told.imag)
+        _, _, roll, bearing, elevation, distance = pose = pose if head is None else pose_of(head)
+        along, across = (1.0, 0.0) if place is None else (cos(DEGREE * roll), sin(DEGREE * roll))
+        upright = (
+            1.0,
+            right_yaw * along + right_pitch * across,
+            right_pitch * along - right_yaw * across,
+            left_yaw * along + left_pitch * across,
+            left_pitch * along - left_yaw * across,
+        )
+        x, y = weigh(upright + pose, looks if linear.weighs_looks else (), linear.packed)
+        if place is not None:
+            x, y = place.point(x * along - y * across, y * along + x * across, bearing, elevation, distance)
         return make(Screen, (x, y if row is None else row))
 
     def reading(self, gain: np.ndarray, offset: np.ndarray) -> Self:

@@ -5,7 +5,7 @@ pass through the camera. A gaze counts from the line to the camera, so a look at
 every seat, and all other points spread out from that one as the person leans back.
 """
 
-from math import cos, radians, sin
+from math import cos, pi, sin
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,8 @@ from pupiledge.behaviour.regression import straight_line
 from pupiledge.records.sample import Point
 
 Vector = tuple[float, float, float]
+
+DEGREE = pi / 180
 
 # Where cameras are put: x and y in fractions of the screen, how far each may be from that, and how usual the place is.
 MOUNTS = np.array([
@@ -43,13 +45,14 @@ class ScreenPlace(NamedTuple):
     def point(self, yaw: float, pitch: float, bearing: float, elevation: float, distance: float) -> Point:
         """Where a gaze meets the screen. It runs on every frame, for which plain floats are quicker than NumPy."""
         (x, y), (across_x, across_y, across_z), (down_x, down_y, down_z), (normal_x, normal_y, normal_z) = self
-        yaw, pitch, bearing, elevation = radians(yaw), radians(pitch), radians(bearing), radians(elevation)
+        yaw, pitch, bearing, elevation = DEGREE * yaw, DEGREE * pitch, DEGREE * bearing, DEGREE * elevation
         sin_b, cos_b, sin_e, cos_e, level = sin(bearing), cos(bearing), sin(elevation), cos(elevation), cos(pitch)
         right, lower, ahead = level * sin(yaw), sin(pitch), level * cos(yaw)
         away = lower * sin_e - ahead * cos_e
         ray_x, ray_y, ray_z = away * sin_b + right * cos_b, lower * cos_e + ahead * sin_e, away * cos_b - right * sin_b
         eye_x, eye_y, eye_z = sin_b * cos_e, -sin_e, cos_b * cos_e
-        approach = max(-(ray_x * normal_x + ray_y * normal_y + ray_z * normal_z), LEAST_APPROACH)
+        approach = -(ray_x * normal_x + ray_y * normal_y + ray_z * normal_z)
+        approach = LEAST_APPROACH if approach < LEAST_APPROACH else approach
         reach = (eye_x * normal_x + eye_y * normal_y + eye_z * normal_z) / approach
         at_x, at_y, at_z = eye_x + reach * ray_x, eye_y + reach * ray_y, eye_z + reach * ray_z
         return (

@@ -18,7 +18,7 @@ from pupiledge.engine.kernels.svr import LEAST_LOGIT_Q12, Peak
 from pupiledge.model.parts import Cascade, Detector, GazeMix, Layer, Model, PatchExpert, feature_count
 
 KERNEL_NAMES = _native.kernel_names()
-weigh_look = _native.weigh_look
+weigh = _native.weigh
 
 
 class PackedLayer(NamedTuple):

@@ -103,6 +103,12 @@ class Follower:
         return fits, measures, line, look, course.tobytes(), step, last.shift_to(line), line.length
 
 
-def weigh_look(look: bytes, weights: bytes, /) -> complex:
-    """The look's features times each of two rows of int32, as the parts of one number. Both sums are exact."""
-    return complex(*np.frombuffer(weights, np.int32).reshape(2, -1) @ np.frombuffer(look, np.uint8).astype(np.int64))
+def weigh(numbers: tuple[float, ...], looks: tuple[bytes, ...], rows: bytes, /) -> tuple[float, float]:
+    """The numbers, and then the features of the looks' mean, times `rows` of two doubles. Sums are made in order."""
+    for_numbers, for_looks = np.split(np.frombuffer(rows).reshape(-1, 2), [len(numbers)])
+    told = (np.array(numbers, float)[:, None] * for_numbers).cumsum(0)[-1]
+    if looks:
+        sums = np.frombuffer(b"".join(looks), np.uint8).reshape(len(looks), -1).sum(0)
+        told += (sums[:, None] * for_looks).cumsum(0)[-1] / len(looks)
+    x, y = told.tolist()
+    return x, y
