@@ -40,6 +40,7 @@ class Theatre:
 
     def __init__(self, monkeypatch):
         self.puppets, self.searches, self.followed, theatre = [], [], [], self
+        self.is_unfinished = False
 
         class Track:
             def __init__(self, _means, _frame, puppet, _now):
@@ -63,10 +64,14 @@ class Theatre:
     def near(self, line):
         return sorted((p for p in self.puppets if line.near(p.line, 0.7)), key=lambda p: line.shift_to(p.line))
 
-    def run(self, kind, _frame, _known, least):
+    def run(self, kind, frame, known, least):
         self.searches.append(kind)
-        self.least = least
-        return [puppet for puppet in self.puppets if puppet.is_hit and puppet.line.length >= least]
+        self.least, self.is_unfinished = least, bool(known) and kind == "thorough"
+        return [] if self.is_unfinished else self.go_on(frame, known)
+
+    def go_on(self, _frame, _known):
+        self.is_unfinished = False
+        return [puppet for puppet in self.puppets if puppet.is_hit and puppet.line.length >= self.least]
 
     def play(self, scene, seconds, fps=30, most=1, changes=750):
         engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 5)
@@ -294,3 +299,8 @@ def test_of_two_faces_that_could_be_the_hidden_user_the_closer_is(theatre):
 def test_the_whole_frame_is_searched_at_first_after_a_loss_and_in_a_slow_stream(theatre, fps, sweeps):
     theatre.play(lambda t: [0.1 < t < 0.2 and USER], 2, fps)
     assert [kind for kind in theatre.searches if kind in (WHOLE, STILL)] == sweeps
+
+
+def test_a_nearer_person_who_changes_nothing_in_the_picture_is_found_by_a_thorough_search(theatre):
+    assert re.fullmatch("U+-N+", theatre.play(lambda t: [USER, t > 0.2 and NEAR], 2, changes=0))
+    assert theatre.searches[:2] == ["whole", "thorough"]

@@ -12,7 +12,7 @@ from pupiledge.engine.kernels.fits import packed
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.vision.faces import MAX_CANDIDATES, Face, candidates, close_ups
 from pupiledge.vision.following import Track, means_of
-from pupiledge.vision.searching import QUICK, STILL, THOROUGH, WHOLE, Searcher
+from pupiledge.vision.searching import AT_A_TIME, QUICK, STILL, THOROUGH, WHOLE, Searcher
 from support.scenes import AXIS, PORTRAIT, ROOM, placed, shut
 
 TRACKER = Tracker()
@@ -212,7 +212,7 @@ def test_a_glimpse_of_a_first_face_brings_a_whole_search_and_is_not_lost_to_it(w
 def test_a_known_face_costs_no_fit_and_a_sure_one_ends_the_search():
     rig = Rig()
     rig.bend["scan"] = lambda hits: [max(hit for hit in hits if next(candidates([hit])).near(rig.track.line, 0.3))]
-    assert rig.searcher.run(THOROUGH, PORTRAIT, [rig.track.line]) == [] and rig.calls == ["scan"]
+    assert rig.searcher.run(QUICK, PORTRAIT, [rig.track.line]) == [] and rig.calls == ["scan"]
     rig.bend["scan"] = lambda hits: [hit for hit in hits if abs(hit.level - max(hits).level) < 2 and hit.score > 200]
     rig.calls.clear()
     assert len(rig.searcher.run(WHOLE, PORTRAIT)) == 1 and rig.calls.count("fit_faces") <= 4
@@ -227,8 +227,22 @@ def test_a_small_face_does_not_hide_a_large_one_in_front_of_it():
 
 def test_no_face_is_looked_for_where_a_followed_one_leaves_no_room():
     rig = Rig()
-    large = rig.track.line._replace(x=rig.track.line.x + 2 * rig.track.line.dx, dx=3 * rig.track.line.dx)
-    assert rig.means.faces.among(PORTRAIT, [large], [rig.track.line]) == [] and rig.calls == []
+    small = rig.track.line._replace(x=rig.track.line.x + rig.track.line.dx // 2, dx=rig.track.line.dx // 3, dy=0)
+    rig.bend["scan"] = lambda hits: [max(hits)]
+    assert rig.searcher.run(QUICK, PORTRAIT, [small]) == [] and rig.calls == ["scan"]
+
+
+def test_beside_a_followed_face_a_thorough_search_is_spread_over_the_next_frames():
+    rig, frame = Rig(), np.pad(PORTRAIT, ((0, 0), (0, 2400)))
+    decoys = [Hit(9999, 0, 200 + 8 * k, 0) for k in range(2 * AT_A_TIME)]
+    far, rig.bend["scan"] = [rig.track.line._replace(x=2900 * 256)], lambda hits: decoys + hits
+    assert rig.searcher.run(THOROUGH, frame, far) == [] and rig.calls == ["scan"]
+    found = []
+    while rig.searcher.is_unfinished:
+        rig.calls.clear()
+        found.append(len(rig.searcher.go_on(frame, far)))
+        assert rig.calls.count("fit_faces") <= 2 * AT_A_TIME
+    assert found[:2] == [0, 0] and any(found)
 
 
 @pytest.mark.parametrize(("rank", "known", "is_found"), [(1.5, False, True), (1.5, True, False), (5, False, False)])
@@ -237,7 +251,7 @@ def test_faint_candidates_are_tried_only_for_a_first_face_and_not_without_end(ra
     decoys = [Hit(9999, 0, 200 + 8 * (k % 60), 8 * (k // 60)) for k in range(round(rank * MAX_CANDIDATES))]
     rig.bend["scan"] = lambda hits: decoys + hits
     far = [rig.track.line._replace(x=2900 * 256)] * known
-    assert bool(rig.means.faces.search(frame, 100, 2**30 - 1, far)) == is_found
+    assert bool(rig.searcher.run(WHOLE, frame, far)) == is_found
 
 
 def test_hits_on_one_spot_are_one_candidate_and_fits_on_one_spot_one_face():

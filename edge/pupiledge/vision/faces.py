@@ -1,7 +1,7 @@
 """Finding a face: the detector's hits become candidates, and the face cascade fits and judges each."""
 
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, product
 from math import dist, hypot
@@ -112,21 +112,22 @@ class FaceFinder:
         rough = self.fit(frame, line)
         return rough and self.fit(frame, rough.line)
 
-    def search(self, frame: np.ndarray, hit_threshold: int, part: int, known: Sequence[EyeLine] = ()) -> list[Face]:
-        """The faintest candidates are tried only if the others hold no sure face."""
-        lines = candidates(self._engine.scan(frame, hit_threshold, part), MAX_FAINT_CANDIDATES)
-        faces = self.among(frame, islice(lines, MAX_CANDIDATES), known)
-        if known or any(map(self._is_sure, faces)):
+    def scan(self, frame: np.ndarray, hit_threshold: int, part: int, most: int = MAX_CANDIDATES) -> Iterator[EyeLine]:
+        return candidates(self._engine.scan(frame, hit_threshold, part), most)
+
+    def search(self, frame: np.ndarray, hit_threshold: int, part: int) -> list[Face]:
+        """For a first face. The faintest candidates are tried only if the others hold no sure one."""
+        lines = self.scan(frame, hit_threshold, part, MAX_FAINT_CANDIDATES)
+        faces = self.among(frame, islice(lines, MAX_CANDIDATES))
+        if any(map(self._is_sure, faces)):
             return faces
         return _best_in_each_place(faces + self.among(frame, lines))
 
-    def among(self, frame: np.ndarray, lines: Iterable[EyeLine], known: Sequence[EyeLine] = ()) -> list[Face]:
-        """Every face near one of the `lines` for which the `known` ones leave room, the largest first."""
+    def among(self, frame: np.ndarray, lines: Iterable[EyeLine]) -> list[Face]:
+        """Every face near one of the `lines`, the largest first."""
         faces: list[Face] = []
         sure: list[EyeLine] = []
         for line in lines:
-            if any(other.near(line, HEAD_ROOM) for other in known):
-                continue
             if any(other.near(line, 0.5) and other.length > 0.6 * line.length for other in sure):
                 continue
             if face := self.fit_twice(frame, line):

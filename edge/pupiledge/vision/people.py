@@ -53,7 +53,7 @@ class People:
         if user and user.id is None:
             user.id = next(self._ids)
         others = self._others(now) if len(self._known) > (1 if user else 0) else ()
-        is_alone = user and len(self._known) == 1 and not self._choice.departed
+        is_alone = user and len(self._known) == 1 and not (self._choice.departed or self._searcher.is_unfinished)
         self._quiet_until = self._schedule.next_due() if is_alone else -inf
         return user, others
 
@@ -84,9 +84,15 @@ class People:
             cue, line, least = USER_IN_VIEW, user.line, 0.0 if wants_anyone else MAYBE_NEARER * user.track.length
         else:
             cue, line, least = LOST_SIGHT if lost_sight else SOMEONE_KNOWN if self._known else NOBODY, None, 0.0
-        if search := self._schedule.search_due(frame, clock, cue, line, least):
+        search = self._schedule.search_due(frame, clock, cue, line, least)
+        if search or self._searcher.is_unfinished:
             known = [person.line for person in self._in_view(now)]
-            self._recognise(frame, self._searcher.run(search, frame, known, least), now)
+            if (
+                found := self._searcher.run(search, frame, known, least)
+                if search
+                else self._searcher.go_on(frame, known)
+            ):
+                self._recognise(frame, found, now)
 
     def _recognise(self, frame: np.ndarray, sightings: list[Sighting], now: float) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""

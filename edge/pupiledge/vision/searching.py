@@ -1,7 +1,7 @@
 """Looking for the faces that are not being followed yet."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ THOROUGH = "thorough"  # the same rows, but fainter hits and close-ups too
 WHOLE = "whole"  # every row, and close-ups
 STILL = "still"  # the same, with the faintest hits
 ROWS_IN_TURN = (SKIP_ODD_ROWS, SKIP_EVEN_ROWS)
+AT_A_TIME = 4  # candidates, which cost about as much as a scan
 
 
 class Sighting(NamedTuple):
@@ -41,19 +42,31 @@ class Searcher:
         strict, generous = thresholds.stream_hit, thresholds.still_hit
         self._least_hits = {QUICK: strict, THOROUGH: (strict + generous) // 2, WHOLE: strict, STILL: generous}
         self._rows = {kind: cycle(ROWS_IN_TURN) for kind in (QUICK, THOROUGH)}
+        self._waiting: Iterator[EyeLine] = iter(())
+        self.is_unfinished = False
 
     def run(self, kind: str, frame: np.ndarray, known: Sequence[EyeLine] = (), least: float = 0.0) -> list[Sighting]:
         """For faces with at least about `least` Q8 pixels between the eyes, other than those on the `known` lines."""
         rows = next(self._rows[kind]) if kind in self._rows else 0
-        found = self._real(frame, self._faces.search(frame, self._least_hits[kind], levels_from(least) | rows, known))
+        threshold, part = self._least_hits[kind], levels_from(least) | rows
+        if known and kind == THOROUGH:
+            self._waiting, self.is_unfinished = self._faces.scan(frame, threshold, part), True
+            return []
         if known:
-            return found
+            return self._among(frame, _with_room(self._faces.scan(frame, threshold, part), known))
+        found = self._real(frame, self._faces.search(frame, threshold, part))
         if found and rows:  # the first face to be followed must be the nearest, and the other rows may hold it
             every = self.run(WHOLE, frame)
             return _ranked(
                 every + [new for new in found if not any(new.face.line.near(s.face.line, HEAD_ROOM) for s in every)]
             )
         return found if kind == QUICK else self._or_close_up(frame, found)
+
+    def go_on(self, frame: np.ndarray, known: Sequence[EyeLine]) -> list[Sighting]:
+        """Beside a followed face, later frames try a thorough search's candidates, so that no record is late."""
+        lines = [*islice(_with_room(self._waiting, known), AT_A_TIME)]
+        self.is_unfinished = len(lines) == AT_A_TIME
+        return self._among(frame, lines)
 
     def at(self, frame: np.ndarray, line: EyeLine) -> list[Sighting]:
         """A face where one was before."""
@@ -64,12 +77,19 @@ class Searcher:
         """A close-up fills the frame, so it is looked for only where no sure face is."""
         if any(sighting.sure for sighting in found):
             return found
-        close = self._real(frame, self._faces.among(frame, close_ups(*frame.shape[:2])))
+        close = self._among(frame, close_ups(*frame.shape[:2]))
         return _ranked(found + close)[:1] if close else found
+
+    def _among(self, frame: np.ndarray, lines: Iterable[EyeLine]) -> list[Sighting]:
+        return self._real(frame, self._faces.among(frame, lines))
 
     def _real(self, frame: np.ndarray, faces: list[Face]) -> list[Sighting]:
         sightings = (sighting_of(face, self._eyes.fit_on_face(frame, face), self._thresholds) for face in faces)
         return _ranked([sighting for sighting in sightings if sighting.evidence >= self._thresholds.face])
+
+
+def _with_room(lines: Iterable[EyeLine], known: Sequence[EyeLine]) -> Iterator[EyeLine]:
+    return (line for line in lines if not any(other.near(line, HEAD_ROOM) for other in known))
 
 
 def _ranked(sightings: list[Sighting]) -> list[Sighting]:
