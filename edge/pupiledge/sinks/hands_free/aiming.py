@@ -29,7 +29,6 @@ class Feel(NamedTuple):
     wary: float  # with narrowed or unsure eyes, it moves so many times further
     rim: float  # and so near an edge, such eyes may be looking beyond it
     falling_s: float  # a long blink clicks where the pointer was this long before the eyes count as shut
-    creeping_s: float = inf  # the area follows the pointer in this time, so that a sagging body is no nudge
     checking_s: float = 0.0  # added to a dwell, for a user who must see where the pointer has stopped and nudge it
 
 

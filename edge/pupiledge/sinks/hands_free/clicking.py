@@ -44,7 +44,7 @@ class Rest:
         if not self.seconds or widths(place, self.middle) > self.area:
             self.middle, self.seconds = place, 0.0
         self.seconds += dt
-        self.middle += (place - self.middle) * dt / (min(self.seconds, self._feel.creeping_s + dt) or 1.0)
+        self.middle += (place - self.middle) * dt / (self.seconds or 1.0)
         self.lingered += dt
         if self.seconds < needed < self.lingered - NUDGING_S:
             self.area = min(self.area * (1 + GROWTH * dt), LARGEST_AREA)

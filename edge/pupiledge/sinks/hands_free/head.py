@@ -29,13 +29,12 @@ class HeadAim:
         quick_s=0.0,
         rest_s=0.0,
         slack=0.001,
-        area=0.004,
+        area=0.0035,
         leaving=0.055,
         upright=TALLNESS,
         wary=1.0,
         rim=0.02,
         falling_s=0.33,  # the user decided on what they saw a reaction earlier, and a head trembles meanwhile
-        creeping_s=0.5,
         checking_s=0.5,
     )
 

@@ -46,7 +46,7 @@ class Turning:
     def step(self, angle: float, swing: float, crosswise: float, t: float, dt: float) -> float:
         """`swing` is the eyes' since the last step, and `crosswise` is how far the other axis has `turned`."""
         self._speed = (self._speed * SPEED_S + swing) / (SPEED_S + dt)
-        speed = abs(self._speed)
+        speed = abs(self._speed) * self._gain
         self._going_s = self._going_s + dt if speed > NUDGE else 0.0
         sweep = 1.0 if self._going_s > SWEEP_S else min(speed / SWIFT, 1.0) ** 2
         swing *= self._gain * (SWAY + (FINE - SWAY) * min(speed / NUDGE, 1.0) ** 2 + (1 - FINE) * sweep)
