@@ -119,4 +119,4 @@ def test_thorough_searches_grow_rarer_beside_a_user_until_something_comes_in_how
     creeping = [picture(number // 3) for number in range(60)]
     told = "".join(story(calm + creeping + [creeping[-1]] * 70, USER_IN_VIEW))
     seconds = np.array([found.start() for found in re.finditer("t", told)]) / 30
-    assert "q" not in told and np.diff(seconds).round() == pytest.approx([2, 3, 5, 8, 8, 2, 2], abs=0.5)
+    assert "q" not in told and np.diff(seconds).round().tolist() == [2, 3, 5, 8, 8, 4]

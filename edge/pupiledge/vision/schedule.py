@@ -49,7 +49,7 @@ class Schedule:
         self._count, self._grid = engine.count_changes, bytearray(POINTS_ACROSS**2)
         self.state = SWEEPING
         self._looked = self._moved = self._settled = -inf
-        self._thorough_due = self._searched = self._calm_since = 0.0  # of thorough searches
+        self._thorough_due = self._calm_since = 0.0
         self._usual, self._unsearched, self._unsettled, self._crept = 0.0, 0, 0, 0  # points
 
     def search_due(
@@ -58,12 +58,11 @@ class Schedule:
         """`least` is the eye distance, in Q8 pixels, under which nobody is wanted beside the `user`."""
         state = self.state = MOVES[self.state][cue]
         now = clock.now
-        if not user or state == SWEEPING:
+        if not user:
             self._end_calm(now)
         if state == SWEEPING:
             self._changed_points(frame, NOWHERE)  # this picture is about to be searched
-            self._looked = self._moved = self._searched = now
-            self._thorough_due = now + timing.FIRST_THOROUGH_S
+            self._looked, self._moved, self._thorough_due = now, now, now + timing.FIRST_THOROUGH_S
             # A slow stream sweeps on every frame, so it would get no other search, and it has the time.
             return STILL if clock.is_slow else WHOLE
         if user:
@@ -71,8 +70,7 @@ class Schedule:
         else:
             search = QUICK if state == SEEKING else self._watch_empty_view(frame, clock)
         if search == STILL or now >= self._thorough_due:
-            wait = min(max(now - self._calm_since, timing.THOROUGH_S), timing.LONGEST_CALM_S)
-            self._searched, self._thorough_due = now, now + wait
+            self._thorough_due = now + min(max(now - self._calm_since, timing.THOROUGH_S), timing.LONGEST_CALM_S)
             return STILL if search == STILL else THOROUGH
         return search
 
@@ -83,7 +81,7 @@ class Schedule:
     def _end_calm(self, now: float) -> None:
         """Thorough searches grow rarer while they would only see again what the last ones did."""
         self._calm_since, self._crept = now, 0
-        self._thorough_due = min(self._thorough_due, self._searched + timing.THOROUGH_S)
+        self._thorough_due = min(self._thorough_due, now + timing.THOROUGH_S)
 
     def _changed_points(self, frame: np.ndarray, spared: Box) -> int:
         return self._count(frame, self._grid, spared, LEAST_CHANGE)
