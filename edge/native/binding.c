@@ -191,13 +191,16 @@ static PyObject *apply_to_many(PyObject *Py_UNUSED(module), PyObject *arguments)
     return outputs;
 }
 
+static PyObject *refuse_to_weigh(void) {
+    return PyErr_Format(PyExc_ValueError, "weigh takes numbers, looks, and two weights for each number and feature");
+}
+
 /* The twin of weigh in following.py. */
 static PyObject *weigh(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    static const char usage[] = "weigh takes numbers, looks, and two weights for each number and feature";
-    if (count != 3 || !PyBytes_CheckExact(arguments[2])) return PyErr_Format(PyExc_ValueError, usage);
+    if (count != 3 || !PyBytes_CheckExact(arguments[2])) return refuse_to_weigh();
     const Py_ssize_t numbers = PyTuple_Size(arguments[0]), looks = PyTuple_Size(arguments[1]);
     const Py_ssize_t size = PyBytes_Size(arguments[2]) / (Py_ssize_t)sizeof(double[2]) - numbers;
-    if (numbers < 0 || looks < 0 || looks > MOST_LOOKS || size < 0 || size > MAX_LOOK) return PyErr_Format(PyExc_ValueError, usage);
+    if (numbers < 0 || looks < 0 || looks > MOST_LOOKS || size < 0 || size > MAX_LOOK) return refuse_to_weigh();
     const char *rows = PyBytes_AsString(arguments[2]);
     double row[2], own[2] = {0, 0}, shift[2] = {0, 0};
     for (Py_ssize_t i = 0; i < numbers; i++, rows += sizeof row) {
@@ -210,7 +213,7 @@ static PyObject *weigh(PyObject *Py_UNUSED(module), PyObject *const *arguments, 
     memset(sums, 0, sizeof *sums * (size_t)size);
     for (Py_ssize_t i = 0; i < looks; i++) {
         PyObject *look = PyTuple_GetItem(arguments[1], i);
-        if (!PyBytes_CheckExact(look) || PyBytes_Size(look) != size) return PyErr_Format(PyExc_ValueError, usage);
+        if (!PyBytes_CheckExact(look) || PyBytes_Size(look) != size) return refuse_to_weigh();
         const uint8_t *features = (const uint8_t *)PyBytes_AsString(look);
         for (Py_ssize_t j = 0; j < size; j++) sums[j] += features[j];
     }

@@ -9,7 +9,7 @@ import numpy as np
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.directions import Anatomy, Lens, head_direction
 from pupiledge.engine.kernels.filtering import Response
-from pupiledge.engine.kernels.fits import packed, places_in
+from pupiledge.engine.kernels.fits import Fitter, packed, places_in
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.readout import READ, Responses
 from pupiledge.model.parts import Model
@@ -85,16 +85,7 @@ class Reader:
         right, left, is_valid, memory = self._lids.judge(track.measures, dt if dt < self._longest_pause else 0.0)
         _, _, _, _, right_weight, left_weight = memory
         if self._fit_head is not None:
-            # Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open.
-            was_held, self._was_held = self._was_held, not right_weight + left_weight > 0.0
-            age, shift = now - self._head_read_at, self._shift
-            if (
-                age >= timing.HEAD_S
-                or age * shift(self._head_line, track.line) > STALE_HEAD
-                or (was_held and not self._was_held)
-            ):
-                self._turn = head_direction(self._fit_head, frame, track.line)
-                self._head_line, self._head_read_at = track.line, now
+            self._renew_turn(self._fit_head, frame, track.line, now, right_weight + left_weight <= 0.0)
         fits = track.fits if setup.svr is None else packed(setup.svr.place_pupils(frame, track.eyes))
         at_right, at_left, of_right, of_left, of_both, kept, corners, pose = self._readout.read(
             fits, self._turn, self._lens, memory
@@ -109,12 +100,7 @@ class Reader:
                 make(Gaze, of_right + (right_weight > NO_WEIGHT,)),
                 make(Gaze, of_left + (left_weight > NO_WEIGHT,)),
             )
-            # As many frames as the smoothed gaze remembers, so that their mean is as steady and as quick as it is.
-            if is_valid and track.look:
-                self._looks = (track.look,) + self._looks[: int(kept / (_MOST_KEPT - kept) + 0.5)]
-                appearance = make(Appearance, self._looks)
-            else:
-                self._looks = ()
+            appearance = self._appearance(track.look if is_valid else b"", kept)
         head = None if self._fit_head is None else make(Head, pose)
         events = () if watch is None else watch(right_eye, left_eye, both, t)
         return _sample(
@@ -131,3 +117,15 @@ class Reader:
             model=setup.fingerprint,
             gazes=gazes,
         )
+
+    def _renew_turn(self, fit_head: Fitter, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
+        """Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open."""
+        age, shift = inf if self._was_held and not is_held else now - self._head_read_at, self._shift
+        if age >= timing.HEAD_S or age * shift(self._head_line, line) > STALE_HEAD:
+            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
+        self._was_held = is_held
+
+    def _appearance(self, look: bytes, kept: float) -> Appearance | None:
+        """As many frames as the smoothed gaze remembers, so that their mean is as steady and as quick as it is."""
+        self._looks = looks = (look,) + self._looks[: int(kept / (_MOST_KEPT - kept) + 0.5)] if look else ()
+        return make(Appearance, looks) if looks else None
