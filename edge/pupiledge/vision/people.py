@@ -40,7 +40,7 @@ class People:
                 is_anyone_unseen = True
             elif not person.follow(frame, now):
                 is_anyone_unseen = lost_sight = True
-        if now < self._quiet_until and not lost_sight:
+        if now < self._quiet_until and not (lost_sight or is_anyone_unseen):
             return person, ()
         if len(self._known) > 1:
             is_anyone_unseen |= self._part_merged(now, last)
