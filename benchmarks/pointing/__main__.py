@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from pointing import choosing, real_blinks
 from pointing.habits import idling
-from pointing.people import FOV, Sitter
+from pointing.people import FOV, FPS, Sitter
 from pointing.rig import WAYS, Rig
 from pupiledge.vision.readout import USUAL_FOV
 
@@ -29,6 +29,8 @@ def unwanted(seeds: range, minutes: float) -> None:
                 rig.show(sitter.frame(pose))
                 names.append(name)
         pauses += rig.pauses
+        if seconds := names.count("resuming") // FPS:
+            print(f"Person {seed} spent {seconds} s more in resuming.")
         choices = np.cumsum([name == "choice" != last for last, name in zip(["", *names], names, strict=False)])
         wishes += choices[-1]
         for way, host in rig.hosts.items():

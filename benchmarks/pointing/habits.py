@@ -111,4 +111,5 @@ def idling(
             yield from ((name, each) for each in poses)
             if is_paused():  # or nothing could click for the rest of the time
                 yield from (("resuming", each) for each in resume(pose))
-                yield from (("choice", each) for each in (*move(Pose(), pose), *hold(pose, 5)))
+                name = "resuming" if is_paused() else "choice"
+                yield from ((name, each) for each in (*move(Pose(), pose), *hold(pose, 5)))

@@ -209,6 +209,12 @@ def test_with_the_head_a_dwell_waits_for_the_pointer_and_needs_the_eyes():
     assert desk.moves[-1] == near((0.67, 0.5)) and len(desk.clicks) == 1
 
 
+def test_with_the_head_it_does_not_click_while_the_eyes_are_on_the_other_side():
+    desk = after_a_click_at_a(head=True)
+    desk.user.look(6, (0.1, 0.5), head=(-4, -8)).look(6, (0.8, 0.1), head=(-4, 0))
+    assert len(desk.clicks) == 1
+
+
 def test_a_mirror_does_not_affect_it():
     desk = Desk(head=True)
     desk.user.send = lambda record: desk.control.send(record._replace(sample=NO_FACE, seen=record.sample))

@@ -17,6 +17,12 @@ OVERSHOOT = 0.05  # a head that pushes the pointer against an edge goes this far
 # Eyes that watch the pointer are within these degrees of where it would be on a usual screen, of so many degrees.
 YAW_DOUBT, PITCH_DOUBT = 12.0, 8.0
 SCREEN_YAW, SCREEN_PITCH = 32.0, 22.0
+SMALL_SCREEN = 10.0  # degrees, each way
+
+
+def _follows(degrees: float, offset: float, screen: float, doubt: float) -> bool:
+    """Whether eyes that are so far from the middle may be on a pointer that is so many screens from it."""
+    return SMALL_SCREEN * abs(offset) - doubt < (degrees if offset > 0 else -degrees) < screen * abs(offset) + doubt
 
 
 class HeadAim:
@@ -29,7 +35,7 @@ class HeadAim:
         quick_s=0.0,
         rest_s=0.0,
         slack=0.001,
-        area=0.0035,
+        area=0.004,
         leaving=0.055,
         upright=TALLNESS,
         wary=1.0,
@@ -97,12 +103,11 @@ class HeadAim:
 
     def is_watched(self, place: complex, gaze: Gaze) -> bool:
         """It needs no calibration. The user may not have looked at the middle, so the camera also stands for that."""
-        across = min(abs(gaze.yaw), abs(gaze.yaw - self._middle_gaze.real))
-        down = min(abs(gaze.pitch), abs(gaze.pitch - self._middle_gaze.imag))
+        across, down, middle = 0.5 - place.real, place.imag - 0.5, self._middle_gaze
         return (
             is_within(place, OVERSHOOT)
-            and across < YAW_DOUBT + SCREEN_YAW * abs(place.real - 0.5)
-            and down < PITCH_DOUBT + SCREEN_PITCH * abs(place.imag - 0.5)
+            and any(_follows(gaze.yaw - yaw, across, SCREEN_YAW, YAW_DOUBT) for yaw in (0, middle.real))
+            and any(_follows(gaze.pitch - pitch, down, SCREEN_PITCH, PITCH_DOUBT) for pitch in (0, middle.imag))
         )
 
     def lack(self, sample: Sample) -> str | None:
