@@ -16,14 +16,14 @@ static int read_follower(Holder *holder) {
     FollowerObject *self = (FollowerObject *)holder;
     Follower *follower = &self->follower;
     PyObject *patches, *measured;
-    if (!PyArg_ParseTuple(holder->arguments, "O!iSO!O", cascade_type, &self->eye, &follower->moving, &patches, &PyType_Type,
-                          &self->line_type, &measured) ||
+    if (!PyArg_ParseTuple(holder->arguments, "O!iiSO!O", cascade_type, &self->eye, &follower->moving, &follower->lead_q8, &patches,
+                          &PyType_Type, &self->line_type, &measured) ||
         !is_tuple_type(self->line_type) || !read_integers(measured, MEASURED_COUNT, self->measured) ||
         !(follower->look_size = 2 * read_patches(patches, EYE_POINTS, &follower->patches, &follower->patch_count)))
         return 0;
     const Cascade *cascade = follower->cascade = &self->eye->cascade;
     return (cascade->point_count == EYE_POINTS && follower->moving >= 1 && follower->moving <= cascade->stage_count &&
-            follower->look_size <= MAX_LOOK) ||
+            follower->look_size <= MAX_LOOK && follower->lead_q8 >= 0 && follower->lead_q8 <= 1 << 8) ||
            refuse("this cascade cannot be followed, or not with these patches");
 }
 

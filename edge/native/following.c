@@ -57,12 +57,13 @@ void fit_whole(Follower *follower, EyeLine start, EyeLine last, Followed *follow
         for (int i = 0; i < 2 * EYE_POINTS; i++) {
             course->places[side][i] = eyes[side].points[i] - middle_of(course->line, i);
             course->backs[side][i] -= eyes[side].points[i];
+            course->leads[side][i] = 0;
         }
     followed->longest_step = 0;
 }
 
 void follow(Follower *follower, int goes_on, Followed *followed) {
-    const Course *course = &followed->course;
+    Course *course = &followed->course;
     const EyeLine last = course->line;
     Fit *eyes = followed->eyes;
     int32_t expected[2][2 * EYE_POINTS];
@@ -70,11 +71,16 @@ void follow(Follower *follower, int goes_on, Followed *followed) {
         begin_fit(follower->cascade, axis_of(last, side), eyes + side);
         for (int i = 0; i < 2 * EYE_POINTS; i++) {
             expected[side][i] = bounded((int64_t)middle_of(last, i) + course->places[side][i] + (goes_on ? course->speed[i % 2] : 0));
-            eyes[side].points[i] = bounded((int64_t)expected[side][i] + course->backs[side][i]);
+            eyes[side].points[i] = bounded((int64_t)expected[side][i] + course->backs[side][i] + course->leads[side][i]);
         }
     }
     expect(follower, follower->moving - 1, eyes);
     step(follower, last, followed);
+    for (int side = 0; side < 2; side++)
+        for (int i = 0; i < 2 * EYE_POINTS; i++) {
+            const int64_t strayed = (int64_t)eyes[side].points[i] - middle_of(course->line, i) - course->places[side][i];
+            course->leads[side][i] = bounded(strayed * follower->lead_q8 >> 8);
+        }
     int64_t longest = 0;
     for (int side = 0; side < 2; side++)
         for (int i = 0; i < 2 * EYE_POINTS; i += 2) {

@@ -12,7 +12,7 @@ typedef struct {
 /* Requires: the cascade has EYE_POINTS points, and `moving` of its stages, at least one, come before the rest. */
 typedef struct {
     const Cascade *cascade;
-    int moving;
+    int moving, lead_q8;
     const Patch *patches;
     int patch_count, look_size; /* of both eyes, at most MAX_LOOK */
     Sampler sampler;
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     EyeLine line;
-    int32_t speed[2], places[2][2 * EYE_POINTS], backs[2][2 * EYE_POINTS];
+    int32_t speed[2], places[2][2 * EYE_POINTS], backs[2][2 * EYE_POINTS], leads[2][2 * EYE_POINTS];
 } Course;
 
 /* The right eye comes first. The look has the follower's `look_size` bytes. */

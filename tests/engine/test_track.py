@@ -139,10 +139,11 @@ def test_the_extension_refuses_what_would_leave_a_buffer():
     fits, course, patches = packed(eyes), follower.fit(frame, line, line)[4], LOOK_PATCHES.tobytes()
     (eye, face), moving = map(NativeKernels()._cascade, (MODEL.eye, MODEL.face)), moving_stages(MODEL.eye)
     for call in (
-        lambda: _native.Follower(face, 1, patches, EyeLine, (0,) * 7),
-        lambda: _native.Follower(eye, 17, patches, EyeLine, (0,) * 7),
-        lambda: _native.Follower(eye, moving, patches * 9, EyeLine, (0,) * 7),
-        lambda: _native.Follower(eye, moving, patches, EyeLine, (99,) * 7).fit(frame, line, line),
+        lambda: _native.Follower(face, 1, 0, patches, EyeLine, (0,) * 7),
+        lambda: _native.Follower(eye, 17, 0, patches, EyeLine, (0,) * 7),
+        lambda: _native.Follower(eye, moving, 0, patches * 9, EyeLine, (0,) * 7),
+        lambda: _native.Follower(eye, moving, 0, patches, EyeLine, (99,) * 7).fit(frame, line, line),
+        lambda: _native.Follower(eye, moving, 257, patches, EyeLine, (0,) * 7),
         lambda: follower.look(frame, eyes[0].points, line),
         lambda: follower.fit(frame[0], line, line),
         lambda: follower.fit(frame, line[:3], line),

@@ -11,7 +11,7 @@ from pupiledge.engine.base import Engine, PatchFitter, Scan
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter, fit_type
-from pupiledge.engine.kernels.following import LOOK_PATCHES, measured_places, moving_stages
+from pupiledge.engine.kernels.following import LEAD_Q8, LOOK_PATCHES, measured_places, moving_stages
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.readout import Readout, Responses
 from pupiledge.engine.kernels.svr import LEAST_LOGIT_Q12, Peak
@@ -52,7 +52,7 @@ class NativeKernels:
         self.name = name
 
     def engine(self, model: Model) -> Engine:
-        eye, moving = self._cascade(model.eye), moving_stages(model.eye)
+        eye, moving, looks = self._cascade(model.eye), moving_stages(model.eye), LOOK_PATCHES.tobytes()
         return Engine(
             "native",
             self.name,
@@ -61,9 +61,7 @@ class NativeKernels:
             eye.fit,
             self.fitter(model.head) if model.head else None,
             self.patch_fitter(model.svr) if model.svr else None,
-            _native.Follower(eye, moving, LOOK_PATCHES.tobytes(), EyeLine, measured_places(model.eye))
-            if moving
-            else None,
+            _native.Follower(eye, moving, LEAD_Q8, looks, EyeLine, measured_places(model.eye)) if moving else None,
             _readout,
             _native.measure,
             _native.shift,

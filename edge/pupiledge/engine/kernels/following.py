@@ -13,6 +13,9 @@ from pupiledge.model.parts import EYE_POINTS, Cascade
 
 # HOG alone, which is no picture, around a pupil: of the whole eye, and of the iris. Saved calibrations depend on these.
 LOOK_PATCHES = np.array([(2, 205, 0), (2, 90, 0)], np.int32)
+# The share of its move since the whole fit that a point takes into the next step. With all of it, a point that the
+# stage is unsure of would drift. With none, a small saccade would be read an eighth short.
+LEAD_Q8 = 192
 
 # The eyes' packed fits, measures, line and look; their course; the longest step, and a bound on how far the line
 # has moved, both in eye distances; and the line's length.
@@ -54,9 +57,9 @@ def _points(eyes: EyePair) -> np.ndarray:
 class Follower:
     """A step is the end of a whole fit: the last stage that moves the points, and those after it.
 
-    Fed its own answers, that stage would let the points drift. So it always starts where the earlier stages left them
-    in the last whole fit. A course holds what that needs, as int32: the line; how far its middle last moved; each
-    point's place from that middle, as fitted; and the way back from there to where the stage started.
+    That stage starts where the earlier ones left the points in the last whole fit. A course holds what this needs, as
+    int32: the line, and how far its middle last moved; then for each point, its place from that middle as it was
+    fitted, the way back from there to where the stage started, and its lead.
     """
 
     def __init__(self, cascade: Cascade) -> None:
@@ -70,16 +73,16 @@ class Follower:
         near = self._run(frame, self._approach, self._at(move(origins, self._cascade.mean_shape_q12, axes)), axes)
         eyes = self._run(frame, self._step, near, axes)
         places = _points(eyes) - _middle(eye_line(corners_of(eyes)))
-        return self._followed(frame, eyes, last, np.array([places, _points(near) - _points(eyes)]), 0.0)
+        return self._followed(frame, eyes, last, places, _points(near) - _points(eyes), 0.0)
 
     def follow(self, frame: np.ndarray, course: bytes, goes_on: bool) -> Followed:
         """One step. If the line `goes_on`, the eyes are expected to move as far as they last did."""
         line, speed, points = np.split(np.frombuffer(course, np.int32).astype(np.int64), [4, 6])
-        last, (places, backs) = EyeLine(*line.tolist()), points.reshape(2, 2, -1, 2)
+        last, (places, backs, leads) = EyeLine(*line.tolist()), points.reshape(3, 2, -1, 2)
         expected, axes = bounded(_middle(last) + places + speed * goes_on), _axes(last)
-        eyes = self._run(frame, self._step, self._at(bounded(expected + backs)), axes)
+        eyes = self._run(frame, self._step, self._at(bounded(expected + backs + leads)), axes)
         longest = int(((_points(eyes) - expected) ** 2).sum(2).max()) / (1 + int((axes[0, :2] ** 2).sum()))
-        return self._followed(frame, eyes, last, points, sqrt(longest))
+        return self._followed(frame, eyes, last, places, backs, sqrt(longest))
 
     def look(self, frame: np.ndarray, points: tuple[int, ...], line: EyeLine) -> bytes:
         """The features of LOOK_PATCHES on the right eye, then on the left. The `points` are in that order too."""
@@ -95,9 +98,12 @@ class Follower:
         right, left = (resume(self._cascade, frame, stages, eye, axis) if eye.passed else eye for eye, axis in each)
         return right, left
 
-    def _followed(self, frame: np.ndarray, eyes: EyePair, last: EyeLine, points: np.ndarray, step: float) -> Followed:
+    def _followed(
+        self, frame: np.ndarray, eyes: EyePair, last: EyeLine, places: np.ndarray, backs: np.ndarray, step: float
+    ) -> Followed:
         line = eye_line(corners_of(eyes))
-        course = np.concatenate([line, _middle(line) - _middle(last), points], axis=None).astype(np.int32)
+        leads = bounded((_points(eyes) - _middle(line) - places) * LEAD_Q8 >> 8)
+        course = np.concatenate([line, _middle(line) - _middle(last), places, backs, leads], axis=None).astype(np.int32)
         fits, look = packed(eyes), self.look(frame, eyes[0].points + eyes[1].points, line)
         measures = measure(measured_places(self._cascade), fits, frame.shape)
         return fits, measures, line, look, course.tobytes(), step, last.shift_to(line), line.length
