@@ -430,6 +430,14 @@ def test_the_head_pointer_takes_a_small_nudge_but_no_expression_and_no_shift_of_
     assert desk.moves[-1] == near((x, y)) and len(desk.clicks) == 1
 
 
+def test_a_dwell_takes_longer_after_a_nudge():
+    desk = after_a_click_at_a(head=True)
+    desk.user.look(1, B, head=(-4, -3.5)).look(1.7, head=(-3.4, -3.5))
+    assert len(desk.clicks) == 1
+    desk.user.look(0.3)
+    assert desk.clicks[1:] == [pytest.approx(desk.moves[-1], abs=0.001)]
+
+
 def test_an_unsteady_head_still_gets_its_dwells():
     desk, rng = Desk("dwell", head=True), random.Random(3)
     desk.user.look(1)

@@ -18,6 +18,7 @@ RETURNS = 3  # a return may be misread, so the places that the last few of them 
 FIRST_REST_S = 0.5
 INSISTING_S = 4.0  # an unclear look counts after this time; someone who means it cannot be asked to wait longer
 NUDGING_S = 2.0  # a steady user has finished nudging the pointer within this time
+RECHECKING = 0.6  # one who has been nudging gets so much more time to check, since a tiny nudge may go unseen
 GROWTH, SHRINKING, LARGEST_AREA = 0.4, 0.7, 0.05  # each second after that, and at each click
 DRIFT_S = 5.0  # the place of the last click follows an aim that moves more slowly than this
 TRAIL_S = 0.02  # between the places that are remembered
@@ -46,8 +47,12 @@ class Rest:
         self.seconds += dt
         self.middle += (place - self.middle) * dt / (self.seconds or 1.0)
         self.lingered += dt
-        if self.seconds < needed < self.lingered - NUDGING_S:
+        if not self.has_lasted(needed) and needed < self.lingered - NUDGING_S:
             self.area = min(self.area * (1 + GROWTH * dt), LARGEST_AREA)
+
+    def has_lasted(self, needed: float) -> bool:
+        is_nudged = self.lingered - self.seconds > self._feel.checking_s
+        return self.seconds >= needed + RECHECKING * self._feel.checking_s * is_nudged
 
     def finish(self) -> None:
         self.area = max(self.area * SHRINKING, self._feel.area)
@@ -123,10 +128,11 @@ class Dwelling:
                 self._elsewhere_s = 0.0
                 self._spent += (place - self._spent) * dt / DRIFT_S
                 self._spent_rough += (self._aim.rough - self._spent_rough) * dt / DRIFT_S
-        elif is_clear and rest.seconds >= self._needed and widths(aim, place) <= 1.5 * rest.area:
+        elif is_clear and rest.has_lasted(self._needed) and widths(aim, place) <= 1.5 * rest.area:
+            meant = rest.middle if rest.area > 2 * feel.area else place  # an unsteady pointer shakes about it
             rest.finish()
             self._spend(place, gap)
-            return place if feel.rest_s else rest.middle  # a pointer that is not averaged trembles about it
+            return meant
         return None
 
     def _spend(self, place: complex, gap: float) -> None:
