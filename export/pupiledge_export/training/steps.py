@@ -5,6 +5,7 @@ import json
 import logging
 import zipfile
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ log = logging.getLogger("pupiledge.training")
 
 
 def digest(*settings: Any) -> str:
-    return hashlib.sha256(json.dumps(settings, default=vars).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(settings, default=asdict).encode()).hexdigest()[:16]
 
 
 class Steps:
