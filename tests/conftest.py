@@ -20,15 +20,14 @@ def pytest_xdist_auto_num_workers():
     return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
 
 
-@pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """The libraries that the tests import stay to the end, so the garbage collector need never walk through them."""
     gc.disable()
-    try:
-        return (yield)
-    finally:
-        gc.freeze()
-        gc.enable()
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture(scope="session")
