@@ -11,7 +11,7 @@ from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS, Hit
 from pupiledge.engine.kernels.fits import packed
 from pupiledge.model.parts import ONE_Q12
 from pupiledge.vision.faces import MAX_CANDIDATES, Face, candidates, close_ups
-from pupiledge.vision.following import Track, means_of
+from pupiledge.vision.following import FIRST_RUN, Track, means_of
 from pupiledge.vision.searching import AT_A_TIME, QUICK, STILL, THOROUGH, WHOLE, Searcher
 from support.scenes import AXIS, PORTRAIT, ROOM, placed, shut
 
@@ -38,7 +38,8 @@ class Rig:
         self.means = means_of(model, self.engine)
         self.searcher = Searcher(self.means.faces, self.means.eyes, model.thresholds)
         self.track = Track(self.means, PORTRAIT, self.searcher.run(WHOLE, PORTRAIT)[0], 0.0)
-        self.track.follow(PORTRAIT, 0.0)  # a sighting is not stepped from
+        for _ in range(2 + FIRST_RUN):  # a sighting is not stepped from, and the first run is short
+            self.track.follow(PORTRAIT, 0.0)
         self.calls.clear()
         self.history.clear()
 
@@ -66,6 +67,13 @@ def moved(eye_distances):
 def test_open_eyes_at_rest_take_one_step_a_frame_and_a_whole_fit_now_and_then():
     rig = Rig(longest_run=3)
     assert [rig.follow() for _ in range(5)] == [["follow"]] * 3 + [["fit"], ["follow"]]
+
+
+def test_the_whole_fit_that_a_move_brings_is_soon_made_again():
+    rig, frame = Rig(longest_run=4), moved(0.03)
+    assert rig.follow(frame) == ["follow", "fit"]
+    rig.track._goes_on = False  # the picture stops dead, as no face would
+    assert [rig.follow(frame) for _ in range(8)] == [["follow"]] * 2 + [["fit"]] + [["follow"]] * 4 + [["fit"]]
 
 
 def test_steps_on_the_picture_of_a_whole_fit_do_not_drift_from_it():

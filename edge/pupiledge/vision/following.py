@@ -21,6 +21,7 @@ from pupiledge.vision.searching import Sighting, sighting_of
 
 STILL_SHIFT = 0.012  # eye distances in a frame; less is mostly noise, which must not be carried forwards
 LID_SHIFT = 0.02  # eye widths. The corners move with the lids, so places taken in a blink would skew the gaze
+FIRST_RUN = 2  # steps after a move or a blink. They repeat the error of their whole fit, which is then at its largest
 
 
 class Means(NamedTuple):
@@ -50,7 +51,7 @@ class Track:
     line: EyeLine
     _course: bytes
     _goes_on: bool  # whether the eyes are expected to move as they last did
-    _first_gap: float  # in the last whole fit
+    _first_gap: float  # in the last whole fit; infinity if no step may follow it
     _steps_left: int  # before the next one
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
@@ -59,7 +60,7 @@ class Track:
         self._sure_confidence, self._surely_open = 1 / (1 + exp(-means.thresholds.sure_eye)), -means.thresholds.sure_eye
         self._checked(sighting, now)
         self.line = eye_line(corners_of(sighting.eyes))
-        self._begin_run(self._described(frame, sighting.eyes))
+        self._begin_run(self._described(frame, sighting.eyes), FIRST_RUN)
 
     @property
     def eyes(self) -> EyePair:
@@ -67,6 +68,7 @@ class Track:
 
     def follow(self, frame: np.ndarray, now: float) -> bool:
         """Move on to this frame, by one step if that will do. False if the face has gone."""
+        run = self._thresholds.longest_run if self._first_gap < inf else FIRST_RUN
         if self._steps_left > 0 and now < self._check_due and self._follower is not None:
             followed = self._follower.follow(frame, self._course, self._goes_on)
             _, measures, _, _, _, step, shift, _ = followed
@@ -75,10 +77,11 @@ class Track:
                 self.rests, self._goes_on = (True, False) if shift < STILL_SHIFT else (False, True)
                 self._steps_left -= 1
                 return True
+            run = FIRST_RUN
         fitted = self._whole_fit(frame, now)
         if fitted is None:
             return False
-        self._begin_run(self._kept_together(frame, fitted, now))
+        self._begin_run(self._kept_together(frame, fitted, now), run)
         return True
 
     def _whole_fit(self, frame: np.ndarray, now: float) -> Followed | None:
@@ -129,10 +132,11 @@ class Track:
         self.size, self.evidence, self.sure = sighting.face.size, sighting.evidence, sighting.sure
         self._check_due = now + timing.FACE_CHECK_S
 
-    def _begin_run(self, fitted: Followed) -> None:
+    def _begin_run(self, fitted: Followed, steps: int) -> None:
         self.fits, self.measures, self.line, self.look, self._course, _, shift, self.length = fitted
-        self.rests, self._goes_on, self._first_gap = False, shift >= STILL_SHIFT, self._sure_gap(self.measures)
-        self._steps_left = self._thresholds.longest_run if self._course and self._first_gap < inf else 0
+        self.rests, self._goes_on = False, shift >= STILL_SHIFT
+        self._first_gap = self._sure_gap(self.measures) if self._course else inf
+        self._steps_left = min(steps, self._thresholds.longest_run) if self._first_gap < inf else 0
 
     def _sure_gap(self, measures: tuple[Measures, Measures]) -> float:
         """The lids' mean gap, or infinity unless both eyes are surely open and well fitted."""

@@ -87,11 +87,9 @@ class People:
         search = self._schedule.search_due(frame, clock, cue, line, least)
         if search or self._searcher.is_unfinished:
             known = [person.line for person in self._in_view(now)]
-            if (
-                found := self._searcher.run(search, frame, known, least)
-                if search
-                else self._searcher.go_on(frame, known)
-            ):
+            searcher = self._searcher
+            found = searcher.run(search, frame, known, least) if search else searcher.go_on(frame, known)
+            if found:
                 self._recognise(frame, found, now)
 
     def _recognise(self, frame: np.ndarray, sightings: list[Sighting], now: float) -> None:
