@@ -130,6 +130,14 @@ def test_others_come_and_go_without_disturbing_the_user():
     assert re.fullmatch("-{7,15}P+-{10}P+", story(others)) and ids(others, "P") == {2}
 
 
+@pytest.mark.parametrize("fps", [1, 1 / 3, 1 / 8])
+def test_a_second_person_is_found_in_a_slow_stream(fps):
+    tracker = Tracker(faces=2)
+    tracker.trust_times()
+    samples = [tracker.update(picture([USER, NEIGHBOUR][: 1 + (number >= 3)]), number / fps) for number in range(8)]
+    assert [letter(person) for person in (samples[-1], *samples[-1].others)] == ["U", "N"]
+
+
 def test_a_former_user_keeps_their_id_among_the_others():
     last = play(lambda t: [POSTER, USER][: 1 + (t >= 0.2)], 2, faces=2)[-1]
     assert [(letter(person), person.id) for person in (last, *last.others)] == [("U", 2), ("P", 1)]

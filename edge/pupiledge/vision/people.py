@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.vision import timing
 from pupiledge.vision.choice import Choice
 from pupiledge.vision.faces import HEAD_ROOM
@@ -84,16 +85,18 @@ class People:
             cue, line, least = USER_IN_VIEW, user.line, 0.0 if wants_anyone else MAYBE_NEARER * user.track.length
         else:
             cue, line, least = LOST_SIGHT if lost_sight else SOMEONE_KNOWN if self._known else NOBODY, None, 0.0
-        search = self._schedule.search_due(frame, clock, cue, line, least)
-        if search or self._searcher.is_unfinished:
-            known = [person.line for person in self._in_view(now)]
-            searcher = self._searcher
-            found = searcher.run(search, frame, known, least) if search else searcher.go_on(frame, known)
-            if found:
-                self._recognise(frame, found, now)
+        if self._searcher.is_unfinished:
+            self._recognise(frame, self._searcher.go_on(frame, self._lines(now)), now)
+        if search := self._schedule.search_due(frame, clock, cue, line, least):
+            self._recognise(frame, self._searcher.run(search, frame, self._lines(now), least), now)
+
+    def _lines(self, now: float) -> list[EyeLine]:
+        return [person.line for person in self._in_view(now)]
 
     def _recognise(self, frame: np.ndarray, sightings: list[Sighting], now: float) -> None:
         """Each lost person is the closest face that could be theirs. The other faces are new people."""
+        if not sightings:
+            return
         found = (Track(self._means, frame, sighting, now) for sighting in sightings)
         free = [
             track

@@ -71,7 +71,7 @@ class Schedule:
             search = QUICK if state == SEEKING else self._watch_empty_view(frame, clock)
         if search == STILL or now >= self._thorough_due:
             self._thorough_due = now + min(max(now - self._calm_since, timing.THOROUGH_S), timing.LONGEST_CALM_S)
-            return STILL if search == STILL else THOROUGH
+            return STILL if search == STILL or clock.is_slow else THOROUGH
         return search
 
     def next_due(self) -> float:
