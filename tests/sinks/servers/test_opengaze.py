@@ -82,6 +82,19 @@ def test_a_mark_ends_wherever_the_next_message_is_cut():
         assert [message.values.get("VALUE") for message in first + second] == ["<br/>\r\n", None]
 
 
+def test_a_mark_that_is_cut_after_a_line_of_html_stays_whole():
+    parser, parts = Parser(), [b'<GET ID="API_ID" />\r\n<SET ID="USER_DATA" VALUE="<img src="a"/>\n', b'<p>" />\r\n']
+    values = [message.values.get("VALUE") for part in parts for message in parser.messages(part)]
+    assert values == [None, '<img src="a"/>\n<p>']
+
+
+def test_a_malformed_mark_does_not_swallow_the_next_message():
+    with pytest.raises(Dismissed):
+        list(
+            Parser().messages(b'<SET ID="USER_DATA" VALUE="a" DUR=1 />\r\n<SET ID="ENABLE_SEND_DATA" STATE="1" />\r\n')
+        )
+
+
 def test_the_closing_zero_is_no_mark_and_a_refused_one_is_told(served):
     client = OpenGazeClient(served.port)
     assert client.ask("USER_DATA", VALUE="0", DUR=1)["VALUE"] == "0"

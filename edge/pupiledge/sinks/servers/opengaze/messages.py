@@ -11,8 +11,8 @@ from pupiledge.sinks.servers.connection import Dismissed
 from pupiledge.sinks.servers.limits import MESSAGE_BYTES
 
 _END = re.compile(rb"/>[ \t]*\r?\n")
-# A mark may be lines of HTML, so its end must also follow a quote, and come before another message or nothing.
-_END_OF_MARK = re.compile(rb"""(?<=["'])\s*/>[ \t]*\r?\n(?=\s*(<[SG]ET\s|(<[SG]?E?T?)?\Z))""")
+# A mark may be lines of HTML. So its end comes before another message, or follows a quote and comes before nothing.
+_END_OF_MARK = rb"""/>[ \t]*\r?\n(?=\s*<[SG]ET\s)|(?<=["'])\s*/>[ \t]*%b(?=\s*(<[SG]?E?T?)?\Z)"""
 _START = re.compile(rb"<(SET|GET)\s")
 _ATTRIBUTE = re.compile(r"""\s+(\w{1,64})\s*=\s*(?:"([^"]*)"|'([^']*)')""", re.ASCII)
 _MARK = re.compile(r'\s+ID="USER_DATA"\s+VALUE="(.*?)"(?:\s+DUR="([^"]{0,9})")?', re.DOTALL)
@@ -59,7 +59,7 @@ def _parsed(data: bytes) -> Message:
 
 class Parser:
     def __init__(self) -> None:
-        self._pending = b""
+        self._pending, self._newline = b"", b"\r?\n"
 
     def messages(self, data: bytes) -> Iterator[Message]:
         """Raises Dismissed at the first thing that is no message.
@@ -70,11 +70,13 @@ class Parser:
         while pending := self._pending.lstrip():
             if not (_START.match(pending) or b"<SET".startswith(pending) or b"<GET".startswith(pending)):
                 raise Dismissed("dropped a connection that sent something other than Open Gaze, such as HTTP")
-            ending = _END_OF_MARK if pending.startswith(b'<SET ID="USER_DATA"') else _END
+            is_mark = pending.startswith(b'<SET ID="USER_DATA"')
+            ending = re.compile(_END_OF_MARK % self._newline) if is_mark else _END
             if not (end := ending.search(pending, 0, MESSAGE_BYTES)):
                 if len(pending) >= MESSAGE_BYTES:
                     raise Dismissed(f"dropped a client whose message was longer than {MESSAGE_BYTES} bytes")
                 break
             self._pending = pending[end.end() :]
+            self._newline = b"\r\n" if end[0].endswith(b"\r\n") else b"\r?\n"  # as this client ends its lines
             yield _parsed(pending[: end.start()])
         self._pending = pending
