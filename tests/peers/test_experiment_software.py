@@ -39,6 +39,12 @@ def unhurried(owner, name):
     real = getattr(owner, name)
     setattr(owner, name, lambda *given, **named: time.sleep(0.02) or real(*given, **named))
 """
+# On a silent socket PyGaze's reader takes its lock again at once, so on a busy machine its writer may get no turn.
+FAIR = """
+import time
+from pygaze._eyetracker.opengaze import OpenGazeTracker
+OpenGazeTracker._debug_print = lambda self, words: time.sleep(0.005) if words == "socket recv timeout" else None
+"""
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +146,7 @@ print(tracker.opengaze.calibrate_result_summary())"""
         last[:] = last if (lab.folder / "careless").exists() else (x * WIDTH, y * HEIGHT)
 
     last = []
-    printed = lab.sit_through(PYGAZE.replace("tracker.stop_recording()", again), on_dot)
+    printed = lab.sit_through(FAIR + PYGAZE.replace("tracker.stop_recording()", again), on_dot)
     fixation, pupil, summary = re.findall(r"(?m)^(?:\(|pupil).*", printed)  # its own threads may complain as it closes
     assert literal_eval(fixation)[1] == pytest.approx(last, abs=0.12 * WIDTH)
     assert pupil.startswith("pupil -1") and max(literal_eval(pupil.partition("accuracy ")[2])) < 0.08 * WIDTH
