@@ -145,6 +145,13 @@ def test_a_gap_in_the_frames_does_not_hide_a_closure(seen):
     assert not desk.follows()
 
 
+def test_a_gap_in_the_frames_does_not_turn_a_pause_into_a_click():
+    desk = Desk("blink")
+    desk.user.look(1, A).shut(0.4).seq += 12
+    desk.user.shut(2.45).look(1)
+    assert not desk.clicks and not desk.follows()
+
+
 def test_the_place_of_resuming_gets_no_dwell():
     desk = Desk("dwell")
     desk.user.shut(4).look(1, A).resume().look(5)
@@ -274,6 +281,23 @@ def test_a_look_that_shows_signs_of_being_away_does_nothing_however_long_it_last
     assert len(desk.clicks) == 1
 
 
+@pytest.mark.parametrize("look", ["much less sure than usual", "lowered lids"])
+def test_those_signs_are_still_known_after_it_has_resumed_by_itself(look):
+    head, how = ASTRAY[look]
+    desk = after_a_click_at_a(head=head)
+    desk.user.look(20).away(2).look(1.2).look(15, **how)
+    assert len(desk.clicks) == 1
+
+
+def test_reading_something_beside_the_screen_does_not_make_that_pose_usual():
+    desk = after_a_click_at_a()
+    desk.user.look(30, head=(5, -8))
+    for x in [1.6, 1.75] * 10:
+        desk.user.look(0.4, (x, 0.3), head=(-28, -8))
+    desk.user.look(3, B)
+    assert len(desk.clicks) == 1
+
+
 def test_an_eye_that_slips_onto_a_rim_gives_no_dwell_but_one_that_is_covered_does():
     desk = after_a_click_at_a()
     desk.user.left = "hidden"
@@ -308,6 +332,30 @@ def test_an_unclear_look_clicks_only_if_it_stays_and_never_makes_a_dwell_ready(l
     assert len(desk.clicks) == 1
     desk.user.look(5, **how)
     assert len(desk.clicks) == 2
+
+
+def test_a_restless_look_at_the_rim_does_not_free_the_place_of_the_last_click():
+    desk = after_a_click_at_a()
+    desk.user.look(10, head=(5, -8))
+    for y in [0.58, 0.45] * 4:
+        desk.user.look(0.7, (0.97, y))
+    desk.user.look(3, A)
+    assert len(desk.clicks) == 1
+
+
+def test_a_smile_on_the_next_button_only_puts_off_its_click():
+    desk = after_a_click_at_a(head=True)
+    desk.user.look(10).look(0.6, (0.28, 0.3), head=(11.3, -12.5)).look(1.5, eyes="smiling")
+    assert len(desk.clicks) == 1
+    desk.user.look(2)
+    assert desk.clicks[1:] == [near((0.28, 0.3))]
+
+
+def test_eyes_that_are_always_hard_to_read_reach_the_tile_below():
+    desk, tiles = Desk("dwell"), [(0.875, 0.5), (0.375, 0.5), (0.375, 0.83)]
+    for tile in tiles:
+        desk.user.look(10, tile, eyes="dull")
+    assert desk.clicks[-2:] == [near(tile) for tile in tiles[1:]]
 
 
 @pytest.mark.parametrize(("error", "clicks"), [(0.02, 2), (0.08, 1)])
@@ -462,6 +510,12 @@ def test_two_long_blinks_from_habit_after_it_has_resumed_do_not_click_but_one_do
     assert not desk.clicks
     desk.user.away(2).look(1).shut(1.5).look(3, B)
     assert desk.clicks == [near(A)]
+
+
+def test_a_click_that_awaited_a_second_long_blink_does_not_come_long_after():
+    desk = Desk("blink")
+    desk.user.look(1).away(2).look(1, A).shut(1.5).look(0.5).look(60, eyes="hidden").look(1, B)
+    assert not desk.clicks
 
 
 def sitting_at(user, *seat):

@@ -70,6 +70,12 @@ def test_the_keys_resume_by_themselves_after_a_short_loss():
     assert desk.keys == ["space"] * 2
 
 
+def test_a_key_that_awaited_a_second_long_blink_keeps_its_turn():
+    desk = Desk()
+    desk.user.away(2).look(1).shut(1.5).look(0.6).wink(0.4).look(3)
+    assert desk.keys == ["space", "a"]
+
+
 def test_an_eye_that_slips_onto_a_rim_does_not_wink():
     desk = Desk()
     desk.user.seat = (0, 0, 0.52)

@@ -25,7 +25,6 @@ class Feel(NamedTuple):
     slack: float  # a resting pointer ignores less than this
     area: float  # of the width: the radius that a dwell keeps within
     leaving: float  # of the width. A smile or a frown moves the aim by less, so any further is a wish
-    upright: float  # the widths that the height counts for in that, since expressions mostly move the aim up and down
     wary: float  # with narrowed or unsure eyes, it moves so many times further
     rim: float  # and so near an edge, such eyes may be looking beyond it
     falling_s: float  # a long blink clicks where the pointer was this long before the eyes count as shut
@@ -55,8 +54,8 @@ def is_within(place: complex, margin: float) -> bool:
     return abs(place.real - 0.5) <= 0.5 + margin and abs(place.imag - 0.5) <= 0.5 + margin
 
 
-def widths(one: complex, other: complex, tallness: float = TALLNESS) -> float:
-    return hypot(one.real - other.real, (one.imag - other.imag) * tallness)
+def widths(one: complex, other: complex) -> float:
+    return hypot(one.real - other.real, (one.imag - other.imag) * TALLNESS)
 
 
 class GazeAim:
@@ -68,7 +67,6 @@ class GazeAim:
         slack=0.02,
         area=0.05,
         leaving=0.12,
-        upright=0.5,
         wary=1.6,
         rim=0.1,
         falling_s=0.2,  # lids on their way down drag the gaze
@@ -92,7 +90,7 @@ class GazeAim:
         self._had_point, place, yaw = True, complex(*sample.screen), sample.head.yaw if sample.head else 0.0
         is_turned, seconds = min(abs(yaw - self._yaw), abs(yaw)) > TURNED_AWAY, abs(t - self._t)
         if is_turned and seconds < inf:  # a pose becomes usual as the eyes go about the screen from it, not by a stare
-            seconds = GLANCE_S * (widths(place, self._glance) > self.feel.leaving)
+            seconds = GLANCE_S * (is_within(place, 0) and widths(place, self._glance) > self.feel.leaving)
         if seconds:
             self._yaw, self._glance = self._yaw + (yaw - self._yaw) * min(seconds / USUAL_POSE_S, 1.0), place
         self._t, self.rough = t, place

@@ -39,8 +39,9 @@ class Rest:
     def restart(self) -> None:
         self.seconds = self.lingered = 0.0
 
-    def step(self, place: complex, dt: float, needed: float) -> None:
-        if widths(place, self._haunt) > self._feel.leaving:
+    def step(self, place: complex, dt: float, needed: float) -> bool:
+        """Returns whether the pointer has left the place near which it lingered."""
+        if has_left := widths(place, self._haunt) > self._feel.leaving:
             self._haunt, self.lingered = place, 0.0
         if not self.seconds or widths(place, self.middle) > self.area:
             self.middle, self.seconds = place, 0.0
@@ -49,6 +50,7 @@ class Rest:
         self.lingered += dt
         if not self.has_lasted(needed) and needed < self.lingered - NUDGING_S:
             self.area = min(self.area * (1 + GROWTH * dt), LARGEST_AREA)
+        return has_left
 
     def has_lasted(self, needed: float) -> bool:
         is_nudged = self.lingered - self.seconds > self._feel.checking_s
@@ -73,13 +75,16 @@ class Dwelling:
         self._spent: complex | None = None  # the place of the last click, or of the first rest
         self._formerly: deque[complex] = deque(maxlen=RETURNS)
         self._last_aim, self._is_returning = 0j, False
+        self._cleared_s = inf  # how long the look has been clear again, if it has been unclear in this rest
 
     def interrupt(self) -> None:
         self._attended = -inf
 
-    def start_afresh(self) -> None:
+    def start_afresh(self, *, in_new_pose: bool) -> None:
         """The first place of rest gets no click: the user is finding the pointer there, and has not chosen it."""
-        self._attended, self._needed, self._spent, self._doubt = -inf, inf, None, Doubt(self._aim)
+        self._attended, self._needed, self._spent = -inf, inf, None
+        if in_new_pose:
+            self._doubt = Doubt(self._aim)
 
     def notice(self, sample: Sample, t: float) -> None:
         """For every frame."""
@@ -101,13 +106,8 @@ class Dwelling:
             rest.restart()
         if self._t - self._attended - self._dt > BLINK_S:
             self._risen = self._t + RISING_S
-        is_clear = not self._doubt.is_unclear or rest.lingered >= INSISTING_S
-        self._unclear_s = 0.0 if is_clear else self._unclear_s + dt
-        if self._unclear_s > LONGEST_BLIND_S:  # they may be away
-            self._elsewhere_s, self._is_returning = 0.0, True
-        is_ready = self._elsewhere_s >= LEAVING_S
-        rest.step(place, dt, self._needed if is_ready else inf)
-        self._attended, self._last_aim = self._t, aim
+        is_clear, is_ready = self._linger(place, dt)
+        self._attended, self._last_aim, is_trusted = self._t, aim, is_clear and self._cleared_s >= LEAVING_S
         if self._spent is None:
             if rest.lingered >= FIRST_REST_S:
                 self._spend(place, gap)
@@ -118,7 +118,7 @@ class Dwelling:
                 leaving *= feel.wary
             # A long way out and back can leave the pointer further off than the rough measure.
             is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < RETURN
-            nearest = min(widths(aim, spent, feel.upright) for spent in (self._spent, *self._formerly))
+            nearest = min(widths(aim, spent) for spent in (self._spent, *self._formerly))
             if nearest > leaving and not is_back:
                 self._elsewhere_s += dt if is_clear and self._t >= self._risen else 0.0
             elif self._is_returning and rest.lingered >= FIRST_REST_S and widths(aim, place) < feel.leaving:
@@ -128,12 +128,27 @@ class Dwelling:
                 self._elsewhere_s = 0.0
                 self._spent += (place - self._spent) * dt / DRIFT_S
                 self._spent_rough += (self._aim.rough - self._spent_rough) * dt / DRIFT_S
-        elif is_clear and rest.has_lasted(self._needed) and widths(aim, place) <= 1.5 * rest.area:
+        elif is_trusted and rest.has_lasted(self._needed) and widths(aim, place) <= 1.5 * rest.area:
             meant = rest.middle if rest.area > 2 * feel.area else place  # an unsteady pointer shakes about it
             rest.finish()
             self._spend(place, gap)
             return meant
         return None
+
+    def _linger(self, place: complex, dt: float) -> tuple[bool, bool]:
+        """Whether the look is clear, and whether a dwell is ready.
+
+        Someone whose look stays unclear may be away. A dwell that is ready then stays so only for this one rest.
+        """
+        rest, is_ready = self._rest, self._elsewhere_s >= LEAVING_S
+        has_left = rest.step(place, dt, self._needed if is_ready else inf)
+        is_clear = not self._doubt.is_unclear or rest.lingered >= INSISTING_S
+        self._unclear_s = 0.0 if is_clear else self._unclear_s + dt
+        may_be_away = self._unclear_s > LONGEST_BLIND_S
+        if (has_left and self._cleared_s < inf) if is_ready else may_be_away:
+            self._elsewhere_s, self._is_returning, is_ready = 0.0, True, False
+        self._cleared_s = 0.0 if may_be_away else inf if has_left else self._cleared_s + dt * is_clear
+        return is_clear, is_ready
 
     def _spend(self, place: complex, gap: float) -> None:
         self._formerly.clear()

@@ -2,9 +2,11 @@
 
 from collections import deque
 from enum import Enum, auto
+from itertools import pairwise
 from math import inf
 from statistics import median
 
+from pupiledge.behaviour.lids import BRIEF_S
 from pupiledge.records.sample import CLOSURE, HIDDEN, LONG_BLINK, SHUT, Gaze, Sample
 from pupiledge.sinks.hands_free.turning import NECK_M
 
@@ -79,6 +81,10 @@ class ClosureWatcher:
         """Whether a second long blink may still follow the last."""
         return t < self._pair_until or not (sample.gaze and sample.gaze.valid)
 
+    def is_stale(self, t: float) -> bool:
+        """Whether the eyes have gone unseen for a while since a second long blink was last awaited."""
+        return t > self._pair_until + UNSEEN_S
+
     def is_wished(self) -> bool:
         """Whether a long blink is under way, and is not just a look down."""
         return self.since is not None and not self._is_doubtful
@@ -112,10 +118,13 @@ class ClosureWatcher:
         return Closure.HELD
 
     def _begin(self, start: float, sample: Sample, t: float) -> Closure:
-        self.since, self._told, self._unseen, self._opened_at = start, t, 0.0, inf
         # Eyes that look at the lap may be unreadable for a while before they seem shut.
         seen = (then for then, kept in reversed(self._kept) if then < start and kept.gaze and kept.gaze.valid)
-        before = self.before(next(seen, start) + MEMORY_S)
+        before = self.before((last_seen := next(seen, start)) + MEMORY_S)
+        # A gap in the frames puts off the long blink, but must not put off the pause.
+        steps = (later - then for (then, _), (later, _) in pairwise(self._kept) if then >= last_seen)
+        self._told = t - sum(step for step in steps if step >= BRIEF_S)
+        self.since, self._unseen, self._opened_at = start, 0.0, inf
         during = [sample, *(kept for then, kept in self._kept if then > start)]
         self._is_doubtful = bool(before) and _looks_down(before, during)
         return Closure.BEGUN

@@ -25,7 +25,7 @@ class Control(Guarded):
     def _start(self, *, in_new_pose: bool) -> None:
         if in_new_pose:
             self._aim.recentre()
-        self._dwelling.start_afresh()
+        self._dwelling.start_afresh(in_new_pose=in_new_pose)
 
     def _interrupt(self) -> None:
         self._trail.clear()

@@ -16,9 +16,7 @@ from pupiledge.sinks.hands_free.seat import Seat, has_jumped
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE_S = 0.5  # between records; across a longer one, the face counts as lost
-HABIT_S = (
-    3.0  # so soon after it has resumed by itself, the user may not know, and give the two long blinks all the same
-)
+HABIT_S = 3.0  # so soon after it resumed by itself, the user may not know, and give the two long blinks all the same
 ANOTHER_PERSON = "this may be another person"
 
 
@@ -83,8 +81,7 @@ class Guarded(Sink):
         elif self._state is not PAUSED:
             self._seat.keep(sample.head, t)
         if self._is_put_off and not self._closures.awaits_pair(sample, t):
-            self._is_put_off = False
-            self._end_closure()
+            self._catch_up(t)
         if closure := self._closures.step(sample, t):
             self._obey(closure)
         elif self._state in (FREE, ACTIVE) and not self._closures.is_wished() and self._follow(sample, t):
@@ -92,6 +89,12 @@ class Guarded(Sink):
 
     def close(self, deadline: float) -> None:
         self._delivery.close(max(deadline - time.monotonic(), 0.1))
+
+    def _catch_up(self, t: float) -> None:
+        """Act on a long blink that was put off, unless the user can no longer expect it."""
+        if self._is_put_off and not self._closures.is_stale(t):
+            self._end_closure()
+        self._is_put_off = False
 
     def _tell_lack(self, lack: str | None) -> None:
         if lack and not self._told_lack:

@@ -3,7 +3,7 @@
 from math import inf
 
 from pupiledge.records.sample import Gaze, Sample
-from pupiledge.sinks.hands_free.aiming import MARGIN, TALLNESS, Feel, is_within
+from pupiledge.sinks.hands_free.aiming import MARGIN, Feel, is_within
 from pupiledge.sinks.hands_free.closures import seems_shut
 from pupiledge.sinks.hands_free.doubting import DIM, Level, confidences
 from pupiledge.sinks.hands_free.turning import NECK_M, Turning, within
@@ -37,7 +37,6 @@ class HeadAim:
         slack=0.001,
         area=0.004,
         leaving=0.055,
-        upright=TALLNESS,
         wary=1.0,
         rim=0.02,
         falling_s=0.33,  # the user decided on what they saw a reaction earlier, and a head trembles meanwhile
@@ -49,11 +48,12 @@ class HeadAim:
     def __init__(self, span: float) -> None:
         self._span, self._eyes, self._t, self._lids_until = span, 0j, -inf, -inf
         self._is_blind = False  # the head has moved since the eyes were last seen open
-        self.rough, self._angles, self._worse = 0j, 0j, Level()
+        self.rough = self._angles = 0j
         self.recentre()
 
     def recentre(self) -> None:
         self._centre, self._middle_gaze, self._count, self._since = 0j, 0j, 0, 0.0
+        self._worse = Level()
         self._axes: tuple[Turning, Turning] | None = None
 
     def note_calibration(self, error: float | None) -> None:

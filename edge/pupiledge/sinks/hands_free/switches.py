@@ -47,5 +47,6 @@ class Switches(Guarded):
                 self._wink = None
             elif eye and eye.state == OPEN and is_facing(sample.gaze):
                 self._wink = None
+                self._catch_up(t)  # keys keep their order
                 self._delivery.press(self._chords[wink.kind], ())
         return is_facing(sample.gaze)
