@@ -5,7 +5,17 @@ from math import inf
 
 from pupiledge.behaviour.lid_levels import BOTH_SHUT, MOVE, STATE, UP, Level, LidLevels
 from pupiledge.behaviour.times import EventTimes
-from pupiledge.records.sample import BLINK, CLOSURE, LONG_BLINK, SHUT, WINK_LEFT, WINK_RIGHT, Event, EyeValues
+from pupiledge.records.sample import (
+    BLIND_GAP_S,
+    BLINK,
+    CLOSURE,
+    LONG_BLINK,
+    SHUT,
+    WINK_LEFT,
+    WINK_RIGHT,
+    Event,
+    EyeValues,
+)
 
 BRIEF_S = 0.3  # lids that blink without meeting are back within this time, and eyes that look down are not
 QUICKEST_S = 0.05  # no lid falls and rises in less, but a fit may slip for a frame
@@ -66,7 +76,7 @@ class LidWatcher:
 
     def events(self, right: EyeValues, left: EyeValues, t: float) -> tuple[Event, ...]:
         dt, self._t = t - self._t, t
-        if not 0.0 < dt < BRIEF_S:  # a whole blink fits into a longer pause
+        if not 0.0 < dt < BLIND_GAP_S:
             if dt <= 0.0 or self._state not in (ASLEEP, WAKING):
                 if dt > 0.0 and self._levels.level(right, left) is BOTH_SHUT:  # only the time that was seen counts
                     self._state = CLOSED if self._state is CLOSED else RESTING

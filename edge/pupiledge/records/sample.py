@@ -15,6 +15,7 @@ OPEN, SHUT, HIDDEN = STATES = ("open", "shut", "hidden")
 COUNTED_KINDS = ("blink", "long_blink", "wink_left", "wink_right", "fixation", "dwell")  # receivers read them by place
 EVENT_KINDS = (*COUNTED_KINDS, "closure")
 BLINK, LONG_BLINK, WINK_LEFT, WINK_RIGHT, FIXATION, DWELL, CLOSURE = EVENT_KINDS
+BLIND_GAP_S = 0.3  # a whole blink fits into a longer gap between frames, so the lids' events do not count its time
 
 
 class Eye(NamedTuple):

@@ -6,8 +6,7 @@ from itertools import pairwise
 from math import inf
 from statistics import median
 
-from pupiledge.behaviour.lids import BRIEF_S
-from pupiledge.records.sample import CLOSURE, HIDDEN, LONG_BLINK, SHUT, Gaze, Sample
+from pupiledge.records.sample import BLIND_GAP_S, CLOSURE, HIDDEN, LONG_BLINK, SHUT, Gaze, Sample
 from pupiledge.sinks.hands_free.turning import NECK_M
 
 HOLD_S = 2.0  # eyes that stay shut this much longer than a long blink ask for a pause
@@ -123,7 +122,7 @@ class ClosureWatcher:
         before = self.before((last_seen := next(seen, start)) + MEMORY_S)
         # A gap in the frames puts off the long blink, but must not put off the pause.
         steps = (later - then for (then, _), (later, _) in pairwise(self._kept) if then >= last_seen)
-        self._told = t - sum(step for step in steps if step >= BRIEF_S)
+        self._told = t - sum(step for step in steps if step >= BLIND_GAP_S)
         self.since, self._unseen, self._opened_at = start, 0.0, inf
         during = [sample, *(kept for then, kept in self._kept if then > start)]
         self._is_doubtful = bool(before) and _looks_down(before, during)
