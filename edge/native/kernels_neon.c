@@ -32,8 +32,15 @@ static inline int32_t sum_lanes(int32x4_t value) {
 #endif
 }
 
-static inline int8x16x4_t load_four(const int8_t *from) {
-    return (int8x16x4_t){{vld1q_s8(from), vld1q_s8(from + 16), vld1q_s8(from + 32), vld1q_s8(from + 48)}};
+/* The sum of each vector's lanes. */
+static inline int32x4_t sum_each(const int32x4_t four[4]) {
+#ifdef __aarch64__
+    return vpaddq_s32(vpaddq_s32(four[0], four[1]), vpaddq_s32(four[2], four[3]));
+#else
+    int32x2_t halves[4];
+    for (int i = 0; i < 4; i++) halves[i] = vadd_s32(vget_low_s32(four[i]), vget_high_s32(four[i]));
+    return vcombine_s32(vpadd_s32(halves[0], halves[1]), vpadd_s32(halves[2], halves[3]));
+#endif
 }
 
 /* Adds the products of the upper eight lanes. From two halves, GCC would copy each before it multiplies. */
@@ -71,20 +78,23 @@ static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t
     kernels_plain.grey_row(colours + 3 * i, red_first, count - i, ahead, out + i);
 }
 
-/* Eight sums of 2^level squares; at most 256 * 255, so level <= 4. */
-static inline __attribute__((always_inline)) uint16x8_t block_sums(const uint8_t *source, ptrdiff_t stride,
-                                                                   int level) {
-    uint16x8_t sums[8];
-    const int parts = 1 << (level - 1);
+/* Sixteen rounded means of 2^level squares, whose sums are at most 256 * 255, so level <= 4. */
+static inline __attribute__((always_inline)) uint8x16_t sixteen_means(const uint8_t *source, ptrdiff_t stride, int level) {
+    uint16x8_t sums[16];
+    const int parts = 1 << level;
 #pragma GCC unroll 16
     for (int row = 0; row < 1 << level; row++, source += stride)
+#pragma GCC unroll 16
         for (int part = 0; part < parts; part++) {
             if (part % 4 == 0 && level > 1) prefetch(beyond(source + 16 * part, ROWS_AHEAD * stride));
             sums[part] = row ? vpadalq_u8(sums[part], vld1q_u8(source + 16 * part)) : vpaddlq_u8(vld1q_u8(source + 16 * part));
         }
+#pragma GCC unroll 4
     for (int halving = 1; halving < level; halving++)
+#pragma GCC unroll 8
         for (int part = 0; part < parts >> halving; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
-    return sums[0];
+    const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
+    return vcombine_u8(vmovn_u16(vrshlq_u16(sums[0], shift)), vmovn_u16(vrshlq_u16(sums[1], shift)));
 }
 
 /* The mean of one square that is whole vectors wide. */
@@ -103,11 +113,11 @@ static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
 
 static inline __attribute__((always_inline)) void block_means(const uint8_t *source, ptrdiff_t stride, int level, int count,
                                                               int rows, uint8_t *out, ptrdiff_t out_stride) {
-    const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
+    /* The last vector overlaps rather than overruns. */
     for (; rows; rows--, source += stride * (1 << level), out += out_stride)
-        for (int next = 0; next < count; next += 8) {
-            const int i = lesser(next, count - 8); /* the last vector overlaps rather than overruns */
-            vst1_u8(out + i, vmovn_u16(vrshlq_u16(block_sums(source + (i << level), stride, level), shift)));
+        for (ptrdiff_t next = 0; next < count; next += 16) {
+            const ptrdiff_t i = next < count - 16 ? next : count - 16;
+            vst1q_u8(out + i, sixteen_means(source + (i << level), stride, level));
         }
 }
 
@@ -115,7 +125,7 @@ static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count
     if (level > 4)
         for (int row = 0; row < rows; row++)
             for (int i = 0; i < count; i++) out[row * out_stride + i] = block_mean(source + (row << level) * stride + (i << level), stride, level);
-    else if (count < 8)
+    else if (count < 16)
         kernels_plain.reduce(source, stride, level, count, rows, out, out_stride);
     else if (level == 1)
         block_means(source, stride, 1, count, rows, out, out_stride);
@@ -128,7 +138,7 @@ static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count
 }
 
 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
-    for (int i = 0; i < count; i += 16) {
+    for (ptrdiff_t i = 0; i < count; i += 16) {
         const uint8x16x2_t rows = {{vld1q_u8(upper + i), vld1q_u8(lower + i)}};
         vst2q_u8(out + 2 * i, rows);
     }
@@ -182,13 +192,27 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
     }
 }
 
-static inline uint8x8_t square_root(uint16x8_t value) {
-    uint8x8_t root = vdup_n_u8(0);
-    for (int bit = 64; bit; bit >>= 1) {
-        const uint8x8_t trial = vorr_u8(root, vdup_n_u8((uint8_t)bit));
-        root = vbsl_u8(vmovn_u16(vcleq_u16(vmull_u8(trial, trial), value)), trial, root);
+/* Of sixteen values, at most 127. The upper four bits of a root need only the upper byte of the value. */
+static inline uint8x16_t square_root(uint16x8_t first, uint16x8_t second) {
+    const uint8x16_t coarse = vcombine_u8(vqshrn_n_u16(first, 6), vqshrn_n_u16(second, 6));
+    uint8x16_t root = vdupq_n_u8(0);
+    for (int bit = 8; bit; bit >>= 1) {
+        const uint8x16_t trial = vorrq_u8(root, vdupq_n_u8((uint8_t)bit));
+        root = vbslq_u8(vcleq_u8(vmulq_u8(trial, trial), coarse), trial, root);
+    }
+    root = vshlq_n_u8(root, 3);
+    for (int bit = 4; bit; bit >>= 1) {
+        const uint8x16_t trial = vorrq_u8(root, vdupq_n_u8((uint8_t)bit));
+        const uint16x8_t low = vcleq_u16(vmull_u8(vget_low_u8(trial), vget_low_u8(trial)), first);
+        const uint16x8_t high = vcleq_u16(vmull_u8(vget_high_u8(trial), vget_high_u8(trial)), second);
+        root = vbslq_u8(vcombine_u8(vmovn_u16(low), vmovn_u16(high)), trial, root);
     }
     return root;
+}
+
+static inline uint16x8_t share_of(uint16x8_t cells, uint32_t gain) {
+    return vcombine_u16(vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_low_u16(cells)), gain), 13),
+                        vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_high_u16(cells)), gain), 13));
 }
 
 static void hog(const int16_t *samples, uint8_t *out) {
@@ -227,11 +251,7 @@ static void hog(const int16_t *samples, uint8_t *out) {
         }
     }
     const uint32_t gain = (1 << 30) / (sum_lanes(vreinterpretq_s32_u32(total)) + HOG_FLOOR);
-    for (int i = 0; i < 16; i++) {
-        const uint16x4_t low = vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_low_u16(cells[i])), gain), 13);
-        const uint16x4_t high = vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_high_u16(cells[i])), gain), 13);
-        vst1_u8(out + 8 * i, square_root(vcombine_u16(low, high)));
-    }
+    for (int i = 0; i < 16; i += 2) vst1q_u8(out + 8 * i, square_root(share_of(cells[i], gain), share_of(cells[i + 1], gain)));
 }
 
 static void tones(const int16_t *samples, uint8_t *out) {
@@ -256,69 +276,60 @@ static void tones(const int16_t *samples, uint8_t *out) {
     }
 }
 
-static void multiply(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
-    const int whole = columns & ~15;
-    for (int row = 0; row < rows; row += 4) {
-        const int8_t *lines[4];
-        int32x4_t totals[4];
-        for (int i = 0; i < 4; i++) {
-            lines[i] = weights + (ptrdiff_t)(row + i < rows ? row + i : row) * columns;
-            totals[i] = vdupq_n_s32(0);
+static void multiply_rest(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    for (int row = 0; row < rows; row++, weights += columns) {
+        int32x4_t total = vdupq_n_s32(0);
+        ptrdiff_t column = 0;
+        for (; column + 16 <= columns; column += 16) {
+            const int8x16_t weight = vld1q_s8(weights + column), input = vld1q_s8((const int8_t *)inputs + column);
+            total = vpadalq_s16(total, add_upper_products(vmull_s8(vget_low_s8(weight), vget_low_s8(input)), weight, input));
         }
-        for (ptrdiff_t column = 0; column < whole; column += 16) {
-            const int8x16_t input = vreinterpretq_s8_u8(vld1q_u8(inputs + column));
-            for (int i = 0; i < 4; i++) {
-                const int8x16_t weight = vld1q_s8(lines[i] + column);
-                const int16x8_t products = vmull_s8(vget_low_s8(weight), vget_low_s8(input));
-                totals[i] = vpadalq_s16(totals[i], add_upper_products(products, weight, input));
-            }
-        }
-        const int32_t four[4] = {sum_lanes(totals[0]), sum_lanes(totals[1]), sum_lanes(totals[2]), sum_lanes(totals[3])};
-        for (int i = 0; i < 4 && row + i < rows; i++) {
-            int32_t sum = four[i];
-            for (int column = whole; column < columns; column++) sum += lines[i][column] * inputs[column];
-            sums[row + i] = sum;
-        }
+        for (sums[row] = sum_lanes(total); column < columns; column++) sums[row] += weights[column] * inputs[column];
     }
 }
 
-static inline __attribute__((always_inline)) void multiply_each(const int8_t *weights, int rows, int columns, int count,
-                                                                const uint8_t *const *inputs, int32_t *const *sums) {
-    enum { ROWS = 4, COLUMNS = 64 };
-    const int whole_rows = columns % COLUMNS ? 0 : rows - rows % ROWS;
-    for (int row = 0; row < whole_rows; row += ROWS, weights += ROWS * columns) {
+static void multiply(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums);
+
+/* Four rows at a time, for `count` inputs. The products of `parts` vectors are summed in 16 bits before they are widened. */
+static inline __attribute__((always_inline)) void multiply_each(const int8_t *weights, int rows, ptrdiff_t columns, int parts,
+                                                                int count, const uint8_t *const *inputs, int32_t *const *sums) {
+    enum { ROWS = 4 };
+    const int whole_rows = columns % (16 * parts) ? 0 : rows - rows % ROWS;
+    for (ptrdiff_t row = 0; row < whole_rows; row += ROWS, weights += ROWS * columns) {
         int32x4_t totals[2][ROWS];
-#pragma GCC unroll 16
-        for (int i = 0; i < ROWS * count; i++) totals[i / ROWS][i % ROWS] = vdupq_n_s32(0);
-        for (ptrdiff_t column = 0; column < columns; column += COLUMNS) {
-            const int8x16x4_t both[2] = {load_four((const int8_t *)inputs[0] + column), load_four((const int8_t *)inputs[count - 1] + column)};
+        int16x8_t products[2][ROWS];
 #pragma GCC unroll 8
-            for (int i = 0; i < ROWS; i++) {
-                const int8x16x4_t weight = load_four(weights + (ptrdiff_t)i * columns + column);
-#pragma GCC unroll 2
-                for (int k = 0; k < count; k++) {
-                    int16x8_t products = vmull_s8(vget_low_s8(weight.val[0]), vget_low_s8(both[k].val[0]));
+        for (int i = 0; i < ROWS * count; i++) totals[i / ROWS][i % ROWS] = vdupq_n_s32(0);
+        for (ptrdiff_t column = 0; column < columns; column += 16 * parts) {
 #pragma GCC unroll 4
-                    for (int part = 0; part < 4; part++) {
-                        if (part) products = vmlal_s8(products, vget_low_s8(weight.val[part]), vget_low_s8(both[k].val[part]));
-                        products = add_upper_products(products, weight.val[part], both[k].val[part]);
-                    }
-                    totals[k][i] = vpadalq_s16(totals[k][i], products);
+            for (int part = 0; part < parts; part++)
+#pragma GCC unroll 8
+                for (int i = 0; i < ROWS * count; i++) {
+                    const int8x16_t weight = vld1q_s8(weights + i % ROWS * columns + column + 16 * part);
+                    const int8x16_t input = vld1q_s8((const int8_t *)inputs[i / ROWS] + column + 16 * part);
+                    int16x8_t *sum = &products[i / ROWS][i % ROWS];
+                    *sum = part ? vmlal_s8(*sum, vget_low_s8(weight), vget_low_s8(input)) : vmull_s8(vget_low_s8(weight), vget_low_s8(input));
+                    *sum = add_upper_products(*sum, weight, input);
                 }
-            }
+#pragma GCC unroll 8
+            for (int i = 0; i < ROWS * count; i++) totals[i / ROWS][i % ROWS] = vpadalq_s16(totals[i / ROWS][i % ROWS], products[i / ROWS][i % ROWS]);
         }
-#pragma GCC unroll 16
-        for (int i = 0; i < ROWS * count; i++) sums[i / ROWS][row + i % ROWS] = sum_lanes(totals[i / ROWS][i % ROWS]);
+        for (int k = 0; k < count; k++) vst1q_s32(sums[k] + row, sum_each(totals[k]));
     }
-    for (int k = 0; k < count; k++) multiply(weights, rows - whole_rows, columns, inputs[k], sums[k] + whole_rows);
+    for (int k = 0; k < count && whole_rows < rows; k++)
+        (parts > 1 ? multiply : multiply_rest)(weights, rows - whole_rows, columns, inputs[k], sums[k] + whole_rows);
+}
+
+static void multiply(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
+    multiply_each(weights, rows, columns, 1, 1, &inputs, &sums);
 }
 
 static void multiply_narrow(const int8_t *weights, int rows, int columns, const uint8_t *inputs, int32_t *sums) {
-    multiply_each(weights, rows, columns, 1, &inputs, &sums);
+    multiply_each(weights, rows, columns, 4, 1, &inputs, &sums);
 }
 
 static void multiply_pair(const int8_t *weights, int rows, int columns, const uint8_t *const inputs[2], int32_t *const sums[2]) {
-    multiply_each(weights, rows, columns, 2, inputs, sums);
+    multiply_each(weights, rows, columns, 4, 2, inputs, sums);
 }
 
 static inline uint16x4_t activate_four(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24) {
@@ -386,7 +397,7 @@ static uint32_t scan_sixteen(const uint8_t *picture, const Ferns *ferns, uint32_
             uint8x16_t leaf = vdupq_n_u8(0);
             for (int test = 0; test < FERN_TESTS; test++, offsets += 2) {
                 const uint8x16_t holds = vcgeq_u8(vld1q_u8(picture + offsets[0]), vld1q_u8(picture + offsets[1]));
-                leaf = vsubq_u8(vaddq_u8(leaf, leaf), holds);
+                leaf = vbslq_u8(vdupq_n_u8((uint8_t)(1 << (FERN_TESTS - 1 - test))), holds, leaf);
             }
             sum = vaddq_s8(sum, vreinterpretq_s8_u8(look_up(vld1q_u8(votes), leaf)));
         }
