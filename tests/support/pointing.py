@@ -13,7 +13,7 @@ EYES = {
     "shut": Eye(300, 200, 0, 0, 0, 0.1, False, "shut", 0.02),
     "hidden": Eye(300, 200, 0, 0, 0, 0.0, False, "hidden", 0.2),
     "slits": Eye(300, 200, 0, 0, 0, 0.1, False, "shut", 0.095),
-    "dull": Eye(300, 200, 0, 0, 1, 0.8, True, "open", 0.3),
+    "dull": Eye(300, 200, 0, 0, 1, 0.75, True, "open", 0.3),
     "unsure": Eye(300, 200, 0, 0, 1, 0.65, True, "open", 0.3),
     "unreadable": Eye(300, 200, 0, 0, 1, 0.2, False, "open", 0.3),
     "lowered": Eye(300, 200, 0, 0, 1, 0.9, True, "open", 0.19),

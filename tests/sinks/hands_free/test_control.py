@@ -366,9 +366,35 @@ def test_the_larger_the_error_of_the_calibration_the_wider_the_unclear_rim(error
     assert len(desk.clicks) == clicks
 
 
-def test_a_misread_return_does_not_free_the_place_of_the_last_click():
+@pytest.mark.parametrize(("error", "clicks"), [(0.03, 2), (0.08, 1)])
+def test_the_larger_the_error_of_the_calibration_the_further_the_gaze_must_move(error, clicks):
     desk = after_a_click_at_a()
-    desk.user.look(2, (0.5, 2.3)).look(1, (0.3, 0.3)).look(3, (0.16, 0.3))
+    desk.user.send = lambda record: desk._send(record._replace(calibration_error=error))
+    desk.user.look(6, (0.36, 0.3))
+    assert len(desk.clicks) == clicks
+
+
+@pytest.mark.parametrize("returns", [1, 6])
+def test_misread_returns_do_not_free_the_place_of_the_last_click(returns):
+    desk = after_a_click_at_a()
+    for _ in range(returns):
+        desk.user.look(2, (0.5, 2.3)).look(1, (0.3, 0.3))
+    desk.user.look(3, (0.16, 0.3))
+    assert len(desk.clicks) == 1
+
+
+def test_a_far_eye_that_dims_in_a_corner_only_puts_off_the_click():
+    desk = after_a_click_at_a()
+    desk.user.look(20, head=(5, -8)).left = "unsure"
+    desk.user.look(3, (0.92, 0.8))
+    assert len(desk.clicks) == 1
+    desk.user.look(2)
+    assert desk.clicks[1:] == [near((0.92, 0.8))]
+
+
+def test_a_look_is_unclear_if_the_better_eye_dims_and_the_other_is_always_poor():
+    desk = after_a_click_at_a(left="unsure")
+    desk.user.look(20).look(3, B, eyes="dull").look(3, A)
     assert len(desk.clicks) == 1
 
 

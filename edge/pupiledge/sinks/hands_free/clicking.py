@@ -14,7 +14,8 @@ LEAVING_S = 0.22  # the aim must be elsewhere for longer than a blink drags it, 
 BLINK_S, RISING_S = 0.1, 0.45  # after a break as long as a blink, the lids may go on dragging the gaze for so long
 RETURN = 0.12  # of the width. Someone who has been away comes back to within this of the place that they left
 SQUINT, SURE = 0.2, 0.85  # a dwell is wary if the lids have changed by this share, or if no eye is this sure
-RETURNS = 3  # a return may be misread, so the places that the last few of them replaced stay spent too
+RETURNS = 3  # a return may be misread, so the last click's place stays spent, and those of the last few returns
+LEAVING_ERRORS = 2.5  # whatever makes a calibration poor also moves the gaze further with an expression
 FIRST_REST_S = 0.5
 INSISTING_S = 4.0  # an unclear look counts after this time; someone who means it cannot be asked to wait longer
 NUDGING_S = 2.0  # a steady user has finished nudging the pointer within this time
@@ -73,7 +74,7 @@ class Dwelling:
         self._dt = self._elsewhere_s = self._unclear_s = self._spent_gap = 0.0
         self._rest, self._doubt = Rest(aim.feel), Doubt(aim)
         self._spent: complex | None = None  # the place of the last click, or of the first rest
-        self._formerly: deque[complex] = deque(maxlen=RETURNS)
+        self._formerly: list[complex] = []
         self._last_aim, self._is_returning = 0j, False
         self._cleared_s = inf  # how long the look has been clear again, if it has been unclear in this rest
 
@@ -112,17 +113,14 @@ class Dwelling:
             if rest.lingered >= FIRST_REST_S:
                 self._spend(place, gap)
         elif not is_ready:
-            leaving = RETURN if self._is_returning else feel.leaving
-            is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
-            if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
-                leaving *= feel.wary
             # A long way out and back can leave the pointer further off than the rough measure.
             is_back = self._is_returning and widths(self._aim.rough, self._spent_rough) < RETURN
             nearest = min(widths(aim, spent) for spent in (self._spent, *self._formerly))
-            if nearest > leaving and not is_back:
+            if nearest > self._leaving(sample, gap) and not is_back:
                 self._elsewhere_s += dt if is_clear and self._t >= self._risen else 0.0
             elif self._is_returning and rest.lingered >= FIRST_REST_S and widths(aim, place) < feel.leaving:
                 self._formerly.append(self._spent)
+                del self._formerly[1 : 1 - RETURNS]
                 self._settle(place, gap)
             else:
                 self._elsewhere_s = 0.0
@@ -134,6 +132,14 @@ class Dwelling:
             self._spend(place, gap)
             return meant
         return None
+
+    def _leaving(self, sample: Sample, gap: float) -> float:
+        """How far the aim must be from a spent place, for the move to be a wish."""
+        leaving = RETURN if self._is_returning else self._aim.feel.leaving
+        is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
+        if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
+            leaving *= self._aim.feel.wary
+        return max(leaving, LEAVING_ERRORS * self._aim.error)
 
     def _linger(self, place: complex, dt: float) -> tuple[bool, bool]:
         """Whether the look is clear, and whether a dwell is ready.

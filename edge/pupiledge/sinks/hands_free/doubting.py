@@ -61,9 +61,9 @@ class Doubt:
             level.add(value, dt, is_usual=is_usual)
         if not worse.is_under(DIM):
             self._distance += (distance - self._distance) * (dt / (LEANING_S + dt) if self._distance else 1.0)
-        is_dim = worse.is_under(DIM) or gap.is_under(DIM)
+        is_dim = better.is_under(DIM) or gap.is_under(DIM)  # a turn towards a corner may dim the far eye alone
         room = min(0.5 - abs(place.real - 0.5), (0.5 - abs(place.imag - 0.5)) * TALLNESS)
-        if is_dim or room < ERRORS * self._aim.error:
+        if is_dim or worse.is_under(DIM) or room < ERRORS * self._aim.error:
             self._unclear_until = t + LINGERING_S
         if (
             better.is_under(LOST)
