@@ -167,7 +167,7 @@ def test_what_a_dwell_starts_is_asked_first_and_can_be_stopped(room, browser):
     assert "eyes were shut" in text(browser, "words") and not text(browser, "menu")
 
     room.take_from_menu("Calibrate again?")
-    room.follow(dots=2).away(14).look(2)
+    room.follow(dots=2).away(35).look(2)
     assert "face left" in text(browser, "words") and "Nothing was saved" in text(browser, "detail")
     room.shoot("left")
     room.look_until("tiles", "Change the calibration")

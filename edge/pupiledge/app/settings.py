@@ -220,10 +220,10 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def add_flags(parser: argparse.ArgumentParser, *names: str) -> None:
-    """Flags that are not given come out as None, so that the file's values stand."""
+def add_flags(parser: argparse.ArgumentParser, *names: str, **helps: str) -> None:
+    """Flags that are not given come out as None, so that the file's values stand. `helps` replace the usual ones."""
     for name in names:
-        option = OPTIONS[name]
+        option = OPTIONS[name]._replace(help=helps.get(name, OPTIONS[name].help))
         if name == "source":
             parser.add_argument(name, nargs="?", metavar=option.metavar, help=option.help)
         elif option.metavar:

@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help=OPTIONS["source"].help + many)
     log = "calibrate from a video and this CSV of t,x,y, which says where the dot was; it needs no browser"
     parser.add_argument("--dots", metavar="LOG", help=log)
-    track.add_settings(parser, [name for name in OPTIONS if name not in ("source", "preview")])
+    out = "where to send records meanwhile, as for track; may be repeated (default: nowhere)"
+    track.add_settings(parser, [name for name in OPTIONS if name not in ("source", "preview")], out=out)
     track.add_jobs(parser)
     parser.add_argument("--preview", action="store_const", const=True, help=argparse.SUPPRESS)  # it is always on
 

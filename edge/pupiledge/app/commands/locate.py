@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="folders are searched in depth")
-    add_flags(parser, "out", "model", "backend", "eyes", "faces", "calibration", "fov", "overwrite")
+    out = "a .jsonl or .csv file, or udp:, osc: or serial: as for track; may be repeated (default: standard output)"
+    add_flags(parser, "out", "model", "backend", "eyes", "faces", "calibration", "fov", "overwrite", out=out)
     parser.add_argument(
         "--annotate", metavar="PATH", help="draw the points: a .png or .jpg for one picture, else a folder"
     )

@@ -22,9 +22,9 @@ from pupiledge.system.signals import Signals
 from pupiledge.system.systemd import is_journal, supervised
 
 
-def add_settings(parser: argparse.ArgumentParser, options: Iterable[str]) -> None:
+def add_settings(parser: argparse.ArgumentParser, options: Iterable[str], **helps: str) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of these options; flags override it")
-    add_flags(parser, *options)
+    add_flags(parser, *options, **helps)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

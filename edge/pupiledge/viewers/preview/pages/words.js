@@ -35,7 +35,7 @@ export function start(known, isFull) {
 
 export function seating(known, isFull) {
   if (!isFull) return "The dots need the whole screen. Press Begin, or make the browser full screen with F11.";
-  return whyNotHeeded(known, isFull) ?? `Follow the dot with your eyes for about 35 seconds, and blink when you like. To stop, ${shutEyes(known)}, or look away.`;
+  return whyNotHeeded(known, isFull) ?? `Follow the dot with your eyes for about 35 seconds, and blink when you like. To stop, ${shutEyes(known)}.`;
 }
 
 export function result({ saved, error, error_before, dots }, known) {
