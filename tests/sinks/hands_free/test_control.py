@@ -245,6 +245,7 @@ NO_WISHES = {
     "blinks that drag the gaze": lambda user: [user.look(0.13, C).shut(0.2).look(1.5, A) for _ in range(5)],
     "lids that are slow to rise": lambda user: user.shut(0.2).look(0.4, C),
     "a smile": smile,
+    "a smile that hardly narrows the eyes": lambda user: user.look(3, (0.22, 0.52)),
     "the lap": lambda user: user.look(0.15, C).look(2, (0.5, 2.3), head=(5, 5)),
     "just beside the screen": lambda user: user.look(3, (1.1, 0.5)),
     "just over it": lambda user: user.look(3, (0.5, 0.03)),

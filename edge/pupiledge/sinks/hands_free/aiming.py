@@ -66,8 +66,8 @@ class GazeAim:
         rest_s=0.4,
         slack=0.02,
         area=0.05,
-        leaving=0.12,
-        wary=1.6,
+        leaving=0.14,
+        wary=1.37,
         rim=0.1,
         falling_s=0.2,  # lids on their way down drag the gaze
     )

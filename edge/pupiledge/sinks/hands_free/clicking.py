@@ -135,7 +135,7 @@ class Dwelling:
 
     def _leaving(self, sample: Sample, gap: float) -> float:
         """How far the aim must be from a spent place, for the move to be a wish."""
-        leaving = RETURN if self._is_returning else self._aim.feel.leaving
+        leaving = max(self._aim.feel.leaving, RETURN * self._is_returning)
         is_sure = any(eye and eye.confidence >= SURE for eye in (sample.left, sample.right))
         if not is_sure or abs(gap - self._spent_gap) > SQUINT * max(gap, self._spent_gap):
             leaving *= self._aim.feel.wary
