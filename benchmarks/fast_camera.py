@@ -61,7 +61,8 @@ def write_films(folder: Path) -> float:
     with av.open(str(folder / f"{FAST}.nut"), "w") as fast, av.open(str(folder / f"{USUAL}.nut"), "w") as usual:
         films = {fps: (file, file.add_stream("rawvideo", fps)) for fps, file in ((FAST, fast), (USUAL, usual))}
         for _, stream in films.values():
-            (stream.height, stream.width), stream.pix_fmt = clean[0].shape, "gray"
+            coder = stream.codec_context
+            (coder.height, coder.width), coder.pix_fmt = clean[0].shape, "gray"
         for number, grey in enumerate(noisy(clean)):
             for fps, (file, stream) in films.items():
                 if number % (FAST // fps) == 0:

@@ -60,7 +60,8 @@ class Inputs:
         with av.open(str(path), "w") as file:
             stream = file.add_stream(codec, FPS, options=dict(options))
             assert isinstance(stream, av.VideoStream)
-            (stream.height, stream.width), stream.pix_fmt = pictures[0].shape, pixels
+            coder = stream.codec_context
+            (coder.height, coder.width), coder.pix_fmt = pictures[0].shape, pixels
             if aspect:
                 stream.codec_context.sample_aspect_ratio = aspect
             for grey in pictures * laps:
