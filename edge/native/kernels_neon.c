@@ -328,9 +328,13 @@ static void multiply_narrow(const int8_t *weights, int rows, int columns, const 
     multiply_each(weights, rows, columns, 4, 1, &inputs, &sums);
 }
 
+#ifdef __aarch64__
 static void multiply_pair(const int8_t *weights, int rows, int columns, const uint8_t *const inputs[2], int32_t *const sums[2]) {
     multiply_each(weights, rows, columns, 4, 2, inputs, sums);
 }
+#else
+#define multiply_pair NULL /* ARMv7 has too few registers */
+#endif
 
 static inline uint16x4_t activate_four(const int32_t *sums, const int32_t *biases, const int32_t *gains_q24) {
     const int32x4_t sum = vld1q_s32(sums), bias = vld1q_s32(biases), gain = vld1q_s32(gains_q24);
