@@ -192,7 +192,7 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
     }
 }
 
-/* Of sixteen values, at most 127. The upper four bits of a root need only the upper byte of the value. */
+/* The roots of sixteen values, held at 127. Their upper four bits follow from value >> 6, which fits a byte. */
 static inline uint8x16_t square_root(uint16x8_t first, uint16x8_t second) {
     const uint8x16_t coarse = vcombine_u8(vqshrn_n_u16(first, 6), vqshrn_n_u16(second, 6));
     uint8x16_t root = vdupq_n_u8(0);
