@@ -64,6 +64,8 @@ static void finish_stage(const Cascade *cascade, const Stage *stage, int32_t *ou
     if (stage->moves && cascade->realigns) fit->axis = aligned_axis(cascade, fit->points, fit->axis.hand);
 }
 
+static int are_mirrored(Axis one, Axis other) { return one.x == other.x && one.y == other.y && one.hand != other.hand; }
+
 void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Fit *fits, int count) {
     const Kernels *kernels = sampler->kernels;
     _Alignas(64) uint8_t features[SIDE_BY_SIDE][MAX_FEATURES], hidden[SIDE_BY_SIDE][MAX_UNITS];
@@ -75,8 +77,10 @@ void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Fi
         int left = 0;
         for (int k = 0; k < count; k++) {
             if (!fits[k].passed) continue;
-            describe(sampler, stage->patches + shared, stage->patch_count - shared, fits[k].points, fits[k].axis,
-                     features[k] + feature_count(stage->patches, shared, cascade->point_count));
+            if (!(left && are_mirrored(going[0]->axis, fits[k].axis) &&
+                  describe_mirrored(stage->patches, stage->patch_count, fits[k].points, going[0]->points, inputs[0], features[k])))
+                describe(sampler, stage->patches + shared, stage->patch_count - shared, fits[k].points, fits[k].axis,
+                         features[k] + feature_count(stage->patches, shared, cascade->point_count));
             inputs[left] = features[k];
             going[left++] = fits + k;
         }

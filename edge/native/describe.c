@@ -25,13 +25,15 @@ void sampler_expect_nothing(Sampler *sampler) {
     for (int i = 0; i < WINDOW_COUNT; i++) sampler->expected[i].level = -1;
 }
 
+static int features_of(const Patch *patch) { return HOG_SIZE + (patch->has_tones ? TONES_SIZE : 0); }
+
 int feature_count(const Patch *patches, int patch_count, int point_count) {
     if (patch_count > MAX_PATCHES) return -1;
     int count = 0;
     for (const Patch *patch = patches; patch < patches + patch_count; patch++) {
         if (patch->point < 0 || patch->point >= point_count) return -1;
         if (patch->side_q8 < 1 || patch->side_q8 > MAX_PATCH_SIDE_Q8) return -1;
-        count += HOG_SIZE + (patch->has_tones ? TONES_SIZE : 0);
+        count += features_of(patch);
     }
     return count;
 }
@@ -64,7 +66,7 @@ static int contains(Box outer, Box inner) {
 
 /* Later stages move the points by a few pixels, and can then keep the window. */
 static Box with_margin(Box box, int level) {
-    const int margin = greater(WINDOW_MARGIN >> level, 1), width = greater(box.width + 2 * margin, NARROWEST_WINDOW);
+    const int margin = WINDOW_MARGIN >> level, width = greater(box.width + 2 * margin, NARROWEST_WINDOW);
     return (Box){box.left - (width - box.width) / 2, box.top - margin, width, box.height + 2 * margin};
 }
 
@@ -133,7 +135,40 @@ static void fill(Sampler *sampler, Window *window, int level, Box box) {
     }
     read_level(sampler->kernels, &frame, level, inside, piece + top * box.width + left, box.width);
     repeat_edges(piece, box.width, box.height, (Box){left, top, inside.width, inside.height});
-    sampler->kernels->pair_rows(piece, piece + box.width, (box.width * (box.height - 1) + 15) & ~15, pairs);
+    const int last_row = box.width * (box.height - 1);
+    sampler->kernels->pair_rows(piece, piece + box.width, (last_row + 15) & ~15, pairs);
+    sampler->kernels->pair_rows(piece + last_row, piece + last_row, (box.width + 15) & ~15, pairs + 2 * last_row);
+}
+
+static inline uint64_t reversed_in_fours(uint64_t bytes) {
+    bytes = (bytes & 0x00FF00FF00FF00FFu) << 8 | (bytes >> 8 & 0x00FF00FF00FF00FFu);
+    return (bytes & 0x0000FFFF0000FFFFu) << 16 | (bytes >> 16 & 0x0000FFFF0000FFFFu);
+}
+
+/* Eight features are a row of tones, or a row of cells for each of two directions. A mirror swaps the two, but for south and north. */
+static void mirror_features(const uint8_t *features, int count, uint8_t *out) {
+    for (int first = 0; first < count; first += 8) {
+        uint64_t eight;
+        memcpy(&eight, features + first, 8);
+        eight = reversed_in_fours(eight);
+        if (first >= HOG_SIZE || first % 32 != 8) eight = eight << 32 | eight >> 32;
+        memcpy(out + first, &eight, 8);
+    }
+}
+
+int describe_mirrored(const Patch *patches, int patch_count, const int32_t *points_q8, const int32_t *other_points_q8,
+                      const uint8_t *other_features, uint8_t *features) {
+    for (const Patch *patch = patches; patch < patches + patch_count; features += features_of(patch++)) {
+        const Patch *other = patches;
+        const uint8_t *known = other_features;
+        while (other->side_q8 != patch->side_q8 || other->has_tones != patch->has_tones ||
+               memcmp(other_points_q8 + 2 * other->point, points_q8 + 2 * patch->point, 2 * sizeof *points_q8)) {
+            known += features_of(other++);
+            if (other == patches + patch_count) return 0;
+        }
+        mirror_features(known, features_of(patch), features);
+    }
+    return 1;
 }
 
 void describe(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis,

@@ -37,7 +37,8 @@ typedef struct {
         Box box;
     } expected[WINDOW_COUNT];
     Window windows[WINDOW_COUNT];
-    uint8_t pairs[WINDOW_COUNT][2 * WINDOW_PAIRS]; /* each window's; apart, so that an unused one touches no page */
+    /* Each window's, with room for `sample` to read past it. They lie apart, so that an unused one touches no page. */
+    uint8_t pairs[WINDOW_COUNT][4 * WINDOW_PAIRS];
 } Sampler;
 
 /* Samplers of one frame may share `copy`. It may be NULL if the frame is plain. */
@@ -54,3 +55,8 @@ int feature_count(const Patch *patches, int patch_count, int point_count);
 /* Requires: feature_count accepts the patches; points and axis are within COORDINATE_LIMIT_Q8. */
 void describe(Sampler *sampler, const Patch *patches, int patch_count, const int32_t *points_q8, Axis axis,
               uint8_t *features);
+
+/* The same features, from those of a shape with the same axis and the other hand. Returns 0 unless that shape has a
+   patch in each place, as the mirror image of an even one does. */
+int describe_mirrored(const Patch *patches, int patch_count, const int32_t *points_q8, const int32_t *other_points_q8,
+                      const uint8_t *other_features, uint8_t *features);

@@ -59,13 +59,24 @@ static void reduced_run(const Kernels *kernels, const Frame *frame, const uint8_
     }
 }
 
+/* A window's rows are so short that a call to memcpy would cost more than the copy. */
+static inline void copy_row(const uint8_t *from, int count, uint8_t *to) {
+    enum { PIECE = 32 };
+    if (count < PIECE || count > 2 * PIECE) {
+        memcpy(to, from, (size_t)count);
+        return;
+    }
+    memcpy(to, from, PIECE);
+    memcpy(to + count - PIECE, from + count - PIECE, PIECE);
+}
+
 /* Memory is read in its own order, and only the reduced pixels are put in the picture's. */
 void read_level(const Kernels *kernels, const Frame *frame, int level, Box box, uint8_t *out, ptrdiff_t stride) {
     const int side = 1 << level, turned = is_turned(frame);
     const uint8_t *first = frame->pixels + box.top * side * frame->stride + box.left * side * frame->step;
     if (is_plain(frame)) {
         if (level) kernels->reduce(first, frame->stride, level, box.width, box.height, out, stride);
-        for (int row = 0; !level && row < box.height; row++) memcpy(out + row * stride, first + row * frame->stride, (size_t)box.width);
+        for (int row = 0; !level && row < box.height; row++) copy_row(first + row * frame->stride, box.width, out + row * stride);
         return;
     }
     const int runs = turned ? box.width : box.height, count = turned ? box.height : box.width;

@@ -53,7 +53,8 @@ typedef struct {
     void (*pair_rows)(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out);
 
     /* Bilinear samples in Q2 from paired rows, where one 32-bit load fetches all four taps.
-       The whole grid lies inside the window, which has at most 32768 pairs. */
+       The whole grid lies inside the window, which has at most 32768 pairs, and its steps are at most two pixels.
+       Its last row is paired with itself. May read, and ignores, two rows and 16 pairs past the window. */
     void (*sample)(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples);
 
     /* May read, and ignores, one element before and one after `samples`. */
@@ -115,6 +116,16 @@ static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
 
 static inline int64_t scaled(int32_t sum, int32_t bias, int32_t gain_q24) {
     return (((int64_t)sum + bias) * gain_q24 + (1 << 23)) >> 24; /* under 2^63 */
+}
+
+/* cell * gain >> 13 in 16-bit lanes. A cell that is held at `fullest_cell` still gives FEATURE_MAX, and cannot overflow. */
+typedef struct {
+    uint16_t whole, fraction_q16, fullest_cell;
+} HogGain;
+
+static inline HogGain hog_gain(int32_t energy) {
+    const int32_t gain = (1 << 30) / (energy + HOG_FLOOR);
+    return (HogGain){(uint16_t)(gain >> 13), (uint16_t)(gain << 3), (uint16_t)((FEATURE_MAX * FEATURE_MAX << 13) / gain + 1)};
 }
 
 /* Where output pixel `index` of a shrunk picture lies in its source. */

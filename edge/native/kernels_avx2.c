@@ -164,6 +164,11 @@ AVX2 static inline __m256i square_root(__m256i value) {
     return root;
 }
 
+AVX2 static inline __m256i share_of(__m256i cells, HogGain gain) {
+    cells = _mm256_min_epu16(cells, _mm256_set1_epi16((short)gain.fullest_cell));
+    return _mm256_add_epi16(_mm256_mullo_epi16(cells, _mm256_set1_epi16((short)gain.whole)), _mm256_mulhi_epu16(cells, _mm256_set1_epi16((short)gain.fraction_q16)));
+}
+
 AVX2 static void hog(const int16_t *samples, uint8_t *out) {
     const __m256i zero = _mm256_setzero_si256(), by_direction = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     const __m256i first_column = _mm256_setr_epi64x(0xFFFF, 0, 0, 0);
@@ -180,25 +185,29 @@ AVX2 static void hog(const int16_t *samples, uint8_t *out) {
                 _mm256_sub_epi16(load(row < 3 || band < 3 ? here + PATCH_SIDE : here), load(row || band ? here - PATCH_SIDE : here));
             const __m256i east = _mm256_max_epi16(gx, zero), west = _mm256_sub_epi16(east, gx);
             const __m256i south = _mm256_max_epi16(gy, zero), north = _mm256_sub_epi16(south, gy);
-            const __m256i ax = _mm256_abs_epi16(gx), ay = _mm256_abs_epi16(gy);
             const __m256i parts[8] = {
-                _mm256_subs_epu16(east, ay),   _mm256_subs_epu16(west, ay),   _mm256_subs_epu16(south, ax),
-                _mm256_subs_epu16(north, ax),  _mm256_min_epi16(east, south), _mm256_min_epi16(west, south),
-                _mm256_min_epi16(east, north), _mm256_min_epi16(west, north),
+                east, west, south, north,
+                _mm256_min_epi16(east, south), _mm256_min_epi16(west, south), _mm256_min_epi16(east, north), _mm256_min_epi16(west, north),
             };
             for (int direction = 0; direction < 8; direction++)
                 sums[direction] = _mm256_add_epi16(sums[direction], parts[direction]);
         }
+        __m256i mixed[2];
         for (int half = 0; half < 2; half++) {
             const __m256i *four = sums + 4 * half;
-            const __m256i mixed =
-                _mm256_hadd_epi16(_mm256_hadd_epi16(four[0], four[1]), _mm256_hadd_epi16(four[2], four[3]));
-            cells[2 * band + half] = _mm256_permutevar8x32_epi32(mixed, by_direction);
-            total = _mm256_add_epi32(total, add_neighbours(mixed));
+            mixed[half] = _mm256_hadd_epi16(_mm256_hadd_epi16(four[0], four[1]), _mm256_hadd_epi16(four[2], four[3]));
         }
+        /* An axis keeps what the diagonals on either side of it have not taken. */
+        const __m256i one_side = _mm256_shuffle_epi32(mixed[1], _MM_SHUFFLE(2, 0, 1, 0)), other = _mm256_shuffle_epi32(mixed[1], _MM_SHUFFLE(3, 1, 3, 2));
+        mixed[0] = _mm256_sub_epi16(mixed[0], _mm256_add_epi16(one_side, other));
+        for (int half = 0; half < 2; half++) cells[2 * band + half] = _mm256_permutevar8x32_epi32(mixed[half], by_direction);
+        total = _mm256_add_epi32(total, add_neighbours(_mm256_add_epi16(mixed[0], mixed[1])));
     }
-    const int32_t gain = (1 << 30) / (sum_lanes(total) + HOG_FLOOR);
-    for (int i = 0; i < 8; i++) store_as_bytes(out + 16 * i, square_root(scale(cells[i], gain, 13)));
+    const HogGain gain = hog_gain(sum_lanes(total));
+    for (int i = 0; i < 8; i += 2) {
+        const __m256i first = square_root(share_of(cells[i], gain)), second = square_root(share_of(cells[i + 1], gain));
+        store(out + 16 * i, in_order(_mm256_packus_epi16(first, second)));
+    }
 }
 
 AVX2 static void tones(const int16_t *samples, uint8_t *out) {

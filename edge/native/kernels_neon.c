@@ -2,6 +2,7 @@
 #include "kernels.h"
 
 #if defined(__aarch64__) || (defined(__arm__) && defined(__ARM_PCS_VFP) && !defined(__clang__))
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __arm__
@@ -78,23 +79,28 @@ static void grey_row(const uint8_t *colours, int red_first, int count, ptrdiff_t
     kernels_plain.grey_row(colours + 3 * i, red_first, count - i, ahead, out + i);
 }
 
-/* Sixteen rounded means of 2^level squares, whose sums are at most 256 * 255, so level <= 4. */
-static inline __attribute__((always_inline)) uint8x16_t sixteen_means(const uint8_t *source, ptrdiff_t stride, int level) {
-    uint16x8_t sums[16];
-    const int parts = 1 << level;
+/* Eight rounded means of 2^level squares, or twice eight. Their sums are at most 256 * 255, so level <= 4. */
+static inline __attribute__((always_inline)) void some_means(const uint8_t *source, ptrdiff_t stride, int level, int eights, uint8_t *out) {
+    uint16x8_t sums[8];
+    const int parts = eights << (level - 1);
 #pragma GCC unroll 16
     for (int row = 0; row < 1 << level; row++, source += stride)
-#pragma GCC unroll 16
+#pragma GCC unroll 8
         for (int part = 0; part < parts; part++) {
-            if (part % 4 == 0 && level > 1) prefetch(beyond(source + 16 * part, ROWS_AHEAD * stride));
+            if (part % 4 == 0 && parts >= 4) prefetch(beyond(source + 16 * part, ROWS_AHEAD * stride));
             sums[part] = row ? vpadalq_u8(sums[part], vld1q_u8(source + 16 * part)) : vpaddlq_u8(vld1q_u8(source + 16 * part));
         }
 #pragma GCC unroll 4
     for (int halving = 1; halving < level; halving++)
-#pragma GCC unroll 8
+#pragma GCC unroll 4
         for (int part = 0; part < parts >> halving; part++) sums[part] = add_neighbours(sums[2 * part], sums[2 * part + 1]);
-    const int16x8_t shift = vdupq_n_s16((int16_t)(-2 * level));
-    return vcombine_u8(vmovn_u16(vrshlq_u16(sums[0], shift)), vmovn_u16(vrshlq_u16(sums[1], shift)));
+    uint8x8_t means[2];
+    for (int i = 0; i < eights; i++) /* a shift must be spelt as a constant */
+        means[i] = level == 1 ? vrshrn_n_u16(sums[i], 2) : level == 2 ? vrshrn_n_u16(sums[i], 4) : level == 3 ? vrshrn_n_u16(sums[i], 6) : vrshrn_n_u16(sums[i], 8);
+    if (eights == 2)
+        vst1q_u8(out, vcombine_u8(means[0], means[1]));
+    else
+        vst1_u8(out, means[0]);
 }
 
 /* The mean of one square that is whole vectors wide. */
@@ -113,19 +119,21 @@ static uint8_t block_mean(const uint8_t *source, ptrdiff_t stride, int level) {
 
 static inline __attribute__((always_inline)) void block_means(const uint8_t *source, ptrdiff_t stride, int level, int count,
                                                               int rows, uint8_t *out, ptrdiff_t out_stride) {
-    /* The last vector overlaps rather than overruns. */
-    for (; rows; rows--, source += stride * (1 << level), out += out_stride)
-        for (ptrdiff_t next = 0; next < count; next += 16) {
-            const ptrdiff_t i = next < count - 16 ? next : count - 16;
-            vst1q_u8(out + i, sixteen_means(source + (i << level), stride, level));
-        }
+    const int eights = level < 3 ? 2 : 1, whole = count / (8 * eights), rest = count % (8 * eights);
+    for (; rows; rows--, source += stride * (1 << level), out += out_stride) {
+        const uint8_t *from = source;
+        uint8_t *to = out;
+        for (int left = whole; left; left--, from += 8 * eights << level, to += 8 * eights) some_means(from, stride, level, eights, to);
+        if (rest > 8) some_means(from, stride, level, 1, to);
+        if (rest) some_means(source + ((count - 8) << level), stride, level, 1, out + count - 8); /* it overlaps rather than overruns */
+    }
 }
 
 static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count, int rows, uint8_t *out, ptrdiff_t out_stride) {
     if (level > 4)
         for (int row = 0; row < rows; row++)
             for (int i = 0; i < count; i++) out[row * out_stride + i] = block_mean(source + (row << level) * stride + (i << level), stride, level);
-    else if (count < 16)
+    else if (count < 8)
         kernels_plain.reduce(source, stride, level, count, rows, out, out_stride);
     else if (level == 1)
         block_means(source, stride, 1, count, rows, out, out_stride);
@@ -138,13 +146,79 @@ static void reduce(const uint8_t *source, ptrdiff_t stride, int level, int count
 }
 
 static void pair_rows(const uint8_t *upper, const uint8_t *lower, int count, uint8_t *out) {
+#pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < count; i += 16) {
         const uint8x16x2_t rows = {{vld1q_u8(upper + i), vld1q_u8(lower + i)}};
         vst2q_u8(out + 2 * i, rows);
     }
 }
 
+/* In Q2, from two sums in Q6. `fraction` is the position's lower 16 bits. Rounding down first changes no result. */
+static inline int16x8_t between(uint16x8_t first, uint16x8_t second, uint16x8_t fraction) {
+    const int16x8_t from = vreinterpretq_s16_u16(first), share_q15 = vreinterpretq_s16_u16(vshlq_n_u16(vshrq_n_u16(fraction, 10), 9));
+    return vrshrq_n_s16(vaddq_s16(from, vqdmulhq_s16(vsubq_s16(vreinterpretq_s16_u16(second), from), share_q15)), 4);
+}
+
+/* Eight positions in Q16. val[0] holds their fractions and val[1] their whole pixels. */
+static inline uint16x8x2_t positions(int32_t first, int32_t step) {
+    static const int32_t counts[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const int32x4_t low = vmlaq_n_s32(vdupq_n_s32(first), vld1q_s32(counts), step);
+    const int32x4_t high = vmlaq_n_s32(vdupq_n_s32(first), vld1q_s32(counts + 4), step);
+    return vuzpq_u16(vreinterpretq_u16_s32(low), vreinterpretq_u16_s32(high));
+}
+
+#ifdef __aarch64__
+/* In one table, which is 32 bytes from each of two places. With intrinsics, GCC would copy it for each look. */
+static inline uint8x16x2_t look_up_twice(const uint8_t *upper, const uint8_t *lower, uint8x16_t first, uint8x16_t second) {
+    typedef const uint8_t Half[32];
+    __asm__("ldp q28, q29, %2\n ldp q30, q31, %3\n tbl %0.16b, {v28.16b-v31.16b}, %0.16b\n tbl %1.16b, {v28.16b-v31.16b}, %1.16b"
+            : "+w"(first), "+w"(second)
+            : "Q"(*(Half *)upper), "Q"(*(Half *)lower)
+            : "v28", "v29", "v30", "v31");
+    return (uint8x16x2_t){{first, second}};
+}
+
+/* For a grid that rises by at most two pixels in eight samples. Their taps then lie in four rows of 16, which is one table. */
+static void sample_upright(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples) {
+    static const uint8_t row_places[16] = {0, 1, 32, 33}, lower_taps[16] = {[8] = 1, 1, 1, 1, 1, 1, 1, 1};
+    const int32_t least_x = lesser(7 * grid->across_x, 0), least_y = lesser(7 * grid->across_y, 0);
+    const uint16x8x2_t inner_x = positions(-least_x, grid->across_x), inner_y = positions(-least_y, grid->across_y);
+    const uint8x16_t columns = vuzp1q_u8(vreinterpretq_u8_u16(inner_x.val[1]), vreinterpretq_u8_u16(inner_x.val[1]));
+    const uint8x16_t rows = vuzp1q_u8(vreinterpretq_u8_u16(inner_y.val[1]), vreinterpretq_u8_u16(inner_y.val[1])) + vld1q_u8(lower_taps);
+    const uint8x16_t level = look_up(vld1q_u8(row_places), rows) + columns * 2, sunk = look_up(vld1q_u8(row_places), rows + 1) + columns * 2;
+    const uint16x8_t down_x = vdupq_n_u16((uint16_t)grid->down_x), down_y = vdupq_n_u16((uint16_t)grid->down_y);
+    const uint8_t *lower_pairs = pairs + 4 * width;
+    for (int half = 0; half < PATCH_SIDE; half += 8) {
+        const int32_t left = grid->x + half * grid->across_x + least_x, top = grid->y + half * grid->across_y + least_y;
+        uint16_t corners[PATCH_SIDE];
+        for (int row = 0; row < PATCH_SIDE; row += 8) {
+            const uint16x8_t xs = positions(left + row * grid->down_x, grid->down_x).val[1], ys = positions(top + row * grid->down_y, grid->down_y).val[1];
+            vst1q_u16(corners + row, vshlq_n_u16(vmlaq_n_u16(xs, ys, (uint16_t)width), 1));
+        }
+        uint16x8_t x = inner_x.val[0] + vdupq_n_u16((uint16_t)left), y = inner_y.val[0] + vdupq_n_u16((uint16_t)top);
+#pragma GCC unroll 4
+        for (int row = 0; row < PATCH_SIDE; row++, x += down_x, y += down_y) {
+            /* A fraction that has wrapped round has carried into the next pixel. */
+            const uint8x16_t carry_x = vreinterpretq_u8_u16(vcltq_u16(x, inner_x.val[0])), carry_y = vreinterpretq_u8_u16(vcltq_u16(y, inner_y.val[0]));
+            const uint8x16_t places = vmlsq_u8(vbslq_u8(vuzp1q_u8(carry_y, carry_y), sunk, level), vuzp1q_u8(carry_x, carry_x), vdupq_n_u8(2));
+            const uint8x16x2_t taps = look_up_twice(pairs + corners[row], lower_pairs + corners[row], places, places + 2);
+            const uint8x16_t first = taps.val[0], second = taps.val[1];
+            const uint8x16_t right = vuzp2q_u8(vreinterpretq_u8_u16(x), vreinterpretq_u8_u16(x)) >> 2, left_weight = 64 - right;
+            const uint16x8_t above = vmlal_u8(vmull_u8(vget_low_u8(first), vget_low_u8(left_weight)), vget_low_u8(second), vget_low_u8(right));
+            const uint16x8_t below = vmlal_high_u8(vmull_high_u8(first, left_weight), second, right);
+            vst1q_s16(samples + row * PATCH_SIDE + half, between(above, below, y));
+        }
+    }
+}
+#endif
+
 static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples) {
+#ifdef __aarch64__
+    if (7 * abs(grid->across_y) <= 2 << 16) {
+        sample_upright(pairs, width, grid, samples);
+        return;
+    }
+#endif
     /* NEON has no gather, so vectors make the addresses, a scalar loop fetches, and vectors blend. */
     static const int32_t columns[4] = {0, 1, 2, 3};
     uint16_t offsets[PATCH_SAMPLES], rights[PATCH_SAMPLES];
@@ -161,7 +235,7 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
             const uint16x8x2_t xs = vuzpq_u16(vreinterpretq_u16_s32(x), vreinterpretq_u16_s32(vaddq_s32(x, four_x)));
             const uint16x8x2_t ys = vuzpq_u16(vreinterpretq_u16_s32(y), vreinterpretq_u16_s32(vaddq_s32(y, four_y)));
             vst1q_u16(offsets + i, vshlq_n_u16(vmlaq_n_u16(xs.val[1], ys.val[1], (uint16_t)width), 1));
-            vst1q_u16(rights + i, vshrq_n_u16(xs.val[0], 10));
+            vst1q_u16(rights + i, xs.val[0]);
             vst1_u8(belows + i, vmovn_u16(vshrq_n_u16(ys.val[0], 10)));
         }
     }
@@ -181,38 +255,55 @@ static void sample(const uint8_t *pairs, int width, const Grid *grid, int16_t *s
     for (size_t i = 0; i < PATCH_SAMPLES; i += 8) {
         const uint8x8x4_t tap = vld4_u8((const uint8_t *)(taps + i));
         const uint8x8_t below = vld1_u8(belows + i), above = vsub_u8(vdup_n_u8(64), below);
-        const uint16x8_t right = vld1q_u16(rights + i), left = vsubq_u16(vdupq_n_u16(64), right);
         const uint16x8_t first = vmlal_u8(vmull_u8(tap.val[0], above), tap.val[1], below);
         const uint16x8_t second = vmlal_u8(vmull_u8(tap.val[2], above), tap.val[3], below);
-        const uint32x4_t low =
-            vmlal_u16(vmull_u16(vget_low_u16(first), vget_low_u16(left)), vget_low_u16(second), vget_low_u16(right));
-        const uint32x4_t high = vmlal_u16(vmull_u16(vget_high_u16(first), vget_high_u16(left)), vget_high_u16(second),
-                                          vget_high_u16(right));
-        vst1q_s16(samples + i, vreinterpretq_s16_u16(vcombine_u16(vrshrn_n_u32(low, 10), vrshrn_n_u32(high, 10))));
+        vst1q_s16(samples + i, between(first, second, vld1q_u16(rights + i)));
     }
 }
 
-/* The roots of sixteen values, held at 127. Their upper four bits follow from value >> 6, which fits a byte. */
-static inline uint8x16_t square_root(uint16x8_t first, uint16x8_t second) {
-    const uint8x16_t coarse = vcombine_u8(vqshrn_n_u16(first, 6), vqshrn_n_u16(second, 6));
-    uint8x16_t root = vdupq_n_u8(0);
-    for (int bit = 8; bit; bit >>= 1) {
-        const uint8x16_t trial = vorrq_u8(root, vdupq_n_u8((uint8_t)bit));
-        root = vbslq_u8(vcleq_u8(vmulq_u8(trial, trial), coarse), trial, root);
+/* Where an index is past the table's 64 entries, `otherwise` stands. */
+static inline uint8x16_t look_up_wide(uint8x16_t otherwise, const uint8_t table[64], uint8x16_t index) {
+#ifdef __aarch64__
+    return vqtbx4q_u8(otherwise, vld1q_u8_x4(table), index);
+#else
+    for (int first = 0; first < 64; first += 32, index = vsubq_u8(index, vdupq_n_u8(32))) {
+        const uint8x8x4_t part = {{vld1_u8(table + first), vld1_u8(table + first + 8), vld1_u8(table + first + 16), vld1_u8(table + first + 24)}};
+        otherwise = vcombine_u8(vtbx4_u8(vget_low_u8(otherwise), part, vget_low_u8(index)), vtbx4_u8(vget_high_u8(otherwise), part, vget_high_u8(index)));
     }
-    root = vshlq_n_u8(root, 3);
-    for (int bit = 4; bit; bit >>= 1) {
-        const uint8x16_t trial = vorrq_u8(root, vdupq_n_u8((uint8_t)bit));
+    return otherwise;
+#endif
+}
+
+/* Guesses that are at most 3 under the root: one for every 16 values under 1024, and one for every 256 from there on.
+   The coarse stretches start 16 late, or the one that holds 36^2 would have five roots. */
+enum { LATE = 16, HIGHEST_GUESS = FEATURE_MAX - 3 };
+static const uint8_t fine_roots[64] = {
+    0, 4, 5, 6, 8, 8, 9, 10, 11, 12, 12, 13, 13, 14, 14, 15, 16, 16, 16, 17, 17, 18, 18, 19, 19, 20, 20, 20, 21, 21, 21, 22,
+    22, 22, 23, 23, 24, 24, 24, 24, 25, 25, 25, 26, 26, 26, 27, 27, 27, 28, 28, 28, 28, 29, 29, 29, 29, 30, 30, 30, 30, 31, 31, 31,
+};
+static const uint8_t coarse_roots[64] = {
+    32, 32, 32, 32, 32, 36, 39, 42, 45, 48, 50, 53, 55, 57, 60, 62, 64, 66, 68, 69, 71, 73,
+    75, 76, 78, 80, 81, 83, 84, 86, 87, 89, 90, 92, 93, 94, 96, 97, 98, 100, 101, 102, 103, 104,
+    106, 107, 108, 109, 110, 112, 113, 114, 115, 116, 117, 118, 119, 120, 121, 122, 124, 124, 124, 124,
+};
+
+/* The roots of sixteen values, held at 127. */
+static inline uint8x16_t square_root(uint16x8_t first, uint16x8_t second) {
+    const uint16x8_t late = vdupq_n_u16(LATE);
+    uint8x16_t root = look_up_wide(vdupq_n_u8(HIGHEST_GUESS), coarse_roots, vcombine_u8(vsubhn_u16(first, late), vsubhn_u16(second, late)));
+    root = look_up_wide(root, fine_roots, vcombine_u8(vqshrn_n_u16(first, 4), vqshrn_n_u16(second, 4)));
+    for (int step = 2; step; step--) {
+        const uint8x16_t trial = vaddq_u8(root, vdupq_n_u8((uint8_t)step));
         const uint16x8_t low = vcleq_u16(vmull_u8(vget_low_u8(trial), vget_low_u8(trial)), first);
         const uint16x8_t high = vcleq_u16(vmull_u8(vget_high_u8(trial), vget_high_u8(trial)), second);
-        root = vbslq_u8(vcombine_u8(vmovn_u16(low), vmovn_u16(high)), trial, root);
+        root = vbslq_u8(vuzpq_u8(vreinterpretq_u8_u16(low), vreinterpretq_u8_u16(high)).val[0], trial, root);
     }
     return root;
 }
 
-static inline uint16x8_t share_of(uint16x8_t cells, uint32_t gain) {
-    return vcombine_u16(vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_low_u16(cells)), gain), 13),
-                        vqshrn_n_u32(vmulq_n_u32(vmovl_u16(vget_high_u16(cells)), gain), 13));
+static inline uint16x8_t share_of(uint16x8_t cells, HogGain gain) {
+    cells = vminq_u16(cells, vdupq_n_u16(gain.fullest_cell));
+    return vmlaq_n_u16(vreinterpretq_u16_s16(vqdmulhq_n_s16(vreinterpretq_s16_u16(cells), (int16_t)(gain.fraction_q16 >> 1))), cells, gain.whole);
 }
 
 static void hog(const int16_t *samples, uint8_t *out) {
@@ -235,22 +326,24 @@ static void hog(const int16_t *samples, uint8_t *out) {
                 const uint16x8_t below = vld1q_u16(row < 3 || band < 3 ? here + PATCH_SIDE : here);
                 const uint16x8_t east = vqsubq_u16(right, left), west = vqsubq_u16(left, right);
                 const uint16x8_t south = vqsubq_u16(below, above), north = vqsubq_u16(above, below);
-                const uint16x8_t ax = vabdq_u16(right, left), ay = vabdq_u16(below, above);
                 const uint16x8_t parts[8] = {
-                    vqsubq_u16(east, ay),   vqsubq_u16(west, ay),   vqsubq_u16(south, ax),  vqsubq_u16(north, ax),
-                    vminq_u16(east, south), vminq_u16(west, south), vminq_u16(east, north), vminq_u16(west, north),
+                    east, west, south, north, vminq_u16(east, south), vminq_u16(west, south), vminq_u16(east, north), vminq_u16(west, north),
                 };
                 for (int direction = 0; direction < 8; direction++)
                     sums[half][direction] = vaddq_u16(sums[half][direction], parts[direction]);
             }
         }
-        for (int i = 0; i < 4; i++) {
-            cells[4 * band + i] = add_neighbours(add_neighbours(sums[0][2 * i], sums[1][2 * i]),
-                                                 add_neighbours(sums[0][2 * i + 1], sums[1][2 * i + 1]));
-            total = vpadalq_u16(total, cells[4 * band + i]);
-        }
+        uint16x8_t *two = cells + 4 * band; /* directions in each */
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            two[i] = add_neighbours(add_neighbours(sums[0][2 * i], sums[1][2 * i]), add_neighbours(sums[0][2 * i + 1], sums[1][2 * i + 1]));
+        /* An axis keeps what the diagonals on either side of it have not taken. */
+        two[0] = vsubq_u16(two[0], vaddq_u16(two[2], two[3]));
+        two[1] = vsubq_u16(two[1], vaddq_u16(vcombine_u16(vget_low_u16(two[2]), vget_low_u16(two[3])), vcombine_u16(vget_high_u16(two[2]), vget_high_u16(two[3]))));
+        total = vpadalq_u16(total, vaddq_u16(vaddq_u16(two[0], two[1]), vaddq_u16(two[2], two[3])));
     }
-    const uint32_t gain = (1 << 30) / (sum_lanes(vreinterpretq_s32_u32(total)) + HOG_FLOOR);
+    const HogGain gain = hog_gain(sum_lanes(vreinterpretq_s32_u32(total)));
+#pragma GCC unroll 1 /* which keeps the tables of roots in registers */
     for (int i = 0; i < 16; i += 2) vst1q_u8(out + 8 * i, square_root(share_of(cells[i], gain), share_of(cells[i + 1], gain)));
 }
 
