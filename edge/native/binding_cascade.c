@@ -1,6 +1,8 @@
 /* pupiledge._native.Cascade */
 #include "binding.h"
 
+#include <math.h>
+
 static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     PyObject *patches, *layers;
     int moves, gate;
@@ -55,36 +57,57 @@ int fit_values(const Cascade *cascade, const Fit *fit, int32_t *values) {
     return count;
 }
 
+/* Fills in `self->fits`. On success the caller clears `self->busy` once it has read them. */
+static int run(CascadeObject *self, PyObject *array, const Start *starts, int count) {
+    Py_buffer view;
+    Frame frame;
+    if (!borrow_frame(array, &view, &frame)) return 0;
+    const int is_ours = claim(&self->busy);
+    if (is_ours) {
+        Py_BEGIN_ALLOW_THREADS
+        sampler_begin(&self->sampler, self->kernels, frame, &self->holder.copy);
+        fit_cascade(&self->cascade, &self->sampler, starts, self->fits, count);
+        Py_END_ALLOW_THREADS
+    }
+    PyBuffer_Release(&view);
+    return is_ours;
+}
+
 static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t argument_count) {
     const Py_ssize_t count = argument_count - 1;
     if (count < 0 || count > MAX_STARTS) return PyErr_Format(PyExc_ValueError, "fit takes a frame and up to 16 starts");
     Start starts[MAX_STARTS];
+    int32_t values[MOST_INTEGERS];
     for (int i = 0; i < count; i++) {
-        int32_t values[5];
         if (!read_integers(arguments[i + 1], 5, values)) return NULL;
         starts[i] = (Start){values[0], values[1], {values[2], values[3], values[4]}};
     }
-    Py_buffer view;
-    Frame frame;
-    if (!borrow_frame(arguments[0], &view, &frame)) return NULL;
-    PyObject *fits = NULL;
-    if (claim(&self->busy)) {
-        Py_BEGIN_ALLOW_THREADS
-        sampler_begin(&self->sampler, self->kernels, frame, &self->holder.copy);
-        fit_cascade(&self->cascade, &self->sampler, starts, self->fits, (int)count);
-        Py_END_ALLOW_THREADS
-        PyObject *tuples[MAX_STARTS];
-        int32_t values[MOST_INTEGERS];
-        for (int i = 0; i < count; i++) tuples[i] = named_integers(self->fit_type, values, fit_values(&self->cascade, self->fits + i, values));
-        fits = list_of(tuples, (int)count);
-        self->busy = 0;
-    }
-    PyBuffer_Release(&view);
-    return fits;
+    if (!run(self, arguments[0], starts, (int)count)) return NULL;
+    PyObject *tuples[MAX_STARTS];
+    for (int i = 0; i < count; i++) tuples[i] = named_integers(self->fit_type, values, fit_values(&self->cascade, self->fits + i, values));
+    self->busy = 0;
+    return list_of(tuples, (int)count);
+}
+
+/* The twin of head_direction in directions.py. */
+static PyObject *direction(CascadeObject *self, PyObject *const *arguments, Py_ssize_t count) {
+    int32_t line[4];
+    if (count != 4) return PyErr_Format(PyExc_ValueError, "direction takes the places of two scores, a frame and a line");
+    const size_t x_score = PyLong_AsSize_t(arguments[0]), y_score = PyLong_AsSize_t(arguments[1]), scores = (size_t)self->cascade.score_count;
+    if (x_score >= scores || y_score >= scores) return PyErr_Format(PyExc_ValueError, "the cascade has no such score");
+    if (!read_integers(arguments[3], 4, line)) return NULL;
+    const Start starts[2] = {{line[0], line[1], {line[2], line[3], 1}}, {line[0], line[1], {line[2], line[3], -1}}};
+    if (!run(self, arguments[2], starts, 2)) return NULL;
+    const int32_t *seen = self->fits[0].scores, *mirrored = self->fits[1].scores;
+    const double x = (double)seen[x_score] - mirrored[x_score], y = (double)seen[y_score] + mirrored[y_score], dx = line[2], dy = line[3];
+    self->busy = 0;
+    const double scale = 0.5 / (dx || dy ? 4096 * sqrt(dx * dx + dy * dy) : 1);
+    return PyComplex_FromDoubles((x * dx - y * dy) * scale, (x * dy + y * dx) * scale);
 }
 
 static PyMethodDef methods[] = {
     {"fit", FASTCALL(fit), "fit(frame, *starts): a Fit for each Start"},
+    {"direction", FASTCALL(direction), "direction(x_score, y_score, frame, line)"},
     {0},
 };
 

@@ -7,7 +7,7 @@ from itertools import count
 from numbers import Real
 from typing import Any
 
-import numpy as np
+from numpy import ndarray
 
 from pupiledge.behaviour.calibration import NEEDS_GAZE, Calibration
 from pupiledge.behaviour.events import EventWatcher
@@ -21,7 +21,7 @@ from pupiledge.records.mirroring import mirrored as mirror_image
 from pupiledge.records.sample import NO_FACE, Sample
 from pupiledge.system.tuples import make
 from pupiledge.vision.following import Track, means_of
-from pupiledge.vision.frames import checked_frame
+from pupiledge.vision.frames import BYTE, checked_frame
 from pupiledge.vision.lids import USED_EYES
 from pupiledge.vision.people import MOST_FACES, People
 from pupiledge.vision.person import Person
@@ -82,7 +82,7 @@ class Tracker:
         self._means, self._setup = means_of(self.bundle, self.engine), Setup(self.bundle, self.engine, svr, use_eye)
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
         self._smoothing, self._most, self._ids, self._clock = bool(smoothing), int(faces), count(1), Clock()
-        self._height = self._width = 0  # of the stream's frames, once one has begun
+        self._shape: tuple[int, ...] = ()  # of the stream's last frame, once one has begun
         self._to_grey = None if self.engine.reads_any_layout else self.engine.to_grey
         self._watcher: EventWatcher | None = None  # the user's, in the last frame
         self.fov = fov
@@ -130,7 +130,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
-            self._height = 0
+            self._shape = ()
 
     def trust_times(self) -> None:
         """Never warn that `t` looks like milliseconds or frame numbers, because it is known to be in seconds."""
@@ -138,7 +138,7 @@ class Tracker:
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
-        self._ids, self._height = earlier._ids, 0
+        self._ids, self._shape = earlier._ids, ()
 
     def locate(self, grey: Any) -> Sample:
         """The largest faces of one still picture. Neither uses nor changes the track."""
@@ -152,16 +152,14 @@ class Tracker:
 
     def update(self, grey: Any, t: float) -> Sample:
         """The next frame of a stream, taken at `t` seconds. A frame of another size starts afresh."""
-        frame, t = checked_frame(grey), float(t)
-        if self.mirrored:
-            frame = frame[:, ::-1]
-        if self._to_grey is not None:
-            frame = self._to_grey(frame)
+        frame, t = grey, float(t)
         with self._turn:
-            shape = frame.shape
-            height, width = shape[0], shape[1]
-            if height != self._height or width != self._width:
-                self._start_afresh(height, width)
+            if not (type(frame) is ndarray and frame.shape == self._shape and frame.dtype is BYTE):
+                frame = self._admitted(checked_frame(grey))
+            if self.mirrored:
+                frame = frame[:, ::-1]
+            if self._to_grey is not None:
+                frame = self._to_grey(frame)
             self._clock.tick(t)
             user, others = self._people.step(frame, self._clock)
             if user is not None:
@@ -173,27 +171,29 @@ class Tracker:
                 self._watcher = watcher
             if others:
                 sample = self._with_others(sample, frame, t, others)
-        return mirror_image(sample, width) if self.mirrored else sample
+        return mirror_image(sample, frame.shape[1]) if self.mirrored else sample
 
     def _fixation_start(self) -> float | None:
         """For Open Gaze, which tells a fixation while it lasts. A sample tells it only when it has ended."""
         return self._watcher.fixation_start() if self._watcher else None
 
-    def _start_afresh(self, height: int, width: int) -> None:
-        self._clock.restart()
-        self._people = People(self.engine, self._means, self._most, self._ids)
-        self._height, self._width, self._watcher = height, width, None
+    def _admitted(self, frame: ndarray) -> ndarray:
+        if frame.shape[:2] != self._shape[:2]:
+            self._clock.restart()
+            self._people, self._watcher = People(self.engine, self._means, self._most, self._ids), None
+        self._shape = frame.shape
+        return frame
 
-    def _moving(self, frame: np.ndarray, t: float, person: Person) -> Sample:
+    def _moving(self, frame: ndarray, t: float, person: Person) -> Sample:
         if person.memory is None:
             watcher = EventWatcher(self.times, self.use_eye)
             person.memory = Reader(self._setup, self._smoothing, watcher.events), watcher
         return person.memory[0].read(frame, person.track, person.id, self._clock.now, t)
 
-    def _with_others(self, sample: Sample, frame: np.ndarray, t: float, others: Sequence[Person]) -> Sample:
+    def _with_others(self, sample: Sample, frame: ndarray, t: float, others: Sequence[Person]) -> Sample:
         return sample._replace(others=tuple(self._moving(frame, t, other) for other in others))
 
-    def _still(self, frame: np.ndarray, id: int, sighting: Sighting) -> Sample:
+    def _still(self, frame: ndarray, id: int, sighting: Sighting) -> Sample:
         careful = sighting._replace(eyes=self._means.eyes.fit_carefully(frame, sighting.face, sighting.eyes))
         return Reader(self._setup, False).read(frame, Track(self._means, frame, careful, 0.0), id, 0.0)
 

@@ -8,6 +8,7 @@ import pytest
 from pupiledge import _native
 from pupiledge.engine.definition import NumpyKernels
 from pupiledge.engine.kernels import describe, detector, following, frames
+from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.native import KERNEL_NAMES, NativeKernels
 from pupiledge.model import bundle
 from pupiledge.model.parts import Layer
@@ -48,6 +49,43 @@ def test_features_match_on_every_reduced_level(native, level):
     points, axis = np.array([[[128 * side, 128 * side]]]), np.array([[5000 << level, 3000 << level, 1]])
     shapes = (pictures, np.zeros(1, int), points, axis, np.array([[0, 256, 1]], np.int32))
     np.testing.assert_array_equal(native.describe_many(*shapes), DEFINITION.describe_many(*shapes))
+
+
+def test_features_match_at_every_small_roll(native):
+    rng = np.random.default_rng(7)
+    pictures = rng.integers(0, 256, (1, 84, 84), np.uint8).repeat(5, 1).repeat(5, 2)
+    for _ in range(150):
+        axis = (
+            rng.uniform(4096, 8192)
+            * 2 ** rng.integers(4)
+            * np.exp(1j * rng.choice([0, np.pi]) + 1j * rng.normal(0, 0.15))
+        )
+        axes, points = (
+            np.array([[axis.real, axis.imag, rng.choice([1, -1])]], int),
+            rng.integers(50000, 56000, (1, 1, 2)),
+        )
+        shapes = (pictures, np.zeros(1, int), points, axes, np.array([[0, 256, 1]], np.int32))
+        np.testing.assert_array_equal(native.describe_many(*shapes), DEFINITION.describe_many(*shapes))
+
+
+def test_a_shape_and_its_mirror_image_match_when_fitted_together(native):
+    rng, head = np.random.default_rng(8), bundle.load().head
+    uneven = replace(head, mean_shape_q12=head.mean_shape_q12 + np.arange(64, dtype=np.int16).reshape(32, 2))
+    for cascade in (head, uneven) * 10:
+        frame, (*place, _) = random_picture(rng, 130, 170), random_start(rng, 130, 170)
+        starts = (*place, 1), (*place, -1)
+        assert native.fitter(cascade)(frame, *starts) == DEFINITION.fitter(cascade)(frame, *starts)
+
+
+def test_the_direction_of_the_head_matches(native):
+    rng, model = np.random.default_rng(9), bundle.load()
+    ours, defined, frame = (
+        native.engine(model).read_head,
+        DEFINITION.engine(model).read_head,
+        rng.integers(0, 256, (90, 120), np.uint8),
+    )
+    for line in (EyeLine(0, 0, 0, 0), *(EyeLine(*random_start(rng, 90, 120)[:4]) for _ in range(20))):
+        assert ours(frame, line) == defined(frame, line)
 
 
 def test_the_patch_experts_match(native):

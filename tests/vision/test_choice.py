@@ -43,6 +43,8 @@ class Theatre:
         self.is_unfinished = False
 
         class Track:
+            shift = staticmethod(EyeLine.shift_to)
+
             def __init__(self, _means, _frame, puppet, _now):
                 vars(self).update(puppet._asdict(), line=puppet.line, size=puppet.eye_distance)
                 self.sure, self.length, self.rests = puppet.evidence > 12, puppet.line.length, False
@@ -74,7 +76,7 @@ class Theatre:
         return [puppet for puppet in self.puppets if puppet.is_hit and puppet.line.length >= self.least]
 
     def play(self, scene, seconds, fps=30, most=1, changes=750):
-        engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 5)
+        engine, means = SimpleNamespace(count_changes=lambda *_: changes), people.Means(*[None] * 6)
         crowd, clock, story = people.People(engine, means, most, count(1)), Clock(), ""
         self.ids, self.others, self.seen = [], [], ""
         for number in range(round(seconds * fps)):

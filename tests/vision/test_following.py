@@ -310,7 +310,7 @@ def test_the_head_is_read_again_when_the_eyes_have_moved_and_twice_a_second_anyw
         tracker = Tracker(TRACKER.bundle, rig.engine)
         for number, frame in enumerate(frames):
             tracker.update(frame, number / 30)
-        return rig.calls.count("fit_head")
+        return rig.calls.count("read_head")
 
     assert 3 <= readings([PORTRAIT] * 35) <= 4 and readings([moved(0.12 * k) for k in range(8)]) == 8
 

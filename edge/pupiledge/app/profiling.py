@@ -14,7 +14,6 @@ import numpy as np
 from pupiledge.engine import Kernels
 from pupiledge.engine.base import Engine
 from pupiledge.engine.kernels.detector import ALL_LEVELS
-from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import Start
 from pupiledge.engine.kernels.lines import eye_starts
 from pupiledge.errors import PupiledgeError
@@ -33,7 +32,7 @@ Kernel = Callable[..., Any]
 
 # The kernels of an engine and of its parts, and the work that each counts as.
 _PARTS = {
-    **dict.fromkeys(("follow", "fit_head", "measure", "read"), "following, head, read-out"),
+    **dict.fromkeys(("follow", "read_head", "measure", "read"), "following, head, read-out"),
     **dict.fromkeys(("fit", "fit_eyes", "look", "fit_svr"), "whole fits of the eyes"),
     **dict.fromkeys(("scan", "fit_faces", "count_changes", "to_grey"), "face checks, searches"),
 }
@@ -121,8 +120,8 @@ def profile(tracker: Tracker, kernels: "Kernels | None", size: tuple[int, int], 
     yield from ((f"  {part}", tracked * share) for part, share in _shares(tracker, frames, seconds).items())
     yield "eye cascade", microseconds(partial(engine.fit_eyes, frame, *starts), seconds)
     yield from _stages("eye", kernels, model.eye, frame, starts, seconds) if kernels else []
-    if engine.fit_head:
-        yield "head cascade", microseconds(partial(head_direction, engine.fit_head, frame, faces[0].line), seconds)
+    if engine.read_head:
+        yield "head cascade", microseconds(partial(engine.read_head, frame, faces[0].line), seconds)
     yield "face cascade", microseconds(partial(engine.fit_faces, frame, face_start), seconds)
     yield from _stages("face", kernels, model.face, frame, (face_start,), seconds) if kernels else []
     yield "whole search", microseconds(partial(engine.scan, frame, model.thresholds.stream_hit, ALL_LEVELS), seconds)

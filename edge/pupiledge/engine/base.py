@@ -19,6 +19,7 @@ from pupiledge.model.parts import GazeMix
 MAX_STARTS = 16
 
 Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, part of the pyramid
+HeadReader = Callable[[np.ndarray, EyeLine], complex]  # as `head_direction`
 
 
 class PatchFitter(Protocol):
@@ -34,6 +35,7 @@ class Engine(NamedTuple):
     fit_faces: Fitter
     fit_eyes: Fitter
     fit_head: Fitter | None  # None if the model has no head cascade
+    read_head: HeadReader | None  # likewise
     fit_svr: PatchFitter | None  # likewise
     follower: Follower | None  # None if the eye cascade cannot be followed
     new_readout: Callable[[tuple[int, ...], Responses, GazeMix, Anatomy], Readout] = Readout

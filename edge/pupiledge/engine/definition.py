@@ -9,6 +9,7 @@ from pupiledge.engine.kernels import cascade as descent
 from pupiledge.engine.kernels import detector as ferns
 from pupiledge.engine.kernels import svr
 from pupiledge.engine.kernels.describe import describe
+from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import Fitter
 from pupiledge.engine.kernels.following import Follower, moving_stages
 from pupiledge.model.parts import Cascade, Detector, Layer, Model, PatchExpert
@@ -20,9 +21,10 @@ class NumpyKernels:
     def engine(self, model: Model) -> Engine:
         face, eye = self.fitter(model.face), self.fitter(model.eye)
         head = self.fitter(model.head) if model.head else None
+        read_head = partial(head_direction, head) if head else None
         svr = self.patch_fitter(model.svr) if model.svr else None
         follower = Follower(model.eye) if moving_stages(model.eye) else None
-        return Engine("numpy", self.name, self.scanner(model.detector), face, eye, head, svr, follower)
+        return Engine("numpy", self.name, self.scanner(model.detector), face, eye, head, read_head, svr, follower)
 
     def scanner(self, detector: Detector) -> Scan:
         return partial(ferns.scan, detector)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pupiledge import _native
-from pupiledge.engine.base import Engine, PatchFitter, Scan
+from pupiledge.engine.base import Engine, HeadReader, PatchFitter, Scan
 from pupiledge.engine.kernels.detector import Hit
 from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter, fit_type
@@ -15,7 +15,7 @@ from pupiledge.engine.kernels.following import LEAD_Q8, LOOK_PATCHES, measured_p
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.readout import Readout, Responses
 from pupiledge.engine.kernels.svr import LEAST_LOGIT_Q12, Peak
-from pupiledge.model.parts import Cascade, Detector, GazeMix, Layer, Model, PatchExpert, feature_count
+from pupiledge.model.parts import HEAD_SCORES, Cascade, Detector, GazeMix, Layer, Model, PatchExpert, feature_count
 
 KERNEL_NAMES = _native.kernel_names()
 weigh = _native.weigh
@@ -53,13 +53,15 @@ class NativeKernels:
 
     def engine(self, model: Model) -> Engine:
         eye, moving, looks = self._cascade(model.eye), moving_stages(model.eye), LOOK_PATCHES.tobytes()
+        fit_head, read_head = self._head(model.head) if model.head else (None, None)
         return Engine(
             "native",
             self.name,
             self.scanner(model.detector),
             self.fitter(model.face),
             eye.fit,
-            self.fitter(model.head) if model.head else None,
+            fit_head,
+            read_head,
             self.patch_fitter(model.svr) if model.svr else None,
             _native.Follower(eye, moving, LEAD_Q8, looks, EyeLine, measured_places(model.eye)) if moving else None,
             _readout,
@@ -91,6 +93,10 @@ class NativeKernels:
 
     def fitter(self, cascade: Cascade) -> Fitter:
         return self._cascade(cascade).fit
+
+    def _head(self, cascade: Cascade) -> tuple[Fitter, HeadReader]:
+        head, (x_score, y_score) = self._cascade(cascade), map(cascade.scores.index, HEAD_SCORES)
+        return head.fit, partial(head.direction, x_score, y_score)
 
     def _cascade(self, cascade: Cascade) -> _native.Cascade:
         stages = tuple(

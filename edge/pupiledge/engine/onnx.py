@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pupiledge.engine.base import Engine
+from pupiledge.engine.kernels.directions import head_direction
 from pupiledge.engine.kernels.fits import fit_type
 from pupiledge.engine.kernels.svr import Peak
 from pupiledge.errors import BundleError, PupiledgeError
@@ -78,6 +80,7 @@ def onnx_engine(model: Model, npz: Path, other: Engine) -> Engine:
         fit_faces=fits["face"],
         fit_eyes=fits["eye"],
         fit_head=fits.get("head"),
+        read_head=partial(head_direction, fits["head"]) if model.head else None,
         fit_svr=fitter(session, "svr", Peak._make) if model.svr else None,
         reads_any_layout=False,
     )

@@ -59,8 +59,13 @@ def candidates(hits: list[Hit], most: int = MAX_CANDIDATES) -> Iterator[EyeLine]
         x = (column - BORDER + WINDOW_EYE_MIDPOINT[0] + 0.5) * scale - 0.5
         y = (row - BORDER + WINDOW_EYE_MIDPOINT[1] + 0.5) * scale - 0.5
         size = WINDOW_EYE_DISTANCE * scale
+        reach = 0.4 * size
         for other_level, other_x, other_y in taken:
-            if abs(level - other_level) <= 1 and hypot(x - other_x, y - other_y) < 0.4 * size:
+            if (
+                -reach < (across := x - other_x) < reach
+                and -2 < level - other_level < 2
+                and hypot(across, y - other_y) < reach
+            ):
                 break
         else:
             yield EyeLine(round(256 * x), round(256 * y), round(256 * size), 0)

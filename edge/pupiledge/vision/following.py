@@ -31,6 +31,7 @@ class Means(NamedTuple):
     eyes: EyeFinder
     follower: Follower | None
     measure: Callable[[bytes, tuple[int, ...]], tuple[Measures, Measures]]
+    shift: Callable[[EyeLine, EyeLine], float]
     thresholds: Thresholds
 
 
@@ -38,7 +39,7 @@ def means_of(model: Model, engine: Engine) -> Means:
     """A model that cannot say whether an eye is shut gets a whole fit on every frame."""
     follower = engine.follower if "shut" in model.eye.scores else None
     measure = partial(engine.measure, places_in(one_eye(model)[0], MEASURED))
-    return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, measure, model.thresholds)
+    return Means(FaceFinder(model, engine), EyeFinder(model, engine), follower, measure, engine.shift, model.thresholds)
 
 
 class Track:
@@ -55,7 +56,7 @@ class Track:
     _steps_left: int  # before the next one
 
     def __init__(self, means: Means, frame: np.ndarray, sighting: Sighting, now: float) -> None:
-        self._faces, self._finder, self._follower, self._measure, self._thresholds = means
+        self._faces, self._finder, self._follower, self._measure, self.shift, self._thresholds = means
         self._longest_step, self._both_seen = means.thresholds.longest_step, -inf
         self._sure_confidence, self._surely_open = 1 / (1 + exp(-means.thresholds.sure_eye)), -means.thresholds.sure_eye
         self._checked(sighting, now)

@@ -8,7 +8,7 @@ from numpy import ndarray
 from pupiledge.errors import FrameError
 from pupiledge.system.limits import MAX_SIDE
 
-_BYTE = np.dtype(np.uint8)
+BYTE = np.dtype(np.uint8)
 _DEEP_MODES = ("I", "F")  # and "I;16" and its kin; Pillow would clip them to white
 
 
@@ -20,7 +20,7 @@ def checked_frame(picture: Any) -> np.ndarray:
         if len(shape) != 3 or shape[2] not in (1, 3, 4):
             raise FrameError(f"a frame must be 2-D if grey, or have 3 or 4 channels last, not the shape {shape}")
         frame = frame[..., 0] if shape[2] == 1 else frame
-    if frame.dtype is not _BYTE and frame.dtype != _BYTE:
+    if frame.dtype != BYTE:
         raise FrameError(f"a frame must be uint8 (0 to 255), not {frame.dtype}")
     if not (0 < shape[0] <= MAX_SIDE and 0 < shape[1] <= MAX_SIDE):
         raise FrameError(f"a frame must be 1 to {MAX_SIDE} pixels on each side, not {shape[1]}x{shape[0]}")

@@ -54,9 +54,10 @@ class Person:
 
     def _moved(self, now: float) -> None:
         track = self.track
-        if self._place.shift_to(track.line) > STAY_SHIFT:
-            self._stayed_before, self._place, self._settled = self.has_stayed, track.line, now
-        self.before, self.line, self.seen = self.line, track.line, now
+        line, shift = track.line, track.shift
+        if shift(self._place, line) > STAY_SHIFT:
+            self._stayed_before, self._place, self._settled = self.has_stayed, line, now
+        self.before, self.line, self.seen = self.line, line, now
         self.size, self.sure = track.size, self.sure or track.sure
 
     @property

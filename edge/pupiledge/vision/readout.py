@@ -6,10 +6,10 @@ from math import inf, radians, tan
 
 import numpy as np
 
-from pupiledge.engine.base import Engine
-from pupiledge.engine.kernels.directions import Anatomy, Lens, head_direction
+from pupiledge.engine.base import Engine, HeadReader
+from pupiledge.engine.kernels.directions import Anatomy, Lens
 from pupiledge.engine.kernels.filtering import Response
-from pupiledge.engine.kernels.fits import Fitter, packed, places_in
+from pupiledge.engine.kernels.fits import packed, places_in
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.engine.kernels.readout import READ, Responses
 from pupiledge.model.parts import Model
@@ -72,7 +72,7 @@ class Reader:
         self._longest_pause = timing.LONGEST_PAUSE_S if smoothing else 0.0
         self._readout = engine.new_readout(setup.places, SMOOTHING, model.gaze_mix, ANATOMY)
         self._lids = Lids(model.thresholds, setup.use_eye)
-        self._fit_head, self._shift, self._read_at, self._head_read_at = engine.fit_head, engine.shift, -inf, -inf
+        self._read_head, self._shift, self._read_at, self._head_read_at = engine.read_head, engine.shift, -inf, -inf
         self._turn, self._head_line = 0j, EyeLine(0, 0, 0, 0)
         self._fov, self._lens, self._was_held = 0.0, Lens(0, 0, 0), False
         self._looks: tuple[bytes, ...] = ()
@@ -84,8 +84,8 @@ class Reader:
             self._fov, self._lens = setup.fov, lens_of(setup.fov, *frame.shape[:2])
         right, left, is_valid, memory = self._lids.judge(track.measures, dt if dt < self._longest_pause else 0.0)
         _, _, _, _, right_weight, left_weight = memory
-        if self._fit_head is not None:
-            self._renew_turn(self._fit_head, frame, track.line, now, right_weight + left_weight <= 0.0)
+        if self._read_head is not None:
+            self._renew_turn(self._read_head, frame, track.line, now, right_weight + left_weight <= 0.0)
         fits = track.fits if setup.svr is None else packed(setup.svr.place_pupils(frame, track.eyes))
         at_right, at_left, of_right, of_left, of_both, kept, corners, pose = self._readout.read(
             fits, self._turn, self._lens, memory
@@ -101,7 +101,7 @@ class Reader:
                 make(Gaze, of_left + (left_weight > NO_WEIGHT,)),
             )
             appearance = self._appearance(track.look if is_valid else b"", kept)
-        head = None if self._fit_head is None else make(Head, pose)
+        head = None if self._read_head is None else make(Head, pose)
         events = () if watch is None else watch(right_eye, left_eye, both, t)
         return _sample(
             Sample,
@@ -118,11 +118,11 @@ class Reader:
             gazes=gazes,
         )
 
-    def _renew_turn(self, fit_head: Fitter, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
+    def _renew_turn(self, read_head: HeadReader, frame: np.ndarray, line: EyeLine, now: float, is_held: bool) -> None:
         """Shut lids move the eyes' corners, and with them the head's reading. So it is also read as they open."""
         age, shift = inf if self._was_held and not is_held else now - self._head_read_at, self._shift
         if age >= timing.HEAD_S or age * shift(self._head_line, line) > STALE_HEAD:
-            self._turn, self._head_line, self._head_read_at = head_direction(fit_head, frame, line), line, now
+            self._turn, self._head_line, self._head_read_at = read_head(frame, line), line, now
         self._was_held = is_held
 
     def _appearance(self, look: bytes, kept: float) -> Appearance | None:

@@ -4,7 +4,7 @@ A direction is the complex number x + iy: the part of its unit vector that lies 
 it when aimed at the face. The cascades give it along and across the eye line.
 """
 
-from math import asin, atan2, degrees, hypot, sqrt
+from math import asin, atan2, degrees, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from pupiledge.engine.kernels.filtering import length
 from pupiledge.engine.kernels.fits import Fitter, Start
 from pupiledge.engine.kernels.lines import EyeLine
 from pupiledge.model.parts import ONE_Q12
-from pupiledge.system.tuples import make
 
 
 class Anatomy(NamedTuple):
@@ -32,10 +31,10 @@ class Lens(NamedTuple):
 
 def head_direction(fit_head: Fitter, frame: np.ndarray, line: EyeLine) -> complex:
     """The mean over the face and its mirror image."""
-    x, y, dx, dy = line
-    seen, mirrored = fit_head(frame, make(Start, (x, y, dx, dy, 1)), make(Start, (x, y, dx, dy, -1)))
-    tilt = complex(dx, dy) / (ONE_Q12 * hypot(dx, dy) or 1)
-    return complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) / 2 * tilt
+    seen, mirrored = fit_head(frame, Start(*line, 1), Start(*line, -1))
+    axis = complex(line.dx, line.dy)
+    turn = complex(seen.head_x - mirrored.head_x, seen.head_y + mirrored.head_y) * axis
+    return turn * (0.5 / (ONE_Q12 * length(axis) or 1))
 
 
 def _shortened(direction: complex, longest: float) -> complex:
