@@ -52,7 +52,7 @@ static PyObject *list_hits(const DetectorObject *self) {
     return hits;
 }
 
-static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const uint32_t *part) {
+static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const uint32_t *part, Spared spared) {
     Py_buffer view;
     Frame frame;
     if (!borrow_frame(array, &view, &frame)) return NULL;
@@ -60,7 +60,7 @@ static PyObject *run(DetectorObject *self, PyObject *array, int threshold, const
     if (claim(&self->busy)) {
         int done;
         Py_BEGIN_ALLOW_THREADS
-        done = part ? scan_frame(&self->detector, frame, *part, threshold)
+        done = part ? scan_frame(&self->detector, frame, *part, spared, threshold)
                     : scan_picture(&self->detector, frame, threshold);
         Py_END_ALLOW_THREADS
         hits = done ? list_hits(self) : PyErr_NoMemory();
@@ -74,18 +74,21 @@ static PyObject *scan(DetectorObject *self, PyObject *arguments) {
     PyObject *array;
     int threshold;
     unsigned int mask;
-    if (!PyArg_ParseTuple(arguments, "OiI", &array, &threshold, &mask)) return NULL;
-    return run(self, array, threshold, &(uint32_t){mask});
+    Spared spared = {0};
+    if (!PyArg_ParseTuple(arguments, "OiI|(iiiiii)", &array, &threshold, &mask, &spared.x, &spared.y, &spared.left, &spared.top,
+                          &spared.right, &spared.bottom))
+        return NULL;
+    return run(self, array, threshold, &(uint32_t){mask}, spared);
 }
 
 static PyObject *scan_level(DetectorObject *self, PyObject *arguments) {
     PyObject *array;
     int threshold;
-    return PyArg_ParseTuple(arguments, "Oi", &array, &threshold) ? run(self, array, threshold, NULL) : NULL;
+    return PyArg_ParseTuple(arguments, "Oi", &array, &threshold) ? run(self, array, threshold, NULL, (Spared){0}) : NULL;
 }
 
 static PyMethodDef methods[] = {
-    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, part): a list of Hit"},
+    {"scan", (PyCFunction)scan, METH_VARARGS, "scan(frame, threshold, part[, spared]): a list of Hit"},
     {"scan_level", (PyCFunction)scan_level, METH_VARARGS, "scan_level(picture, threshold): the same with no pyramid"},
     {0},
 };

@@ -58,4 +58,3 @@ void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Fi
 
 static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8); }
 
-static inline int64_t floor_divide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }

@@ -49,14 +49,24 @@ static void begin(Detector *detector, int threshold) {
     detector->hit_count = 0;
 }
 
+/* From a pixel of the frame to one of the bordered level. */
+static int64_t on_level(int64_t place, int level) {
+    return floor_divide(place * 256, (int64_t)STEPS_Q8[level % 3] << (BASE_LEVEL + level / 3)) + DETECTOR_BORDER;
+}
+
+static uint32_t lanes_before(int64_t end) { return (uint32_t)((1ull << clamp(end, 0, SCAN_LANES)) - 1); }
+
 static void scan_level(Detector *detector, const uint8_t *picture, int width, int height, int level, int threshold,
-                       uint32_t part) {
+                       uint32_t part, Spared spared) {
     const int columns = width - DETECTOR_WINDOW + 1;
+    const int64_t spared_x = on_level(spared.x, level), spared_y = on_level(spared.y, level);
     for (int y = 0; y <= height - DETECTOR_WINDOW && detector->hit_count < MAX_HITS; y++) {
         if (part >> (SKIP_ROWS_BIT + y % 2) & 1) continue;
         for (int x = 0; x < columns; x += SCAN_LANES) {
             int16_t scores[SCAN_LANES];
-            uint32_t alive = columns - x < SCAN_LANES ? (1u << (columns - x)) - 1 : ~0u;
+            uint32_t alive = lanes_before(columns - x);
+            if (spared.top <= spared_y - y && spared_y - y < spared.bottom)
+                alive &= lanes_before(spared_x - x - spared.right + 1) | ~lanes_before(spared_x - x - spared.left + 1);
             alive = detector->kernels->scan(picture + y * detector->stride + x, &detector->ferns, alive, scores);
             for (; alive && detector->hit_count < MAX_HITS; alive &= alive - 1) {
                 const int lane = lowest_bit(alive);
@@ -71,11 +81,11 @@ int scan_picture(Detector *detector, Frame picture, int threshold) {
     begin(detector, threshold);
     if (!reserve(detector, picture.width, picture.height)) return 0;
     read_level(detector->kernels, &picture, 0, (Box){0, 0, picture.width, picture.height}, detector->canvas, detector->stride);
-    scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold, 0);
+    scan_level(detector, detector->canvas, picture.width, picture.height, 0, threshold, 0, (Spared){0});
     return 1;
 }
 
-int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold) {
+int scan_frame(Detector *detector, Frame frame, uint32_t part, Spared spared, int threshold) {
     const int border = 2 * DETECTOR_BORDER, base_height = frame.height >> BASE_LEVEL;
     begin(detector, threshold);
     if (!reserve(detector, (frame.width >> BASE_LEVEL) + border, 3 * base_height + (MAX_OCTAVES + 1) * border + 1))
@@ -105,7 +115,7 @@ int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold) {
             repeat_edges(shrunk, stride, width, height);
         }
         const uint8_t *inside = level % 3 ? shrunk : octave.pixels;
-        scan_level(detector, inside - inset, width + border, height + border, level, threshold, part);
+        scan_level(detector, inside - inset, width + border, height + border, level, threshold, part, spared);
     }
     return 1;
 }

@@ -15,6 +15,10 @@ typedef struct {
 } Hit;
 
 typedef struct {
+    int32_t x, y, left, top, right, bottom;
+} Spared;
+
+typedef struct {
     const Kernels *kernels;
     const uint8_t *tests; /* [fern][test][x1, y1, x2, y2], each under DETECTOR_WINDOW */
     const int16_t *gates;
@@ -29,5 +33,5 @@ typedef struct {
 
 /* Each fills `hits` with the first MAX_HITS windows that score over `threshold`, and returns 0 if out of memory.
    They allocate only when the picture's size changes. */
-int scan_frame(Detector *detector, Frame frame, uint32_t part, int threshold);
+int scan_frame(Detector *detector, Frame frame, uint32_t part, Spared spared, int threshold);
 int scan_picture(Detector *detector, Frame picture, int threshold);

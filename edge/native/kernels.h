@@ -114,6 +114,8 @@ static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
 }
 
+static inline int64_t floor_divide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }
+
 static inline int64_t scaled(int32_t sum, int32_t bias, int32_t gain_q24) {
     return (((int64_t)sum + bias) * gain_q24 + (1 << 23)) >> 24; /* under 2^63 */
 }

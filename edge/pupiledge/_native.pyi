@@ -1,7 +1,7 @@
 import numpy as np
 
 from pupiledge.engine.kernels import following, readout
-from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.detector import Hit, Spared
 from pupiledge.engine.kernels.fits import Fit, Start
 from pupiledge.engine.kernels.frames import Box
 from pupiledge.engine.kernels.lines import EyeLine
@@ -44,5 +44,5 @@ class Readout(readout.Readout):
 
 class Detector:
     def __init__(self, kernel: str, tests: bytes, votes: bytes, gates: bytes, hit: type[Hit], /): ...
-    def scan(self, frame: np.ndarray, threshold: int, part: int, /) -> list[Hit]: ...
+    def scan(self, frame: np.ndarray, threshold: int, part: int, spared: Spared = ..., /) -> list[Hit]: ...
     def scan_level(self, picture: np.ndarray, threshold: int, /) -> list[Hit]: ...

@@ -180,6 +180,17 @@ def test_detector_matches(native):
     assert hit_count > 100
 
 
+def test_the_detectors_spare_the_same_windows(native):
+    rng = np.random.default_rng(10)
+    ferns, frame = random_detector(rng, 1, gate=-999), rng.integers(0, 256, (90, 230), np.uint8)
+    scan, counts = native.scanner(ferns), set()
+    for x, y in [(0, 0), (-20, 95), *rng.integers(0, (230, 90), (6, 2)).tolist()]:
+        hits = scan(frame, -999, detector.ALL_LEVELS, (x, y, 4, 2, 16, 12))
+        assert hits == detector.scan(ferns, frame, -999, detector.ALL_LEVELS, (x, y, 4, 2, 16, 12))
+        counts.add(len(hits))
+    assert len(counts) > 3
+
+
 def test_both_detectors_keep_the_same_hits_when_there_are_too_many(native):
     rng = np.random.default_rng(6)
     ferns, frame = random_detector(rng, 1, gate=-999), random_picture(rng, 260, 260)

@@ -7,15 +7,16 @@ import pytest
 
 from pupiledge import Tracker
 from pupiledge.app.profiling import watched
-from pupiledge.engine.kernels.detector import SKIP_EVEN_ROWS, SKIP_ODD_ROWS, Hit
+from pupiledge.engine.kernels.detector import ALL_LEVELS, SKIP_EVEN_ROWS, SKIP_ODD_ROWS, Hit
 from pupiledge.engine.kernels.fits import packed
 from pupiledge.model.parts import ONE_Q12
-from pupiledge.vision.faces import MAX_CANDIDATES, Face, candidates, close_ups
+from pupiledge.vision.faces import HEAD_ROOM, MAX_CANDIDATES, WINDOW_ROOM, Face, candidates, close_ups
 from pupiledge.vision.following import FIRST_RUN, Track, means_of
 from pupiledge.vision.searching import AT_A_TIME, QUICK, STILL, THOROUGH, WHOLE, Searcher
 from support.scenes import AXIS, PORTRAIT, ROOM, placed, shut
 
 TRACKER = Tracker()
+FACE_HIT = max(TRACKER.engine.scan(PORTRAIT, 0, ALL_LEVELS))
 DISTANCE_Q8 = 256 * abs(AXIS)
 
 
@@ -206,7 +207,9 @@ def test_quick_searches_take_the_rows_in_turn():
     for kind in (QUICK, THOROUGH, QUICK, THOROUGH):
         rig.searcher.run(kind, ROOM)
     scans = [arguments for name, _, *arguments in rig.history if name == "scan"]
-    assert [part & (SKIP_ODD_ROWS | SKIP_EVEN_ROWS) for _, part in scans] == [SKIP_ODD_ROWS] * 2 + [SKIP_EVEN_ROWS] * 2
+    assert [part & (SKIP_ODD_ROWS | SKIP_EVEN_ROWS) for _, part, *_ in scans] == [SKIP_ODD_ROWS] * 2 + [
+        SKIP_EVEN_ROWS
+    ] * 2
     assert scans[1][0] < scans[0][0]
 
 
@@ -219,7 +222,7 @@ def test_a_glimpse_of_a_first_face_brings_a_whole_search_and_is_not_lost_to_it(w
 
 def test_a_known_face_costs_no_fit_and_a_sure_one_ends_the_search():
     rig = Rig()
-    rig.bend["scan"] = lambda hits: [max(hit for hit in hits if next(candidates([hit])).near(rig.track.line, 0.3))]
+    rig.bend["scan"] = lambda _: [FACE_HIT]
     assert rig.searcher.run(QUICK, PORTRAIT, [rig.track.line]) == [] and rig.calls == ["scan"]
     rig.bend["scan"] = lambda hits: [hit for hit in hits if abs(hit.level - max(hits).level) < 2 and hit.score > 200]
     rig.calls.clear()
@@ -233,10 +236,19 @@ def test_a_small_face_does_not_hide_a_large_one_in_front_of_it():
     assert [face.line for face in rig.means.faces.among(PORTRAIT, [small, rig.track.line])] == [rig.track.line]
 
 
+def test_the_windows_that_are_left_out_beside_a_face_are_only_those_that_have_no_room():
+    line, scan = Rig().track.line, TRACKER.engine.scan
+    every, beside = (
+        scan(PORTRAIT, 0, ALL_LEVELS, *spared) for spared in ([], [(line.x >> 8, line.y >> 8, *WINDOW_ROOM)])
+    )
+    assert FACE_HIT not in beside and set(beside) < set(every)
+    assert all(line.near(next(candidates([hit])), HEAD_ROOM) for hit in set(every) - set(beside))
+
+
 def test_no_face_is_looked_for_where_a_followed_one_leaves_no_room():
     rig = Rig()
     small = rig.track.line._replace(x=rig.track.line.x + rig.track.line.dx // 2, dx=rig.track.line.dx // 3, dy=0)
-    rig.bend["scan"] = lambda hits: [max(hits)]
+    rig.bend["scan"] = lambda _: [FACE_HIT]
     assert rig.searcher.run(QUICK, PORTRAIT, [small]) == [] and rig.calls == ["scan"]
 
 

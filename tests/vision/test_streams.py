@@ -29,10 +29,10 @@ def searches(monkeypatch):
     def counting(kernels, detector):
         scan = scanner(kernels, detector)
 
-        def counted(frame, threshold, part):
+        def counted(frame, threshold, part, *spared):
             if part & 1:
                 calls.append((threshold, part))
-            return scan(frame, threshold, part)
+            return scan(frame, threshold, part, *spared)
 
         return counted
 

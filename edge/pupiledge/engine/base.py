@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pupiledge.engine.kernels import frames, measuring
-from pupiledge.engine.kernels.detector import Hit
+from pupiledge.engine.kernels.detector import Hit, Spared
 from pupiledge.engine.kernels.directions import Anatomy
 from pupiledge.engine.kernels.fits import Fitter
 from pupiledge.engine.kernels.following import Follower
@@ -18,8 +18,11 @@ from pupiledge.model.parts import GazeMix
 
 MAX_STARTS = 16
 
-Scan = Callable[[np.ndarray, int, int], list[Hit]]  # frame, threshold, part of the pyramid
 HeadReader = Callable[[np.ndarray, EyeLine], complex]  # as `head_direction`
+
+
+class Scan(Protocol):
+    def __call__(self, frame: np.ndarray, threshold: int, part: int, spared: Spared = ..., /) -> list[Hit]: ...
 
 
 class PatchFitter(Protocol):

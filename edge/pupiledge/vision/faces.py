@@ -21,6 +21,7 @@ WINDOW_EYE_DISTANCE = 8.1
 WINDOW_EYE_MIDPOINT = (9.5, 6.5)
 
 HEAD_ROOM = 1.0  # the eye distances within which there cannot be two faces
+WINDOW_ROOM = (4, 2, 16, 12)  # a box of the window that lies within that room of its face
 MAX_CANDIDATES = 24
 MAX_FAINT_CANDIDATES = 96  # a face behind glaring lenses can rank this low in a busy room
 CLOSE_UP_SHARES = (0.55, 0.8)  # eye distances, as shares of the frame's height
@@ -59,13 +60,8 @@ def candidates(hits: list[Hit], most: int = MAX_CANDIDATES) -> Iterator[EyeLine]
         x = (column - BORDER + WINDOW_EYE_MIDPOINT[0] + 0.5) * scale - 0.5
         y = (row - BORDER + WINDOW_EYE_MIDPOINT[1] + 0.5) * scale - 0.5
         size = WINDOW_EYE_DISTANCE * scale
-        reach = 0.4 * size
         for other_level, other_x, other_y in taken:
-            if (
-                -reach < (across := x - other_x) < reach
-                and -2 < level - other_level < 2
-                and hypot(across, y - other_y) < reach
-            ):
+            if abs(level - other_level) <= 1 and hypot(x - other_x, y - other_y) < 0.4 * size:
                 break
         else:
             yield EyeLine(round(256 * x), round(256 * y), round(256 * size), 0)
@@ -117,12 +113,13 @@ class FaceFinder:
         rough = self.fit(frame, line)
         return rough and self.fit(frame, rough.line)
 
-    def scan(self, frame: np.ndarray, hit_threshold: int, part: int, most: int = MAX_CANDIDATES) -> Iterator[EyeLine]:
-        return candidates(self._engine.scan(frame, hit_threshold, part), most)
+    def scan_beside(self, frame: np.ndarray, hit_threshold: int, part: int, known: EyeLine) -> Iterator[EyeLine]:
+        """It leaves out most windows for which a `known` face leaves no room. Many would pass every gate."""
+        return candidates(self._engine.scan(frame, hit_threshold, part, (known.x >> 8, known.y >> 8, *WINDOW_ROOM)))
 
     def search(self, frame: np.ndarray, hit_threshold: int, part: int) -> list[Face]:
         """For a first face. The faintest candidates are tried only if the others hold no sure one."""
-        lines = self.scan(frame, hit_threshold, part, MAX_FAINT_CANDIDATES)
+        lines = candidates(self._engine.scan(frame, hit_threshold, part), MAX_FAINT_CANDIDATES)
         faces = self.among(frame, islice(lines, MAX_CANDIDATES))
         if any(map(self._is_sure, faces)):
             return faces

@@ -69,7 +69,6 @@ class Track:
 
     def follow(self, frame: np.ndarray, now: float) -> bool:
         """Move on to this frame, by one step if that will do. False if the face has gone."""
-        run = self._thresholds.longest_run if self._first_gap < inf else FIRST_RUN
         if self._steps_left > 0 and now < self._check_due and self._follower is not None:
             followed = self._follower.follow(frame, self._course, self._goes_on)
             _, measures, _, _, _, step, shift, _ = followed
@@ -79,6 +78,8 @@ class Track:
                 self._steps_left -= 1
                 return True
             run = FIRST_RUN
+        else:
+            run = self._thresholds.longest_run if self._first_gap < inf else FIRST_RUN
         fitted = self._whole_fit(frame, now)
         if fitted is None:
             return False

@@ -50,10 +50,10 @@ class Searcher:
         rows = next(self._rows[kind]) if kind in self._rows else 0
         threshold, part = self._least_hits[kind], levels_from(least) | rows
         if known and kind == THOROUGH:
-            self._waiting, self.is_unfinished = self._faces.scan(frame, threshold, part), True
+            self._waiting, self.is_unfinished = self._faces.scan_beside(frame, threshold, part, known[0]), True
             return []
         if known:
-            return self._among(frame, _with_room(self._faces.scan(frame, threshold, part), known))
+            return self._among(frame, _with_room(self._faces.scan_beside(frame, threshold, part, known[0]), known))
         found = self._real(frame, self._faces.search(frame, threshold, part))
         if found and rows:  # the first face to be followed must be the nearest, and the other rows may hold it
             every = self.run(WHOLE, frame)

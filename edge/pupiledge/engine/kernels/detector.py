@@ -17,6 +17,10 @@ MAX_HITS = 4096
 ALL_LEVELS = (1 << 30) - 1
 SKIP_EVEN_ROWS, SKIP_ODD_ROWS = 1 << 30, 1 << 31
 
+# A pixel of the frame, and a box in the window: left, top, right and bottom. A window with it in there is left out.
+Spared = tuple[int, int, int, int, int, int]
+NONE_SPARED: Spared = (0, 0, 0, 0, 0, 0)
+
 
 class Hit(NamedTuple):
     score: int
@@ -45,13 +49,22 @@ def pyramid(frame: np.ndarray, part: int) -> Iterator[tuple[int, np.ndarray]]:
             yield level, np.pad(shrink(octave, step_q8).astype(np.uint8), BORDER, mode="edge")
 
 
-def scan_level(detector: Detector, picture: np.ndarray, threshold: int, level: int = 0, part: int = 0) -> list[Hit]:
+def _are_spared(columns: np.ndarray, rows: np.ndarray, level: int, spared: Spared) -> np.ndarray:
+    x, y, left, top, right, bottom = spared
+    scale_q8 = STEPS_Q8[level % 3] << BASE_LEVEL + level // 3
+    across, down = x * 256 // scale_q8 + BORDER - columns, y * 256 // scale_q8 + BORDER - rows[:, None]
+    return (left <= across) & (across < right) & (top <= down) & (down < bottom)
+
+
+def scan_level(
+    detector: Detector, picture: np.ndarray, threshold: int, level: int = 0, part: int = 0, spared: Spared = NONE_SPARED
+) -> list[Hit]:
     height, width = picture.shape
     pixels, tests = picture.ravel(), detector.tests.astype(np.intp)
     first, second = (tests[..., i + 1, None] * width + tests[..., i, None] for i in (0, 2))
     rows, columns = (np.arange(size - DETECTOR_WINDOW + 1) for size in (height, width))
     rows = rows[np.where(rows % 2, not part & SKIP_ODD_ROWS, not part & SKIP_EVEN_ROWS)]
-    windows = (rows[:, None] * width + columns).ravel()
+    windows = (rows[:, None] * width + columns)[~_are_spared(columns, rows, level, spared)]
     scores = np.zeros(len(windows), np.int64)
     # A window that will end above a strict threshold is ahead all along, so the gates rise with it and save time.
     excess = min(max(threshold - int(detector.gates[-1]), 0), 32767)
@@ -66,8 +79,6 @@ def scan_level(detector: Detector, picture: np.ndarray, threshold: int, level: i
     return [Hit(score, level, at % width, at // width) for score, at in found if score > threshold][:MAX_HITS]
 
 
-def scan(detector: Detector, frame: np.ndarray, threshold: int, part: int) -> list[Hit]:
-    levels = pyramid(frame, part)
-    return [hit for level, picture in levels for hit in scan_level(detector, picture, threshold, level, part)][
-        :MAX_HITS
-    ]
+def scan(detector: Detector, frame: np.ndarray, threshold: int, part: int, spared: Spared = NONE_SPARED) -> list[Hit]:
+    levels = (scan_level(detector, picture, threshold, level, part, spared) for level, picture in pyramid(frame, part))
+    return [hit for hits in levels for hit in hits][:MAX_HITS]
