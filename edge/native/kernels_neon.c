@@ -178,35 +178,43 @@ static inline uint8x16x2_t look_up_twice(const uint8_t *upper, const uint8_t *lo
     return (uint8x16x2_t){{first, second}};
 }
 
-/* For a grid that rises by at most two pixels in eight samples. Their taps then lie in four rows of 16, which is one table. */
+/* One byte of each lane, in both halves: for a sample's upper taps, and for its lower ones. */
+static inline uint8x16_t low_bytes(uint16x8_t lanes) { return vuzp1q_u8(vreinterpretq_u8_u16(lanes), vreinterpretq_u8_u16(lanes)); }
+static inline uint8x16_t high_bytes(uint16x8_t lanes) { return vuzp2q_u8(vreinterpretq_u8_u16(lanes), vreinterpretq_u8_u16(lanes)); }
+
+/* Where in `pairs` each row of a grid begins. */
+static inline void row_offsets(int32_t x, int32_t y, const Grid *grid, int width, uint16_t offsets[PATCH_SIDE]) {
+    for (int row = 0; row < PATCH_SIDE; row += 8, x += 8 * grid->down_x, y += 8 * grid->down_y) {
+        const uint16x8_t columns = positions(x, grid->down_x).val[1], rows = positions(y, grid->down_y).val[1];
+        vst1q_u16(offsets + row, vshlq_n_u16(vmlaq_n_u16(columns, rows, (uint16_t)width), 1));
+    }
+}
+
+/* For a grid that rises by at most two pixels in eight samples. Their taps then lie in a box of four rows of 16, which
+   is one table. Positions count from the least x and y of the eight, so only their fractions change down the grid. */
 static void sample_upright(const uint8_t *pairs, int width, const Grid *grid, int16_t *samples) {
-    static const uint8_t row_places[16] = {0, 1, 32, 33}, lower_taps[16] = {[8] = 1, 1, 1, 1, 1, 1, 1, 1};
+    static const uint8_t row_places[16] = {0, 1, 32, 33}, is_lower[16] = {[8] = 1, 1, 1, 1, 1, 1, 1, 1};
     const int32_t least_x = lesser(7 * grid->across_x, 0), least_y = lesser(7 * grid->across_y, 0);
     const uint16x8x2_t inner_x = positions(-least_x, grid->across_x), inner_y = positions(-least_y, grid->across_y);
-    const uint8x16_t columns = vuzp1q_u8(vreinterpretq_u8_u16(inner_x.val[1]), vreinterpretq_u8_u16(inner_x.val[1]));
-    const uint8x16_t rows = vuzp1q_u8(vreinterpretq_u8_u16(inner_y.val[1]), vreinterpretq_u8_u16(inner_y.val[1])) + vld1q_u8(lower_taps);
-    const uint8x16_t level = look_up(vld1q_u8(row_places), rows) + columns * 2, sunk = look_up(vld1q_u8(row_places), rows + 1) + columns * 2;
+    const uint8x16_t columns = low_bytes(inner_x.val[1]) * 2, rows = low_bytes(inner_y.val[1]) + vld1q_u8(is_lower);
+    const uint8x16_t level = look_up(vld1q_u8(row_places), rows) + columns, sunk = look_up(vld1q_u8(row_places), rows + 1) + columns;
     const uint16x8_t down_x = vdupq_n_u16((uint16_t)grid->down_x), down_y = vdupq_n_u16((uint16_t)grid->down_y);
     const uint8_t *lower_pairs = pairs + 4 * width;
     for (int half = 0; half < PATCH_SIDE; half += 8) {
         const int32_t left = grid->x + half * grid->across_x + least_x, top = grid->y + half * grid->across_y + least_y;
-        uint16_t corners[PATCH_SIDE];
-        for (int row = 0; row < PATCH_SIDE; row += 8) {
-            const uint16x8_t xs = positions(left + row * grid->down_x, grid->down_x).val[1], ys = positions(top + row * grid->down_y, grid->down_y).val[1];
-            vst1q_u16(corners + row, vshlq_n_u16(vmlaq_n_u16(xs, ys, (uint16_t)width), 1));
-        }
+        uint16_t offsets[PATCH_SIDE];
+        row_offsets(left, top, grid, width, offsets);
         uint16x8_t x = inner_x.val[0] + vdupq_n_u16((uint16_t)left), y = inner_y.val[0] + vdupq_n_u16((uint16_t)top);
 #pragma GCC unroll 4
         for (int row = 0; row < PATCH_SIDE; row++, x += down_x, y += down_y) {
             /* A fraction that has wrapped round has carried into the next pixel. */
-            const uint8x16_t carry_x = vreinterpretq_u8_u16(vcltq_u16(x, inner_x.val[0])), carry_y = vreinterpretq_u8_u16(vcltq_u16(y, inner_y.val[0]));
-            const uint8x16_t places = vmlsq_u8(vbslq_u8(vuzp1q_u8(carry_y, carry_y), sunk, level), vuzp1q_u8(carry_x, carry_x), vdupq_n_u8(2));
-            const uint8x16x2_t taps = look_up_twice(pairs + corners[row], lower_pairs + corners[row], places, places + 2);
-            const uint8x16_t first = taps.val[0], second = taps.val[1];
-            const uint8x16_t right = vuzp2q_u8(vreinterpretq_u8_u16(x), vreinterpretq_u8_u16(x)) >> 2, left_weight = 64 - right;
-            const uint16x8_t above = vmlal_u8(vmull_u8(vget_low_u8(first), vget_low_u8(left_weight)), vget_low_u8(second), vget_low_u8(right));
-            const uint16x8_t below = vmlal_high_u8(vmull_high_u8(first, left_weight), second, right);
-            vst1q_s16(samples + row * PATCH_SIDE + half, between(above, below, y));
+            const uint8x16_t carry_x = low_bytes(vcltq_u16(x, inner_x.val[0])), carry_y = low_bytes(vcltq_u16(y, inner_y.val[0]));
+            const uint8x16_t places = vmlsq_u8(vbslq_u8(carry_y, sunk, level), carry_x, vdupq_n_u8(2));
+            const uint8x16x2_t taps = look_up_twice(pairs + offsets[row], lower_pairs + offsets[row], places, places + 2);
+            const uint8x16_t second_q6 = high_bytes(x) >> 2, first_q6 = vsubq_u8(vdupq_n_u8(64), second_q6);
+            const uint16x8_t upper = vmlal_u8(vmull_u8(vget_low_u8(taps.val[0]), vget_low_u8(first_q6)), vget_low_u8(taps.val[1]), vget_low_u8(second_q6));
+            const uint16x8_t lower = vmlal_high_u8(vmull_high_u8(taps.val[0], first_q6), taps.val[1], second_q6);
+            vst1q_s16(samples + row * PATCH_SIDE + half, between(upper, lower, y));
         }
     }
 }
@@ -333,7 +341,7 @@ static void hog(const int16_t *samples, uint8_t *out) {
                     sums[half][direction] = vaddq_u16(sums[half][direction], parts[direction]);
             }
         }
-        uint16x8_t *two = cells + 4 * band; /* directions in each */
+        uint16x8_t *two = cells + 4 * band; /* each holds two directions */
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++)
             two[i] = add_neighbours(add_neighbours(sums[0][2 * i], sums[1][2 * i]), add_neighbours(sums[0][2 * i + 1], sums[1][2 * i + 1]));
