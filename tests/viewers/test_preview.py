@@ -21,6 +21,9 @@ from pupiledge.loop import Status, View
 from pupiledge.records.record import Record
 from pupiledge.records.sample import NO_FACE, Event
 from pupiledge.viewers.preview import Preview
+from pupiledge.viewers.preview.feed import Feed, Wish
+from pupiledge.viewers.preview.judge import USER
+from pupiledge.viewers.preview.verdict import Verdict
 from support.running import PUPILEDGE, environment, pupiledge, until, write_video
 from support.wire import drain
 
@@ -94,6 +97,16 @@ def test_frames_are_not_touched_while_nobody_looks(preview):
     get(preview.port, "/")
     preview.show(View(None, None, None, None))  # any use of it would raise
     assert not preview._feed._trace
+
+
+def test_a_page_with_no_picture_is_told_the_last_frame_at_once_unless_it_knows_it_or_nobody_was_looking():
+    feed, verdicts = Feed(), {USER: Verdict("no face", "")}
+    assert feed.next_snapshot(0, Wish(0, -1)) is None
+    feed.show(View(None, None, Record(7, 1.0, NO_FACE), None), verdicts)
+    assert feed.next_snapshot(0, Wish(0, 5))[0]["seq"] == 7
+    assert [feed.next_snapshot(0, wish) for wish in (Wish(0, 7), Wish(0, -1), Wish(100, 5))] == [None] * 3
+    feed._watched_until = 0.0
+    assert [feed.next_snapshot(0, Wish(0, 5)) for _ in range(2)] == [None] * 2
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pupiledge.loop import View
 from pupiledge.records.fields import PARTS, fields_of, parts_of
+from pupiledge.records.record import Record
 from pupiledge.records.sample import Event, Sample
 from pupiledge.viewers.preview.gestures import Gestures
 from pupiledge.viewers.preview.judge import USER
@@ -59,6 +60,7 @@ class Feed:
         self._trace: deque[tuple[int, float, Sample]] = deque(maxlen=TRACE_LENGTH)
         self._events: deque[tuple[int, Event]] = deque(maxlen=EVENTS_KEPT)
         self._gestures = Gestures()
+        self._latest: tuple[Record, Verdict] | None = None  # since the feed was last unwatched
 
     @property
     def is_watched(self) -> bool:
@@ -69,18 +71,15 @@ class Feed:
         self._trace.append((record.seq, record.t, sample))
         for event in sample.events:
             self._events.append((record.seq, event))
-        self._gestures.add(record)
-        if not self._waiting:
-            return
         with self._turn:
-            waiting, self._waiting = self._waiting, {}
+            self._gestures.add(record)
+            waiting, self._waiting, self._latest = self._waiting, {}, (record, verdicts[USER])
         for answer, wish in waiting.items():
             answer.put(self._snapshot(view, verdicts, wish))
 
-    def _snapshot(self, view: View, verdicts: dict[int, Verdict], wish: Wish) -> Snapshot:
-        record, sample = view.record, view.record.sample
-        after = wish.after if wish.after < record.seq else -1  # the tracker has restarted
-        facts = {
+    def _facts(self, record: Record, verdict: Verdict, after: int) -> dict[str, Any]:
+        sample = record.sample
+        return {
             "run": self._run,
             "seq": record.seq,
             "t": record.t,
@@ -88,9 +87,14 @@ class Feed:
             "face": sample.face,
             "looking": bool(sample.gaze and sample.gaze.valid),
             "point": sample.screen,
-            "verdict": verdicts[USER]._asdict(),
+            "verdict": verdict._asdict(),
             "closure": self._gestures.after(after),
         }
+
+    def _snapshot(self, view: View, verdicts: dict[int, Verdict], wish: Wish) -> Snapshot:
+        record, sample = view.record, view.record.sample
+        after = wish.after if wish.after < record.seq else -1  # the tracker has restarted
+        facts = self._facts(record, verdicts[USER], after)
         if not wish.pixels:
             return facts, b""
         step = math.ceil(math.sqrt(view.shown.size / wish.pixels))
@@ -111,10 +115,16 @@ class Feed:
         return facts, picture.tobytes()
 
     def next_snapshot(self, timeout: float, wish: Wish) -> Snapshot | None:
-        """What is known of the next frame, and its pixels. None if no frame comes in time."""
+        """What is known of a frame that is new to the page, and its pixels. None if no frame comes in time.
+
+        Only pixels must wait for the next frame, since they are not kept. Waiting would wake this thread once more.
+        """
         answer: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         with self._turn:
+            latest = self._latest = self._latest if self.is_watched else None
             self._watched_until = time.monotonic() + timeout + WATCHED_S
+            if latest and not wish.pixels and 0 <= wish.after < latest[0].seq:
+                return self._facts(*latest, wish.after), b""
             self._waiting[answer] = wish
         try:
             return answer.get(timeout=timeout)
