@@ -33,6 +33,7 @@ from pupiledge.vision.timing import Clock
 EYE_METHODS = ("sdm", "svr")
 BYSTANDER = NO_FACE._replace(bystander=True)
 _SCREEN = Sample._fields.index("screen")  # `_replace` takes three times as long
+_NO_STREAM: tuple[int, ...] = (-1,)  # a shape that no array has
 
 
 class Tracker:
@@ -82,7 +83,7 @@ class Tracker:
         self._means, self._setup = means_of(self.bundle, self.engine), Setup(self.bundle, self.engine, svr, use_eye)
         self._searcher = Searcher(self._means.faces, self._means.eyes, self._means.thresholds)
         self._smoothing, self._most, self._ids, self._clock = bool(smoothing), int(faces), count(1), Clock()
-        self._shape: tuple[int, ...] = ()  # of the stream's last frame, once one has begun
+        self._shape = _NO_STREAM  # of the last frame
         self._to_grey = None if self.engine.reads_any_layout else self.engine.to_grey
         self._watcher: EventWatcher | None = None  # the user's, in the last frame
         self.fov = fov
@@ -130,7 +131,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget everyone. The next person gets a new id."""
         with self._turn:
-            self._shape = ()
+            self._shape = _NO_STREAM
 
     def trust_times(self) -> None:
         """Never warn that `t` looks like milliseconds or frame numbers, because it is known to be in seconds."""
@@ -138,7 +139,7 @@ class Tracker:
 
     def count_on_from(self, earlier: "Tracker") -> None:
         """Give no id that `earlier` gave, as this tracker takes over its stream."""
-        self._ids, self._shape = earlier._ids, ()
+        self._ids, self._shape = earlier._ids, _NO_STREAM
 
     def locate(self, grey: Any) -> Sample:
         """The largest faces of one still picture. Neither uses nor changes the track."""

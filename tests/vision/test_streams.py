@@ -69,6 +69,12 @@ def test_a_bad_frame_in_a_stream_is_refused_and_changes_nothing(backend):
     assert samples == play([PORTRAIT] * 6)
 
 
+@pytest.mark.parametrize("shape", [(), (0,), (0, 0)])
+def test_an_empty_first_frame_is_refused(shape):
+    with pytest.raises(FrameError):
+        Tracker().update(np.zeros(shape, np.uint8), 0.0)
+
+
 def test_an_interrupt_at_any_moment_leaves_the_tracker_usable():
     """In another process, since a tracker that stayed locked would hang this one."""
     script = """
