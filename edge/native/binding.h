@@ -7,6 +7,7 @@
 #include <Python.h>
 
 #include "cascade.h"
+#include "following.h"
 #include "readout.h"
 
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
@@ -57,6 +58,7 @@ int read_patches(PyObject *bytes, int point_count, const Patch **patches, int *p
 /* Each value is held within an int32. */
 int read_integer(PyObject *tuple, Py_ssize_t index, int32_t *value);
 int read_integers(PyObject *tuple, int count, int32_t *values);
+int read_line(PyObject *tuple, EyeLine *line);
 
 /* Marks an object's scratch memory as taken while the interpreter lock is released. */
 int claim(int *busy);

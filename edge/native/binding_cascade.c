@@ -1,8 +1,6 @@
 /* pupiledge._native.Cascade */
 #include "binding.h"
 
-#include <math.h>
-
 static int read_stage(PyObject *parts, const Cascade *cascade, Stage *stage) {
     PyObject *patches, *layers;
     int moves, gate;
@@ -91,18 +89,18 @@ static PyObject *fit(CascadeObject *self, PyObject *const *arguments, Py_ssize_t
 
 /* The twin of head_direction in directions.py. */
 static PyObject *direction(CascadeObject *self, PyObject *const *arguments, Py_ssize_t count) {
-    int32_t line[4];
+    EyeLine line;
     if (count != 4) return PyErr_Format(PyExc_ValueError, "direction takes the places of two scores, a frame and a line");
     const size_t x_score = PyLong_AsSize_t(arguments[0]), y_score = PyLong_AsSize_t(arguments[1]), scores = (size_t)self->cascade.score_count;
     if (x_score >= scores || y_score >= scores) return PyErr_Format(PyExc_ValueError, "the cascade has no such score");
-    if (!read_integers(arguments[3], 4, line)) return NULL;
-    const Start starts[2] = {{line[0], line[1], {line[2], line[3], 1}}, {line[0], line[1], {line[2], line[3], -1}}};
+    if (!read_line(arguments[3], &line)) return NULL;
+    const Start starts[2] = {{line.x, line.y, {line.dx, line.dy, 1}}, {line.x, line.y, {line.dx, line.dy, -1}}};
     if (!run(self, arguments[2], starts, 2)) return NULL;
     const int32_t *seen = self->fits[0].scores, *mirrored = self->fits[1].scores;
-    const double x = (double)seen[x_score] - mirrored[x_score], y = (double)seen[y_score] + mirrored[y_score], dx = line[2], dy = line[3];
+    const double x = (double)seen[x_score] - mirrored[x_score], y = (double)seen[y_score] + mirrored[y_score];
     self->busy = 0;
-    const double scale = 0.5 / (dx || dy ? 4096 * sqrt(dx * dx + dy * dy) : 1);
-    return PyComplex_FromDoubles((x * dx - y * dy) * scale, (x * dy + y * dx) * scale);
+    const double length = line_length(line), scale = 0.5 / (length ? 4096 * length : 1);
+    return PyComplex_FromDoubles((x * line.dx - y * line.dy) * scale, (x * line.dy + y * line.dx) * scale);
 }
 
 static PyMethodDef methods[] = {

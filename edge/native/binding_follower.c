@@ -1,6 +1,5 @@
 /* pupiledge._native.Follower. Its calls are brief, so they keep the interpreter lock. */
 #include "binding.h"
-#include "following.h"
 
 #include <string.h>
 
@@ -25,13 +24,6 @@ static int read_follower(Holder *holder) {
     return (cascade->point_count == EYE_POINTS && follower->moving >= 1 && follower->moving <= cascade->stage_count &&
             follower->look_size <= MAX_LOOK && follower->lead_q8 >= 0 && follower->lead_q8 <= 1 << 8) ||
            refuse("this cascade cannot be followed, or not with these patches");
-}
-
-static int read_line(PyObject *tuple, EyeLine *line) {
-    int32_t values[4];
-    if (!read_integers(tuple, 4, values)) return 0;
-    *line = (EyeLine){values[0], values[1], values[2], values[3]};
-    return 1;
 }
 
 /* On success the caller releases `view`. */

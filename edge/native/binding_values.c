@@ -77,6 +77,13 @@ int read_integers(PyObject *tuple, int count, int32_t *values) {
     return 1;
 }
 
+int read_line(PyObject *tuple, EyeLine *line) {
+    int32_t values[4];
+    if (!read_integers(tuple, 4, values)) return 0;
+    *line = (EyeLine){values[0], values[1], values[2], values[3]};
+    return 1;
+}
+
 int claim(int *busy) {
     if (*busy) {
         PyErr_SetString(PyExc_RuntimeError, "a kernel serves one thread at a time");

@@ -57,4 +57,3 @@ void expect_stages(const Cascade *cascade, int first, Sampler *sampler, const Fi
 void run_stages(const Cascade *cascade, int first, int end, Sampler *sampler, Fit *fits, int count);
 
 static inline int32_t bounded(int64_t value) { return (int32_t)clamp(value, -COORDINATE_LIMIT_Q8, COORDINATE_LIMIT_Q8); }
-

@@ -147,11 +147,11 @@ AVX2 static void sample(const uint8_t *pairs, int width, const Grid *grid, int16
     }
 }
 
-/* (words * gain) >> shift, saturated to int16. */
-AVX2 static inline __m256i scale(__m256i words, int32_t gain, int shift) {
+/* (words * gain) >> 16, saturated to int16. */
+AVX2 static inline __m256i scale(__m256i words, int32_t gain) {
     const __m256i sign = _mm256_srai_epi16(words, 15), factor = _mm256_set1_epi32(gain);
-    return _mm256_packs_epi32(_mm256_srai_epi32(_mm256_mullo_epi32(_mm256_unpacklo_epi16(words, sign), factor), shift),
-                              _mm256_srai_epi32(_mm256_mullo_epi32(_mm256_unpackhi_epi16(words, sign), factor), shift));
+    return _mm256_packs_epi32(_mm256_srai_epi32(_mm256_mullo_epi32(_mm256_unpacklo_epi16(words, sign), factor), 16),
+                              _mm256_srai_epi32(_mm256_mullo_epi32(_mm256_unpackhi_epi16(words, sign), factor), 16));
 }
 
 AVX2 static inline __m256i square_root(__m256i value) {
@@ -225,7 +225,7 @@ AVX2 static void tones(const int16_t *samples, uint8_t *out) {
     }
     const int32_t gain = TONES_GAIN_Q16 / (sum_lanes(add_neighbours(spread)) + TONES_FLOOR);
     for (int i = 0; i < 4; i++) {
-        const __m256i tone = _mm256_add_epi16(scale(blocks[i], gain, 16), _mm256_set1_epi16(64));
+        const __m256i tone = _mm256_add_epi16(scale(blocks[i], gain), _mm256_set1_epi16(64));
         store_as_bytes(out + 16 * i, _mm256_min_epi16(tone, _mm256_set1_epi16(FEATURE_MAX)));
     }
 }

@@ -207,9 +207,8 @@ def test_quick_searches_take_the_rows_in_turn():
     for kind in (QUICK, THOROUGH, QUICK, THOROUGH):
         rig.searcher.run(kind, ROOM)
     scans = [arguments for name, _, *arguments in rig.history if name == "scan"]
-    assert [part & (SKIP_ODD_ROWS | SKIP_EVEN_ROWS) for _, part, *_ in scans] == [SKIP_ODD_ROWS] * 2 + [
-        SKIP_EVEN_ROWS
-    ] * 2
+    skipped = [part & (SKIP_ODD_ROWS | SKIP_EVEN_ROWS) for _, part, *_ in scans]
+    assert skipped == [SKIP_ODD_ROWS] * 2 + [SKIP_EVEN_ROWS] * 2
     assert scans[1][0] < scans[0][0]
 
 
